@@ -1,0 +1,9 @@
+"""Multilingual dependency and semantic parsers for spaCy. docs/api.md lists what is public."""
+
+from .core.errors import MLParseError
+
+# Importing the pipes registers the factories and the Doc and Token extensions.
+from .dependency import pipe as _dependency_pipe  # noqa: F401
+from .semantic import pipe as _semantic_pipe  # noqa: F401
+
+__all__ = ["MLParseError"]

@@ -1,0 +1,32 @@
+"""The `mlparse` command line: one file for each command."""
+
+import sys
+
+import typer
+from confection import ConfigValidationError
+
+from ..core.errors import MLParseError
+from .convert import convert
+from .evaluate import evaluate
+from .fetch import fetch
+from .parse import parse
+from .train import train
+
+app = typer.Typer(
+    help="Multilingual dependency and semantic parsing for spaCy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+for command in (parse, evaluate, convert, fetch):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="mlparse")
+    except (MLParseError, ConfigValidationError, OSError) as error:
+        print(f"mlparse: {str(error).strip()}", file=sys.stderr)
+        sys.exit(1)

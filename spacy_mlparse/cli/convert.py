@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+import typer
+from tqdm import tqdm
+
+from ..core.codes import NO_LANGUAGE
+from ..core.corpus import find_sources
+from ..corpora import DEPPARSER, parser_for_all
+from ..streams.reading import read_corpus
+from ..streams.writing import OutputFormat, format_by_name, write_records
+from .options import Force, Output, protect_inputs
+
+
+def convert(
+    files: Annotated[list[str], typer.Argument(metavar="[LANG=]FILE...", help="Annotated data.")],
+    output: Output = Path("-"),
+    to_format: Annotated[
+        OutputFormat | None,
+        typer.Option("--to", case_sensitive=False, help="By default, as the output's name says."),
+    ] = None,
+    aligned: Annotated[
+        bool,
+        typer.Option("--aligned", help="The files translate each other row by row: give rows ids."),
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Check corpora and join them into one CoNLL-U, JSON Lines or DocBin (.spacy) file."""
+    sources = find_sources(files)
+    protect_inputs(output, [source.path for source in sources], force=force)
+    kind = parser_for_all(sources)
+    native = OutputFormat.conllu if kind == DEPPARSER else OutputFormat.jsonl
+    records = read_corpus(sources, kind, spacy.blank(NO_LANGUAGE), aligned=aligned)
+    progress = tqdm(records, unit=" texts", leave=False, delay=1, disable=None)
+    write_records(progress, output, to_format or format_by_name(output) or native)

@@ -1,0 +1,40 @@
+import json
+from typing import Annotated
+
+import typer
+from wasabi import table
+
+from ..core.corpus import find_sources
+from ..corpora import evaluate_files
+from .options import GpuId, Model, load_model, use_gpu
+
+RAW_COLUMNS = ("words", "sentences")
+COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
+
+
+def evaluate(
+    files: Annotated[list[str], typer.Argument(metavar="[LANG=]FILE...", help="Annotated data.")],
+    model: Model = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="Start from text, not from gold words and sentences.")
+    ] = False,
+    multi_source: Annotated[
+        bool, typer.Option("--multi-source", help="Parse questions that share an id together.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Score a pipeline by language: CoNLL 2018 scores on trees, and exact match on forms."""
+    sources = find_sources(files)
+    use_gpu(gpu_id)
+    scores = evaluate_files(load_model(model), sources, raw=raw, multi_source=multi_source)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+        return
+    wanted = RAW_COLUMNS * raw + COLUMNS
+    columns = [name for name in wanted if any(name in row for row in scores.values())]
+    rows = [
+        [lang, *(f"{row[name]:.2f}" if name in row else "-" for name in columns)]
+        for lang, row in scores.items()
+    ]
+    print(table(rows, header=["lang", *columns], divider=True, aligns=["l"] + ["r"] * len(columns)))

@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from tqdm import tqdm
+
+from ..core.corpus import find_sources
+from ..core.files import STDIO
+from ..streams.reading import InputFormat, input_format, parse_records, read_records
+from ..streams.writing import OutputFormat, output_format, write_records
+from .options import Force, GpuId, Model, Output, load_model, protect_inputs, use_gpu
+
+
+def parse(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[LANG=]FILE...", help="By default, standard input."),
+    ] = None,
+    model: Model = None,
+    lang: Annotated[str | None, typer.Option(help="The language of input that names none.")] = None,
+    from_format: Annotated[
+        InputFormat | None,
+        typer.Option("--from", case_sensitive=False, help="By default, as the file name says."),
+    ] = None,
+    to_format: Annotated[
+        OutputFormat | None,
+        typer.Option("--to", case_sensitive=False, help="By default, as suits the output."),
+    ] = None,
+    output: Output = Path("-"),
+    keep_tags: Annotated[
+        bool, typer.Option("--keep-tags", help="Keep the UPOS and FEATS that CoNLL-U input has.")
+    ] = False,
+    workers: Annotated[int, typer.Option(min=1, help="The number of processes.")] = 1,
+    force: Force = False,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Parse text, CoNLL-U, JSON Lines or DocBins, as a stream."""
+    sources = find_sources(files or str(STDIO), default_lang=lang)
+    protect_inputs(output, [source.path for source in sources], force=force)
+    use_gpu(gpu_id)
+    nlp = load_model(model)
+    formats = [from_format or input_format(source.path, nlp) for source in sources]
+    records = (
+        record
+        for source, source_format in zip(sources, formats, strict=True)
+        for record in read_records(source, source_format, nlp, keep_tags=keep_tags)
+    )
+    parsed = tqdm(
+        parse_records(records, nlp, workers), unit=" texts", leave=False, delay=1, disable=None
+    )
+    write_records(parsed, output, to_format or output_format(output, formats[0], nlp))

@@ -1,0 +1,59 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.cli._util import parse_config_overrides
+
+from ..core.corpus import find_sources
+from ..core.errors import MLParseError
+from ..core.presets import PRESETS
+from ..training import loop
+from ..training.config import make_config
+from ..training.saving import MODEL_BEST
+from .options import Force, GpuId, use_gpu
+
+FILES = "[LANG=]FILE"
+
+
+def train(
+    context: typer.Context,
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="The folder to train into.")],
+    train: Annotated[list[str], typer.Option(metavar=FILES, help="Training data. May repeat.")],
+    dev: Annotated[
+        list[str] | None,
+        typer.Option(metavar=FILES, help="Dev data. May repeat. By default, part of --train."),
+    ] = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="PRESET|PATH", help=f"{', '.join(PRESETS)}, or a file.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Train this long, with the schedule fitted to it.")
+    ] = None,
+    init: Annotated[Path | None, typer.Option(help="A trained pipeline to start from.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on from OUT's checkpoint.")
+    ] = False,
+    force: Force = False,
+    seed: Annotated[int | None, typer.Option(help="The random seed.")] = None,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Train a parser; the annotation picks which. --section.key VALUE overrides a setting."""
+    if minutes is not None and not minutes > 0:
+        raise MLParseError(f"--minutes must be above 0, but got {minutes}.")
+    if str(output).startswith("--"):
+        raise MLParseError(f"Expected the output folder, but got {output}. Put OUT first.")
+    if context.args and not context.args[0].startswith("--"):
+        raise MLParseError(
+            f"Unexpected {context.args[0]!r}. Put --train or --dev before each file."
+        )
+    overrides = parse_config_overrides(list(context.args))
+    if seed is not None:
+        overrides["system.seed"] = seed
+    use_gpu(gpu_id)
+    made = make_config(
+        config, train=find_sources(train), dev=find_sources(dev), init=init, overrides=overrides
+    )
+    run = loop.train(made, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id)
+    summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"
+    print(f"{summary}. {output / MODEL_BEST} is from step {run.best_step}.", file=sys.stderr)

@@ -1,0 +1,111 @@
+"""Batchers for joint training. spaCy calls one once an epoch, with the shuffled examples."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+from spacy.training import Example
+from spacy.util import minibatch, registry
+
+from .codes import normalize_lang
+from .errors import MLParseError
+from .languages import example_lang
+
+Batcher = Callable[[Iterable[Example]], Iterator[list[Example]]]
+
+# Examples are sorted by length within pools of about this many batches.
+POOL_BATCHES = 30
+
+
+def _by_language(examples: Iterable[Example]) -> dict[str, list[Example]]:
+    groups = defaultdict(list)
+    for example in examples:
+        groups[example_lang(example)].append(example)
+    return dict(sorted(groups.items()))
+
+
+def _words(examples: Iterable[Example]) -> int:
+    return sum(len(example.reference) for example in examples)
+
+
+@registry.batchers("spacy_mlparse.BalancedBatcher.v1")
+def balanced_batcher(words: int, balance: float) -> Batcher:
+    """Batches of about `words` words, of like length and mixed languages.
+
+    A language's share of an epoch follows its size to the power of 1 - `balance`: 0 keeps the
+    sizes as they are, and 1 makes all languages equal.
+    """
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = list(_by_language(examples).values())
+        sizes = [max(1, _words(group)) for group in groups]
+        scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
+        epoch: list[Example] = []
+        for group, size in zip(groups, sizes, strict=True):
+            wanted = max(1, round(len(group) * scale * size**-balance))
+            epoch += (group * math.ceil(wanted / len(group)))[:wanted]
+        random.shuffle(epoch)
+        batches = [
+            found
+            for pool in _fill(epoch, words * POOL_BATCHES)
+            for found in _fill(sorted(pool, key=lambda example: len(example.reference)), words)
+        ]
+        random.shuffle(batches)
+        yield from batches
+
+    return batch
+
+
+def _fill(examples: list[Example], words: int) -> Iterator[list[Example]]:
+    start = filled = 0
+    for end, example in enumerate(examples, 1):
+        filled += len(example.reference)
+        if filled >= words or end == len(examples):
+            yield examples[start:end]
+            start, filled = end, 0
+
+
+@registry.batchers("spacy_mlparse.EqualBatcher.v1")
+def equal_batcher(size: int, main_lang: str | None) -> Batcher:
+    """`size` examples of every language in each batch.
+
+    An epoch is one pass over the main language (by default the smallest). The others are drawn
+    with replacement.
+    """
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = _by_language(examples)
+        main = normalize_lang(main_lang or min(groups, key=lambda lang: len(groups[lang])))
+        if main not in groups:
+            raise MLParseError(f"`main_lang` is '{main}', but the data has {', '.join(groups)}.")
+        for chunk in minibatch(groups.pop(main), size):
+            others = (random.choices(group, k=len(chunk)) for group in groups.values())
+            yield chunk + [example for drawn in others for example in drawn]
+
+    return batch
+
+
+@registry.batchers("spacy_mlparse.CyclingBatcher.v1")
+def cycling_batcher(size: int, switch_every: int) -> Batcher:
+    """Batches of one language each, which changes after every `switch_every` batches.
+
+    An epoch has as many batches as one pass over all languages. The cycle runs on across epochs.
+    """
+    streams: list[Iterator[list[Example]]] = []
+    turns = count()
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = list(_by_language(examples).values())
+        if not streams:
+            streams.extend(_endless(group, size) for group in groups)
+        for _ in range(sum(math.ceil(len(group) / size) for group in groups)):
+            yield next(streams[next(turns) // switch_every % len(streams)])
+
+    return batch
+
+
+def _endless(examples: list[Example], size: int) -> Iterator[list[Example]]:
+    while True:
+        yield from minibatch(random.sample(examples, len(examples)), size)

@@ -1,0 +1,106 @@
+"""What the bridge expects of a network, and helpers for building one."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .detection import LanguageDetector
+from .errors import MLParseError
+
+T = TypeVar("T")
+
+
+class Network(nn.Module):
+    """A network sized by an inventory: the JSON record of its languages, symbols and labels.
+
+    Inventories only grow at their ends, so an older network's tensors are the leading slices of
+    a grown one's.
+    """
+
+    def __init__(self, inventory: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.inventory = inventory
+        self.languages: list[str] = inventory["languages"]
+        self.detector = LanguageDetector(n_languages=len(self.languages))
+
+    def loss(self, batch: Any) -> Tensor:
+        raise NotImplementedError
+
+    def predict(self, batch: Any) -> Any:
+        raise NotImplementedError
+
+
+class PerLanguage(nn.Module):
+    """One copy of a part for each language, or a single copy that they share."""
+
+    def __init__(self, build: Callable[[], nn.Module], *, n_languages: int, shared: bool) -> None:
+        super().__init__()
+        self.shared = shared
+        self.copies = nn.ModuleList(build() for _ in range(1 if shared else n_languages))
+
+    def of(self, language: int) -> Any:
+        return self.copies[0 if self.shared else language]
+
+
+def extended(known: Iterable[T], new: Iterable[T]) -> list[T]:
+    """`known`, followed by those of `new` that it lacks."""
+    return list(dict.fromkeys([*known, *new]))
+
+
+def index_of(items: Iterable[T], start: int = 0) -> dict[T, int]:
+    return {item: index for index, item in enumerate(items, start)}
+
+
+def copy_leading(target: nn.Module, source: Mapping[str, Tensor]) -> None:
+    """Copy each tensor of `source` into the leading slice of its namesake in `target`."""
+    tensors = target.state_dict()
+    for name, tensor in source.items():
+        tensors[name][tuple(slice(size) for size in tensor.shape)] = tensor
+
+
+def device_of(module: nn.Module) -> torch.device:
+    return next(module.parameters()).device
+
+
+def pad(rows: Sequence[Sequence[int]], device: torch.device, fill: int = 0) -> Tensor:
+    """Rows of integers as one [rows, longest] tensor."""
+    array = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
+    for target, row in zip(array, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(array).to(device)
+
+
+def length_mask(lengths: Tensor, width: int) -> Tensor:
+    return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def chunk_by_length(
+    lengths: Sequence[int], groups: Sequence[int], budget: int
+) -> Iterator[list[int]]:
+    """Indices in chunks of one group and like length, each at most `budget` items when padded.
+
+    Whatever is longer than the budget gets a chunk to itself.
+    """
+    chunk: list[int] = []
+    for index in sorted(range(len(lengths)), key=lambda i: (groups[i], lengths[i])):
+        if chunk and (
+            groups[index] != groups[chunk[0]] or (len(chunk) + 1) * lengths[index] > budget
+        ):
+            yield chunk
+            chunk = []
+        chunk.append(index)
+    if chunk:
+        yield chunk
+
+
+def look_up(index: Mapping[T, int], item: T, what: str) -> int:
+    """The number of a language, label or symbol that training data uses."""
+    if item not in index:
+        raise MLParseError(
+            f"The model has no {what} {item!r}, since it was initialised without it. "
+            "Initialise it with all the training data, or grow it with `mlparse train --init`."
+        )
+    return index[item]

@@ -1,0 +1,89 @@
+"""The registered optimisers, which bring PyTorch's update rules to spaCy's training loop."""
+
+from collections.abc import Callable
+from functools import partial
+
+from spacy.util import registry
+from thinc.api import Optimizer
+from torch import nn
+
+from .update_rules import AdadeltaRule, AdamWRule, RMSPropRule, UpdateRule
+
+
+class TorchOptimizer(Optimizer):
+    """Steps our networks by an `UpdateRule`, and any Thinc layers by spaCy's usual Adam."""
+
+    def __init__(self, make_rule: Callable[[nn.Module], UpdateRule]) -> None:
+        super().__init__(0.001, L2=0.01, grad_clip=1.0, eps=1e-8, use_averages=False)
+        self._make_rule = make_rule
+        self._rules: dict[nn.Module, UpdateRule] = {}
+
+    def rule_for(self, network: nn.Module) -> UpdateRule:
+        if network not in self._rules:
+            self._rules[network] = self._make_rule(network)
+        return self._rules[network]
+
+    @property
+    def finished(self) -> bool:
+        """Whether every schedule has run out, so that more steps would change nothing."""
+        return bool(self._rules) and all(rule.memory["finished"] for rule in self._rules.values())
+
+
+@registry.optimizers("spacy_mlparse.AdamW.v1")
+def adamw(
+    learn_rate: float, beta2: float, weight_decay: float, warmup_steps: int, grad_clip: float
+) -> Optimizer:
+    return TorchOptimizer(
+        partial(
+            AdamWRule,
+            learn_rate=learn_rate,
+            beta2=beta2,
+            weight_decay=weight_decay,
+            warmup_steps=warmup_steps,
+            grad_clip=grad_clip,
+        )
+    )
+
+
+@registry.optimizers("spacy_mlparse.Adadelta.v1")
+def adadelta(
+    rho: float,
+    epsilons: list[float],
+    patience_factor: float,
+    min_patience: int,
+    clip_decay: float,
+    clip_warmup_steps: int,
+) -> Optimizer:
+    return TorchOptimizer(
+        partial(
+            AdadeltaRule,
+            rho=rho,
+            epsilons=epsilons,
+            patience_factor=patience_factor,
+            min_patience=min_patience,
+            clip_decay=clip_decay,
+            clip_warmup_steps=clip_warmup_steps,
+        )
+    )
+
+
+@registry.optimizers("spacy_mlparse.RMSProp.v1")
+def rmsprop(
+    learn_rate: float,
+    alpha: float,
+    decay: float,
+    decay_after: int,
+    restart_after: int | None,
+    grad_clip: float,
+) -> Optimizer:
+    return TorchOptimizer(
+        partial(
+            RMSPropRule,
+            learn_rate=learn_rate,
+            alpha=alpha,
+            decay=decay,
+            decay_after=decay_after,
+            restart_after=restart_after,
+            grad_clip=grad_clip,
+        )
+    )

@@ -1,0 +1,195 @@
+"""The part of a trainable component that is the same for every network."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+
+from .bridge import NetworkShim
+from .codes import NO_LANGUAGE
+from .errors import MLParseError, check_choice, located
+from .languages import LanguagePolicy, example_lang
+from .network import copy_leading
+from .storage import unpack
+
+WEIGHTS_FILE = "weights.safetensors"
+
+
+class NetworkPipe(TrainablePipe):
+    """A pipe around one `Network`. Subclasses turn Docs into its input, and write its output."""
+
+    annotation: str  # What training examples need, as errors name it.
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        lang: str | None,
+        unknown_lang: str,
+        precision: str,
+        scorer: Callable | None,
+    ) -> None:
+        check_choice("precision", precision, ("auto", "float32"))
+        super().__init__(vocab, model, name)
+        self.scorer = scorer
+        self.policy = LanguagePolicy(component=name, lang=lang, unknown_lang=unknown_lang)
+        self.shim.precision = precision
+
+    def training_items(self, example: Example) -> list[Any]:
+        """What the network learns from in an example; nothing if it lacks the annotation."""
+        raise NotImplementedError
+
+    def extend_inventory(
+        self, inventory: Mapping[str, Any] | None, items: Sequence[Any]
+    ) -> Mapping[str, Any]:
+        raise NotImplementedError
+
+    def texts_of(self, item: Any) -> Iterable[tuple[str, str]]:
+        """The languages and texts of a training item, for the detector."""
+        raise NotImplementedError
+
+    @property
+    def shim(self) -> NetworkShim:
+        return self.model.shims[0]
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.shim.network.languages) if self.shim.has_weights else ()
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+    ) -> None:
+        """Build an untrained network for the examples, or grow the one saved in `init_from`."""
+        if items := self.initial_items(get_examples):
+            self.build_network(items, init_from)
+
+    def initial_items(self, get_examples: Callable[[], Iterable[Example]]) -> list[Any]:
+        """All training items. There may be none only if the weights are to stay as they are."""
+        validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
+        items = [item for example in get_examples() for item in self.training_items(example)]
+        if not items and not self.shim.has_weights:
+            raise MLParseError(
+                f"{self.name} has no weights, and no example has {self.annotation} to learn "
+                "from. Give nlp.initialize annotated examples, or take a trained component: "
+                f'nlp.add_pipe("{self.shim.kind}", source=spacy.load("OUT/model-best")).'
+            )
+        return items
+
+    def build_network(
+        self,
+        items: Sequence[Any],
+        init_from: str | None,
+        inventory: Mapping[str, Any] | None = None,
+    ) -> None:
+        earlier = None
+        if init_from is not None:
+            self.from_disk(Path(init_from) / self.name)
+            earlier = self.shim.network
+            inventory = earlier.inventory
+        network = self.shim.build(self.extend_inventory(inventory, items))
+        if earlier is not None:
+            copy_leading(network, earlier.state_dict())
+        texts = defaultdict(list)
+        for item in items:
+            for lang, text in self.texts_of(item):
+                texts[lang].append(text)
+        for lang, lang_texts in texts.items():
+            network.detector.learn(network.languages.index(lang), lang_texts)
+
+    def read_saved(self, pipeline: str) -> dict[str, Any]:
+        """The inventory and weights of this component's namesake in a saved pipeline."""
+        path = Path(pipeline) / self.name / WEIGHTS_FILE
+        with located(str(path)):
+            return unpack(self.shim.kind, _read_weights(path))
+
+    def training_lang(self, example: Example) -> str:
+        return example_lang(example, self.policy.lang)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. `drop` is ignored: each part of the model has its own rate."""
+        examples = list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if items := [item for example in examples for item in self.training_items(example)]:
+            loss, backprop = self.model.begin_update(items)
+            backprop(1.0)
+            losses[self.name] += loss
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def check_input(self, doc: Doc) -> None:
+        """Raise now what `predict` would raise for this Doc, without parsing it."""
+        self.policy.choose(self.policy.asked_of(doc), self.shim.network.languages)
+
+    def choose_languages(self, requests: Sequence[tuple[str, str]]) -> list[str | None]:
+        """For each asked-for code and text, the known language to read it in; None to skip it."""
+        network = self.shim.network
+        chosen = [self.policy.choose(code, network.languages) for code, _ in requests]
+        unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
+        if unsure:
+            guesses = network.detector.detect([requests[index][1] for index in unsure])
+            for index, guess in zip(unsure, guesses, strict=True):
+                chosen[index] = network.languages[guess]
+        return chosen
+
+    def doc_languages(self, docs: Sequence[Doc], texts: Sequence[str]) -> list[str | None]:
+        """Each Doc's language, or None for a Doc to skip."""
+        asked = [self.policy.asked_of(doc) for doc in docs]
+        return self.choose_languages(list(zip(asked, texts, strict=True)))
+
+    def note_detection(self, doc: Doc, lang: str) -> None:
+        """Record `lang` on the Doc if it was a guess, and no earlier component made one."""
+        guessed = (
+            self.policy.choose(self.policy.asked_of(doc), self.languages) == self.policy.DETECT
+        )
+        if guessed and lang != NO_LANGUAGE and doc._.ml_detected_lang is None:
+            doc._.ml_detected_lang = lang
+
+    # Labels become strings only in the vocabulary of the Doc at hand, so there is none to save.
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return self.shim.to_bytes()
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
+        self.shim.from_bytes(bytes_data)
+        return self
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        (Path(path) / WEIGHTS_FILE).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
+        file = Path(path) / WEIGHTS_FILE
+        with located(str(file)):
+            return self.from_bytes(_read_weights(file))
+
+
+def _read_weights(path: Path) -> bytes:
+    if not path.is_file():
+        raise MLParseError("There are no weights here. Name a trained pipeline's folder.")
+    return path.read_bytes()
+
+
+def network_pipes(nlp: Language) -> dict[str, NetworkPipe]:
+    return {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, NetworkPipe)}

@@ -1,0 +1,202 @@
+"""PyTorch optimisers, each with its own clipping and schedule."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where training stands: its epoch, the share of it that is done, and the last dev score."""
+
+    epoch: int = 0
+    fraction: float = 0.0
+    dev_score: float | None = None
+
+
+class UpdateRule:
+    """Steps one network. All that a checkpoint must keep is in `optimizer` and `memory`."""
+
+    def __init__(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        self.network = network
+        self.optimizer = optimizer
+        self.memory: dict[str, Any] = {"steps": 0, "finished": False}
+
+    def step(self, progress: Progress) -> None:
+        self.memory["steps"] += 1
+        if self.prepare(progress):
+            self.optimizer.step()
+
+    def prepare(self, progress: Progress) -> bool:
+        """Clip the gradients and follow the schedule. False cancels the step."""
+        raise NotImplementedError
+
+    def set(self, option: str, value: float) -> None:
+        for group in self.optimizer.param_groups:
+            group[option] = value
+
+    def state(self) -> dict[str, Any]:
+        return {"memory": self.memory, "moments": self.optimizer.state_dict()["state"]}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        self.memory = state["memory"]
+        moments = {int(index): moment for index, moment in state["moments"].items()}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+
+
+class AdamWRule(UpdateRule):
+    """AdamW with a warm-up, then a rate that falls linearly to zero at the end of training."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        *,
+        learn_rate: float,
+        beta2: float,
+        weight_decay: float,
+        warmup_steps: int,
+        grad_clip: float,
+    ) -> None:
+        groups = [
+            {"params": [p for p in network.parameters() if p.ndim > 1]},
+            {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+        ]
+        adamw = torch.optim.AdamW(groups, betas=(0.9, beta2), weight_decay=weight_decay, fused=True)
+        super().__init__(network, adamw)
+        self.learn_rate = learn_rate
+        self.warmup_steps = warmup_steps
+        self.grad_clip = grad_clip
+
+    def prepare(self, progress: Progress) -> bool:
+        nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=True)
+        warmth = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
+        self.set("lr", self.learn_rate * warmth * max(0.0, 1.0 - progress.fraction))
+        return True
+
+
+class RMSPropRule(UpdateRule):
+    """RMSProp with element-wise clipping, decay by epoch, and an optional restart."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        *,
+        learn_rate: float,
+        alpha: float,
+        decay: float,
+        decay_after: int,
+        restart_after: int | None,
+        grad_clip: float,
+    ) -> None:
+        super().__init__(network, torch.optim.RMSprop(network.parameters(), alpha=alpha))
+        self.learn_rate = learn_rate
+        self.decay = decay
+        self.decay_after = decay_after
+        self.restart_after = restart_after
+        self.grad_clip = grad_clip
+        self.memory["restarted"] = False
+
+    def prepare(self, progress: Progress) -> bool:
+        nn.utils.clip_grad_value_(self.network.parameters(), self.grad_clip)
+        decays = max(0, progress.epoch - self.decay_after + 1)
+        if self.restart_after is not None and progress.epoch >= self.restart_after:
+            decays = min(decays, progress.epoch - self.restart_after)
+            if not self.memory["restarted"]:
+                self.memory["restarted"] = True
+                self.optimizer.state.clear()
+        self.set("lr", self.learn_rate * self.decay**decays)
+        return True
+
+
+class AdadeltaRule(UpdateRule):
+    """Adadelta with adaptive clipping, in one stage for each epsilon.
+
+    A stage starts from the best weights so far, with the clock turned back to when they were
+    found. It ends when the clock reaches `patience_factor` times the last improvement.
+    """
+
+    # When training has a fixed length, its last fifth is kept for the later stages.
+    FIRST_STAGE_SHARE = 0.8
+
+    def __init__(
+        self,
+        network: nn.Module,
+        *,
+        rho: float,
+        epsilons: list[float],
+        patience_factor: float,
+        min_patience: int,
+        clip_decay: float,
+        clip_warmup_steps: int,
+    ) -> None:
+        super().__init__(network, torch.optim.Adadelta(network.parameters(), lr=1.0, rho=rho))
+        self.epsilons = epsilons
+        self.patience_factor = patience_factor
+        self.min_patience = min_patience
+        self.clip_decay = clip_decay
+        self.clip_warmup_steps = clip_warmup_steps
+        self.memory.update(stage=0, clock=0, best=None, log_norm=0.0, log_norm_squared=0.0)
+
+    def prepare(self, progress: Progress) -> bool:
+        memory = self.memory
+        if memory["finished"]:
+            return False
+        self._note_score(progress.dev_score)
+        if self._stage_is_over(progress):
+            self._start_next_stage()
+            return False  # These gradients belong to the weights just left behind.
+        memory["clock"] += 1
+        self._clip()
+        self.set("eps", self.epsilons[memory["stage"]])
+        return True
+
+    def _note_score(self, score: float | None) -> None:
+        best = self.memory["best"]
+        if score is not None and (best is None or score > best["score"]):
+            weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self.memory["best"] = {
+                "score": score,
+                "clock": self.memory["clock"],
+                "weights": weights,
+            }
+
+    def _stage_is_over(self, progress: Progress) -> bool:
+        best, stage, later_stages = (
+            self.memory["best"],
+            self.memory["stage"],
+            len(self.epsilons) - 1,
+        )
+        if stage < later_stages:
+            share = self.FIRST_STAGE_SHARE + (1 - self.FIRST_STAGE_SHARE) * stage / later_stages
+            if progress.fraction >= share:
+                return True
+        return best is not None and self.memory["clock"] > max(
+            best["clock"] * self.patience_factor, best["clock"] + self.min_patience
+        )
+
+    def _start_next_stage(self) -> None:
+        memory = self.memory
+        if memory["best"] is not None:
+            self.network.load_state_dict(memory["best"]["weights"])
+            memory["clock"] = memory["best"]["clock"]
+        self.optimizer.state.clear()
+        memory["stage"] += 1
+        memory["finished"] = memory["stage"] == len(self.epsilons)
+
+    def _clip(self) -> None:
+        """Clip the global norm at exp(mean + deviation) of its running logarithm."""
+        memory, steps = self.memory, self.memory["steps"]
+        gradients = [p.grad for p in self.network.parameters() if p.grad is not None]
+        norm = max(torch.stack([gradient.norm() for gradient in gradients]).norm().item(), 1e-12)
+        rate = max(1 - self.clip_decay, 1 / steps)
+        memory["log_norm"] += rate * (math.log(norm) - memory["log_norm"])
+        memory["log_norm_squared"] += rate * (math.log(norm) ** 2 - memory["log_norm_squared"])
+        deviation = math.sqrt(max(0.0, memory["log_norm_squared"] - memory["log_norm"] ** 2))
+        trust = min(1.0, steps / max(1, self.clip_warmup_steps))
+        limit = trust * math.exp(memory["log_norm"] + deviation) + (1 - trust) * norm
+        if norm > limit:
+            for gradient in gradients:
+                gradient.mul_(limit / norm)

@@ -1,0 +1,87 @@
+"""Telling the two parsers' corpora apart, and scoring a pipeline on either."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+
+from spacy.language import Language
+from spacy.vocab import Vocab
+from tqdm import tqdm
+
+from .core.corpus import Source, read_docbin
+from .core.errors import MLParseError
+from .core.files import STDIO, extension, read_lines
+from .core.pipe import network_pipes
+from .dependency import corpus as treebanks
+from .semantic import corpus as questions
+
+DEPPARSER, SEMPARSER = "ml_depparser", "ml_semparser"
+
+
+def parser_for(source: Source) -> str:
+    """The factory of the parser whose annotation a file holds."""
+    if source.path == STDIO:
+        raise MLParseError("A corpus must be a file: it cannot come from standard input.")
+    suffix = extension(source.path)
+    if suffix == ".spacy":
+        for doc in read_docbin(source, Vocab()):
+            if doc._.logical_form is not None:
+                return SEMPARSER
+            if len(doc) and doc.has_annotation("DEP"):
+                return DEPPARSER
+        raise MLParseError(f"No Doc in {source.path} has heads or a `doc._.logical_form`.")
+    rows = (line.split("\t") for _, line in islice(read_lines(source.path), 100))
+    is_conllu = suffix in (".conllu", ".conll") or any(
+        len(cells) == 10 and cells[0] == "1" and cells[6].isdecimal() for cells in rows
+    )
+    return DEPPARSER if is_conllu else SEMPARSER
+
+
+def sources_by_parser(sources: Sequence[Source]) -> dict[str, list[Source]]:
+    grouped = defaultdict(list)
+    for source in sources:
+        grouped[parser_for(source)].append(source)
+    return grouped
+
+
+def parser_for_all(sources: Sequence[Source]) -> str:
+    grouped = sources_by_parser(sources)
+    if len(grouped) > 1:
+        raise MLParseError(
+            f"{grouped[DEPPARSER][0].path} is a treebank, but {grouped[SEMPARSER][0].path} has "
+            "questions and forms. Give one kind at a time."
+        )
+    return next(iter(grouped))
+
+
+def evaluate_files(
+    nlp: Language, sources: Sequence[Source], *, raw: bool, multi_source: bool
+) -> dict[str, dict[str, float]]:
+    """Percentages by language and metric."""
+    kinds = {name: pipe.shim.kind for name, pipe in network_pipes(nlp).items()}
+    scores: dict[str, dict[str, float]] = defaultdict(dict)
+    for kind, files in sources_by_parser(sources).items():
+        if kind not in kinds.values():
+            raise MLParseError(f"{files[0].path} is data for {kind}, which this pipeline lacks.")
+        if kind == SEMPARSER:
+            docs = questions.read_annotated(files, nlp)
+            examples = questions.make_examples(docs, multi_source=multi_source)
+            if multi_source and not any(eg.predicted._.ml_translations for eg in examples):
+                raise MLParseError(
+                    "--multi-source needs rows in several languages that share an id."
+                )
+        elif raw:
+            examples = treebanks.raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
+        else:
+            examples = treebanks.gold_word_examples(treebanks.read_annotated(files, nlp))
+        idle = [name for name in kinds if kinds[name] != kind]
+        parsed = nlp.pipe((example.predicted for example in examples), disable=idle)
+        for example, doc in zip(
+            examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True
+        ):
+            example.predicted = doc
+        scorer = nlp.get_pipe(next(name for name in kinds if kinds[name] == kind))
+        key = "exact_match_per_lang" if kind == SEMPARSER else "conll_per_lang"
+        for lang, values in scorer.score(examples, main_lang=None)[key].items():
+            scores[lang].update({metric: 100 * value for metric, value in values.items()})
+    return scores

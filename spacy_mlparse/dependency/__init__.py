@@ -1,0 +1,1 @@
+"""`ml_depparser`: from characters to heads, labels and tags."""

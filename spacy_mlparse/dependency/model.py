@@ -1,0 +1,107 @@
+"""The registered architectures: the Thinc model, and the parts that a config puts in it."""
+
+from functools import partial
+
+from spacy.util import registry
+from thinc.api import Model
+
+from ..core.bridge import wrap_network
+from ..core.errors import check_choice
+from .network.arcs import AdditiveScorer, BilinearScorer, MaxoutLabeller, ProductLabeller
+from .network.parser import PARTS, DependencyNetwork, Design, Part
+from .network.readers import ConvReader, FilterbankReader
+from .network.taggers import BiGRUTagger, BiLSTMTagger
+
+
+@registry.architectures("spacy_mlparse.DependencyParser.v1")
+def build_parser(
+    reader: Part,
+    tagger: Part,
+    scorer: Part,
+    labeller: Part,
+    shared: list[str],
+    tag_layer: int | None,
+    head_weight: float,
+    label_weight: float,
+    tag_weight: float,
+    average_tag_losses: bool,
+    loss_per_sentence: bool,
+    init_std: float | None,
+) -> Model:
+    for name in shared:
+        check_choice("shared", name, PARTS)
+    design = Design(
+        reader=reader,
+        tagger=tagger,
+        scorer=scorer,
+        labeller=labeller,
+        shared=shared,
+        tag_layer=tag_layer,
+        head_weight=head_weight,
+        label_weight=label_weight,
+        tag_weight=tag_weight,
+        average_tag_losses=average_tag_losses,
+        loss_per_sentence=loss_per_sentence,
+        init_std=init_std,
+    )
+    return wrap_network("ml_depparser", partial(DependencyNetwork, design=design))
+
+
+@registry.architectures("spacy_mlparse.ConvReader.v1")
+def conv_reader(char_width: int, window: int, filters: int, width: int, max_chars: int) -> Part:
+    return partial(
+        ConvReader,
+        char_width=char_width,
+        window=window,
+        filters=filters,
+        width=width,
+        max_chars=max_chars,
+    )
+
+
+@registry.architectures("spacy_mlparse.FilterbankReader.v1")
+def filterbank_reader(
+    char_width: int, filters: list[int], width: int, depth: int, max_chars: int
+) -> Part:
+    return partial(
+        FilterbankReader,
+        char_width=char_width,
+        filters=filters,
+        width=width,
+        depth=depth,
+        max_chars=max_chars,
+    )
+
+
+@registry.architectures("spacy_mlparse.BiLSTMTagger.v1")
+def bilstm_tagger(width: int, depth: int, word_dropout: float, dropout: float) -> Part:
+    return partial(
+        BiLSTMTagger, width=width, depth=depth, word_dropout=word_dropout, dropout=dropout
+    )
+
+
+@registry.architectures("spacy_mlparse.BiGRUTagger.v1")
+def bigru_tagger(width: int, depth: int, input_dropout: float, dropout: float) -> Part:
+    return partial(
+        BiGRUTagger, width=width, depth=depth, input_dropout=input_dropout, dropout=dropout
+    )
+
+
+@registry.architectures("spacy_mlparse.BilinearScorer.v1")
+def bilinear_scorer(width: int, max_distance: int, dropout: float) -> Part:
+    return partial(BilinearScorer, width=width, max_distance=max_distance, dropout=dropout)
+
+
+@registry.architectures("spacy_mlparse.AdditiveScorer.v1")
+def additive_scorer(width: int) -> Part:
+    return partial(AdditiveScorer, width=width)
+
+
+@registry.architectures("spacy_mlparse.ProductLabeller.v1")
+def product_labeller(width: int, dropout: float) -> Part:
+    return partial(ProductLabeller, width=width, dropout=dropout)
+
+
+@registry.architectures("spacy_mlparse.MaxoutLabeller.v1")
+def maxout_labeller(width: int, pieces: int, dropout: float) -> Part:
+    return partial(MaxoutLabeller, width=width, pieces=pieces, dropout=dropout)

@@ -1,0 +1,1 @@
+"""The dependency parser in plain PyTorch."""

@@ -1,0 +1,82 @@
+"""A sentence as Universal Dependencies sees it: surface tokens, each of one or more words."""
+
+from dataclasses import dataclass, field
+
+ROOT_LABEL = "root"
+NO_SPACE = "SpaceAfter=No"
+
+
+@dataclass(slots=True)
+class Word:
+    """CoNLL-U's columns, with None for what is not annotated.
+
+    `feats` is "" for a word that is known to have no features. `head` counts words from 1, and
+    0 is the root.
+    """
+
+    form: str
+    lemma: str | None = None
+    upos: str | None = None
+    xpos: str | None = None
+    feats: str | None = None
+    head: int | None = None
+    deprel: str | None = None
+    deps: str | None = None
+    misc: str | None = None
+    head_prob: float | None = None
+
+
+@dataclass(slots=True)
+class Token:
+    """`surface` is the token's own line: its only word, or the range line above several."""
+
+    surface: Word
+    words: list[Word]
+
+    @property
+    def is_multiword(self) -> bool:
+        return self.surface is not self.words[0]
+
+    @property
+    def space_after(self) -> bool:
+        return self.surface.misc is None or NO_SPACE not in self.surface.misc.split("|")
+
+
+@dataclass(slots=True)
+class Sentence:
+    """`comments` is None unless it came from CoNLL-U. Empty nodes are kept as whole lines."""
+
+    tokens: list[Token] = field(default_factory=list)
+    comments: list[str] | None = None
+    empty_nodes: list[str] = field(default_factory=list)
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for token in self.tokens for word in token.words]
+
+    @property
+    def text(self) -> str:
+        return "".join(t.surface.form + " " * t.space_after for t in self.tokens).rstrip(" ")
+
+    def without_annotation(self) -> "Sentence":
+        """Only the forms and the spaces between them."""
+        tokens = []
+        for token in self.tokens:
+            surface = Word(token.surface.form, misc=None if token.space_after else NO_SPACE)
+            words = [Word(word.form) for word in token.words] if token.is_multiword else [surface]
+            tokens.append(Token(surface, words))
+        return Sentence(tokens)
+
+
+def depths(words: list[Word]) -> list[int | None]:
+    """How many arcs lie above each word; None for a word on or under a cycle."""
+    found: dict[int, int | None] = {0: -1}
+    for start in range(1, len(words) + 1):
+        path, node = [], start
+        while node not in found:
+            found[node] = None
+            path.append(node)
+            node = words[node - 1].head or 0
+        if (above := found[node]) is not None:
+            found.update((below, above + rise) for rise, below in enumerate(reversed(path), 1))
+    return [found[number] for number in range(1, len(words) + 1)]

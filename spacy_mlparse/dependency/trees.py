@@ -1,0 +1,100 @@
+"""From arc scores to a tree with one root. Arcs may cross.
+
+`scores[dependent, head]` is square, with node 0 for the root. A result gives each node's head;
+node 0 is its own.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+Decoder = Callable[[np.ndarray], np.ndarray]
+
+
+def _top_ancestors(heads: np.ndarray) -> np.ndarray:
+    """Where following heads leads each node: to 0, or to some node of a cycle."""
+    for _ in range(heads.shape[-1].bit_length()):
+        heads = np.take_along_axis(heads, heads, axis=-1)
+    return heads
+
+
+def are_trees(heads: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Which rows of [batch, nodes] heads are trees over their first `lengths` nodes."""
+    nodes = np.arange(heads.shape[1])
+    is_word = (nodes > 0) & (nodes < lengths[:, None])
+    one_root = ((heads == 0) & is_word).sum(axis=1) == 1
+    return one_root & (_top_ancestors(heads * is_word) == 0).all(axis=1)
+
+
+def _without_loops(scores: np.ndarray) -> np.ndarray:
+    scores = scores.astype(np.float64)
+    np.fill_diagonal(scores, -np.inf)
+    return scores
+
+
+def greedy_tree(scores: np.ndarray) -> np.ndarray:
+    """Each word's best head. Then spare roots and cycles are re-attached at the least cost."""
+    scores = _without_loops(scores)
+    root = 1 + int((scores[1:, 0] - scores[1:].max(axis=1)).argmax())
+    scores[:, 0] = -np.inf
+    heads = scores.argmax(axis=1)
+    heads[[0, root]] = 0
+    while (tops := _top_ancestors(heads)).any():
+        cycle = [int(tops.max())]
+        while heads[cycle[-1]] != cycle[0]:
+            cycle.append(int(heads[cycle[-1]]))
+        gains = np.where(tops == 0, scores[cycle] - scores[cycle, heads[cycle]][:, None], -np.inf)
+        member, head = np.unravel_index(gains.argmax(), gains.shape)
+        heads[cycle[member]] = head
+    return heads
+
+
+def spanning_tree(scores: np.ndarray) -> np.ndarray:
+    """The highest-scoring tree, by Chu-Liu-Edmonds in quadratic time."""
+    size = len(scores)
+    scores = _without_loops(scores)
+    # A toll on root arcs that outweighs any other choice leaves exactly one of them.
+    finite = scores[1:][np.isfinite(scores[1:])]
+    scores[:, 0] -= 1 + size * (finite.max() - finite.min())
+
+    # A group is a node, or a cycle of groups. For each possible head, it has the score of the
+    # best arc that enters it from there, and the node at which that arc arrives.
+    entry_scores = list(scores)
+    entry_nodes = [np.full(size, node) for node in range(size)]
+    group_of = np.arange(size)
+    merged_into: dict[int, int] = {}
+    chosen: dict[int, int] = {}
+    rooted = {0}
+    for start in range(1, size):
+        group, path = int(group_of[start]), []
+        while group not in rooted:
+            chosen[group] = int(entry_scores[group].argmax())
+            path.append(group)
+            group = int(group_of[chosen[group]])
+            if group in chosen and group not in rooted:
+                cycle = path[path.index(group) :]
+                del path[-len(cycle) :]
+                group = len(entry_scores)
+                gains = np.stack([entry_scores[g] - entry_scores[g][chosen[g]] for g in cycle])
+                inside = (group_of[:, None] == cycle).any(axis=1)
+                arrivals = np.stack([entry_nodes[g] for g in cycle])
+                entry_scores.append(np.where(inside, -np.inf, gains.max(axis=0)))
+                entry_nodes.append(arrivals[gains.argmax(axis=0), np.arange(size)])
+                group_of[inside] = group
+                merged_into.update(dict.fromkeys(cycle, group))
+        rooted.update(path)
+
+    # From the outermost group inwards, each arc overrules those of the groups that it enters.
+    heads = np.zeros(size, dtype=np.int64)
+    overruled = set()
+    for group in range(len(entry_scores) - 1, 0, -1):
+        if group not in overruled:
+            inner = int(entry_nodes[group][chosen[group]])
+            heads[inner] = chosen[group]
+            while inner != group:
+                overruled.add(inner)
+                inner = merged_into[inner]
+    return heads
+
+
+DECODERS: dict[str, Decoder] = {"mst": spanning_tree, "greedy": greedy_tree}

@@ -1,0 +1,1 @@
+"""`ml_semparser`: from questions to logical forms."""

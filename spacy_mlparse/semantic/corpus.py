@@ -1,0 +1,122 @@
+"""Questions with forms, as Docs and training examples."""
+
+from collections.abc import Iterator, Sequence
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import registry
+
+from ..core.corpus import Paths, Reader, Source, make_reader, read_docbin
+from ..core.errors import MLParseError, located
+from ..core.files import extension
+from ..core.pipe import network_pipes
+from .forms import read_form, recognize_notation
+from .rows import Row, read_rows
+from .view import check_translations
+
+
+def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
+    """A Doc with the row's input alone. `lang` serves if the row names no language."""
+    if len(row.text) > nlp.max_length:
+        raise MLParseError(
+            f"{row.place}: this text has {len(row.text):,} characters, but the limit is "
+            f"{nlp.max_length:,}. Split it up."
+        )
+    doc = nlp.make_doc(row.text)
+    doc._.ml_lang = row.lang or lang
+    doc._.ml_translations = row.translations or None
+    return doc
+
+
+def _read_source(source: Source, nlp: Language) -> Iterator[tuple[str, Doc]]:
+    if extension(source.path) == ".spacy":
+        for number, doc in enumerate(read_docbin(source, nlp.vocab), 1):
+            yield f"{source.path}, Doc {number}", doc
+        return
+    for row in read_rows(source.path):
+        doc = row_to_doc(row, nlp, source.lang)
+        doc._.logical_form, doc._.ml_id = row.form, row.id
+        yield row.place, doc
+
+
+def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = False) -> list[Doc]:
+    """Docs that each have a question and a well-formed form, which translations share.
+
+    With `aligned`, the files are translations row by row, and a row's number is its id.
+    """
+    placed, sizes = [], set()
+    for source in sources:
+        if not (found := list(_read_source(source, nlp))):
+            raise MLParseError(f"{source.path} has no questions.")
+        placed += found
+        if aligned:
+            sizes.add(len(found))
+            if len(sizes) > 1:
+                raise MLParseError(
+                    f"{source.path} has {len(found)} rows, unlike the files before it."
+                )
+            for number, (_, doc) in enumerate(found, 1):
+                doc._.ml_id = str(number)
+    for place, doc in placed:
+        if not doc.text.strip() or not doc._.logical_form:
+            raise MLParseError(f"{place}: each example needs both a question and a form.")
+    notation = recognize_notation(doc._.logical_form for _, doc in placed)
+    first_of_id = {}
+    for place, doc in placed:
+        with located(place):
+            tree = read_form(notation, doc._.logical_form)
+            first_place, first_tree = first_of_id.setdefault(doc._.ml_id, (place, tree))
+            if doc._.ml_id is not None and tree != first_tree:
+                raise MLParseError(
+                    f"the id {doc._.ml_id!r} has another form at {first_place}. Rows that share "
+                    "an id are translations with one form: mend the form, or change the id."
+                )
+    return [doc for _, doc in placed]
+
+
+def _group_of(doc: Doc) -> str:
+    # With no ids, translations can be told only by their equal forms.
+    return f"form {doc._.logical_form}" if doc._.ml_id is None else f"id {doc._.ml_id}"
+
+
+def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
+    """One example for each Doc, or with `multi_source` for each set of translations."""
+    references: list[Doc] = []
+    by_id: dict[str, Doc] = {}
+    for doc in docs:
+        first = doc if doc._.ml_id is None else by_id.setdefault(doc._.ml_id, doc)
+        translations = check_translations(first._.ml_translations)
+        is_new_language = doc._.ml_lang not in (None, first._.ml_lang, *translations)
+        if multi_source and is_new_language:
+            first._.ml_translations = {**translations, doc._.ml_lang: doc.text}
+        else:
+            references.append(doc)
+    examples = []
+    for reference in references:
+        words, spaces = [t.text for t in reference], [bool(t.whitespace_) for t in reference]
+        predicted = Doc(reference.vocab, words=words, spaces=spaces)
+        predicted._.ml_lang = reference._.ml_lang
+        if multi_source:
+            predicted._.ml_translations = reference._.ml_translations
+        examples.append(Example(predicted, reference))
+    return examples
+
+
+@registry.readers("spacy_mlparse.QuestionCorpus.v1")
+def create_reader(train: Paths, dev: Paths, part: str, holdout: float) -> Reader:
+    """Translations make one example together if the pipeline's parser is multi-source."""
+
+    def for_pipeline(docs: list[Doc], nlp: Language) -> list[Example]:
+        models = [pipe.model for pipe in network_pipes(nlp).values()]
+        return make_examples(docs, multi_source=any(m.attrs.get("multi_source") for m in models))
+
+    return make_reader(
+        train=train,
+        dev=dev,
+        part=part,
+        holdout=holdout,
+        read_docs=read_annotated,
+        group_of=_group_of,
+        make_examples=for_pipeline,
+    )

@@ -1,0 +1,1 @@
+"""The semantic parser in plain PyTorch."""

@@ -1,0 +1,73 @@
+"""Attention over one or several sources, and the output layer."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ...core.network import length_mask
+from .encoders import Encoded
+
+
+class Memory(NamedTuple):
+    """The encoded sources of a batch of questions. A question has one slot for each source."""
+
+    states: Tensor  # [questions, slots, words, width]
+    present: Tensor  # [questions, slots, words]
+    hidden: Tensor  # [questions, width]: max-pooled over the sources, as is `cell`.
+    cell: Tensor
+
+
+def gather_sources(
+    encoded: Encoded, questions: Tensor, slots: Tensor, shape: tuple[int, int]
+) -> Memory:
+    """Put each encoded text in its question's slot, of `shape` [questions, slots]."""
+
+    def place(values: Tensor, fill: float) -> Tensor:
+        empty = values.new_full((shape[0] * shape[1], *values.shape[1:]), fill)
+        return empty.index_copy(0, questions * shape[1] + slots, values).unflatten(0, shape)
+
+    return Memory(
+        place(encoded.states, 0.0),
+        place(length_mask(encoded.lengths, encoded.states.shape[1]), False),
+        place(encoded.hidden, -torch.inf).amax(1),
+        place(encoded.cell, -torch.inf).amax(1),
+    )
+
+
+def rank_within(owners: Tensor) -> Tensor:
+    """For sorted `owners`, how many entries of the same owner come before each."""
+    return torch.arange(len(owners), device=owners.device) - torch.searchsorted(owners, owners)
+
+
+def attend(memory: Memory, states: Tensor, owners: Tensor, *, per_slot: bool) -> Tensor:
+    """The context vectors of [rows, width] decoder states, sorted by the question that owns them.
+
+    One softmax spans the words of all sources (equations 8 and 9), giving [rows, width]. With
+    `per_slot` each source has its own (6 and 7), giving [rows, slots * width].
+    """
+    keys, present = memory.states, memory.present
+    if not per_slot:
+        keys, present = keys.flatten(1, 2)[:, None], present.flatten(1, 2)[:, None]
+    ranks = rank_within(owners)
+    shape = (len(keys), int(ranks.max()) + 1)
+    places = owners * shape[1] + ranks
+    queries = states.new_zeros(shape[0] * shape[1], states.shape[1]).index_copy(0, places, states)
+    scores = queries.unflatten(0, shape)[:, None] @ keys.transpose(2, 3)
+    # The floor is finite so that an empty slot, whose states are zero, gives a zero context.
+    weights = scores.masked_fill(~present[:, :, None], torch.finfo(scores.dtype).min).softmax(3)
+    return (weights @ keys).transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, places)
+
+
+class OutputLayer(nn.Module):
+    """Equations 3 and 4: W tanh(U z + V c), where V has one block for each of `n_contexts`."""
+
+    def __init__(self, *, width: int, n_contexts: int, n_symbols: int, dropout: float) -> None:
+        super().__init__()
+        self.u = nn.Linear(width, width)
+        self.v = nn.Linear(n_contexts * width, width, bias=False)
+        self.w = nn.Linear(width, n_symbols)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, states: Tensor, contexts: Tensor) -> Tensor:
+        return self.w(self.dropout(torch.tanh(self.u(states) + self.v(contexts)))).float()

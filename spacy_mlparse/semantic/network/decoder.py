@@ -1,0 +1,75 @@
+"""The tree decoder's recurrence, with parent feeding (equation 2), run a wave at a time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..steps import START_SUBTREE, Steps
+from .attention import Memory
+from .cell import LSTMCell
+
+
+class State(NamedTuple):
+    """Each field is [rows, width]."""
+
+    hidden: Tensor
+    cell: Tensor
+    parent: Tensor
+
+    @classmethod
+    def initial(cls, memory: Memory) -> "State":
+        return cls(memory.hidden, memory.cell, memory.hidden)
+
+    def select(self, rows: Tensor) -> "State":
+        return State(*(field.index_select(0, rows) for field in self))
+
+
+class TreeDecoder(nn.Module):
+    def __init__(
+        self,
+        *,
+        n_symbols: int,
+        embed_width: int,
+        width: int,
+        embed_dropout: float,
+        lstm_dropout: float,
+    ) -> None:
+        super().__init__()
+        self.embed = nn.Embedding(n_symbols, embed_width)
+        self.dropout = nn.Dropout(embed_dropout)
+        self.lstm = LSTMCell(
+            n_in=embed_width, n_recurrent=2 * width, width=width, dropout=lstm_dropout
+        )
+
+    def read(self, given: Tensor) -> Tensor:
+        return self.lstm.project(self.dropout(self.embed(given)))
+
+    def step(self, state: State, given: Tensor, inputs: Tensor) -> State:
+        """`inputs` is `read(given)`. A subtree's parent is the state that it starts from."""
+        parent = torch.where((given == START_SUBTREE)[:, None], state.hidden, state.parent)
+        hidden, cell = self.lstm(inputs, torch.cat([state.hidden, parent], dim=1), state.cell)
+        return State(hidden, cell, parent)
+
+    def forward(self, memory: Memory, trees: Sequence[Steps]) -> Tensor:
+        """The hidden states of all steps of the gold `trees`, one tree after another."""
+        steps = Steps(*map(np.concatenate, zip(*trees, strict=True)))
+        sizes = np.array([len(tree.wave) for tree in trees])
+        owners = np.repeat(np.arange(len(trees)), sizes)
+        order = np.argsort(steps.wave, kind="stable")
+        sorted_position = np.argsort(order)
+        wave_sizes = np.bincount(steps.wave)
+        row_in_wave = sorted_position - (wave_sizes.cumsum() - wave_sizes)[steps.wave]
+        previous = steps.previous + (sizes.cumsum() - sizes)[owners]
+        sources = np.where(steps.wave == 0, owners, row_in_wave[previous])
+
+        columns = np.stack([sources[order], steps.given[order], sorted_position])
+        rows, given, original = torch.from_numpy(columns).to(memory.hidden.device)
+        waves = (column.split(wave_sizes.tolist()) for column in (rows, given, self.read(given)))
+        state, hidden = State.initial(memory), []
+        for wave_rows, wave_given, wave_inputs in zip(*waves, strict=True):
+            state = self.step(state.select(wave_rows), wave_given, wave_inputs)
+            hidden.append(state.hidden)
+        return torch.cat(hidden).index_select(0, original)

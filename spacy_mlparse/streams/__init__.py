@@ -1,0 +1,1 @@
+"""Streams of Docs from and to files, for the command line."""

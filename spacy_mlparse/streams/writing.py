@@ -1,0 +1,104 @@
+"""Streams of Docs as CoNLL-U, JSON Lines, a DocBin or a table."""
+
+import json
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from wasabi import table
+
+from ..core.files import extension, write_whole
+from ..dependency.conllu import format_sentence, one_line
+from ..dependency.sentence import Sentence
+from ..dependency.view import WordView, word_record
+from .reading import FORMAT_OF_EXTENSION, InputFormat, Record, gives_trees
+
+
+class OutputFormat(str, Enum):
+    conllu = "conllu"
+    jsonl = "jsonl"
+    docbin = "docbin"
+    table = "table"
+
+
+def format_by_name(path: Path) -> OutputFormat | None:
+    name = FORMAT_OF_EXTENSION.get(extension(path))
+    return OutputFormat(name) if name else None
+
+
+def output_format(path: Path, source_format: InputFormat, nlp: Language) -> OutputFormat:
+    as_rows = source_format == InputFormat.jsonl or not gives_trees(nlp)
+    return format_by_name(path) or (OutputFormat.jsonl if as_rows else OutputFormat.conllu)
+
+
+def write_records(records: Iterable[Record], path: Path, target_format: OutputFormat) -> None:
+    with write_whole(path) as stream:
+        if target_format == OutputFormat.docbin:
+            stream.write(DocBin(store_user_data=True, docs=(doc for doc, _ in records)).to_bytes())
+            return
+        writer = {"conllu": _as_conllu, "jsonl": _as_jsonl, "table": _as_table}[target_format.value]
+        for text in writer(records):
+            stream.write(text.encode())
+
+
+def _as_conllu(records: Iterable[Record]) -> Iterator[str]:
+    sent_ids = count(1)
+    for doc, _ in records:
+        # A form belongs to the whole Doc, and is written above its first sentence.
+        form = doc._.logical_form
+        for sentence in WordView(doc).read():
+            yield format_sentence(sentence, next(sent_ids), {"logical_form": form} if form else {})
+            form = None
+
+
+def _parsed_sentences(doc: Doc) -> list[Sentence]:
+    return WordView(doc).read() if doc.has_annotation("DEP") else []
+
+
+def _as_jsonl(records: Iterable[Record]) -> Iterator[str]:
+    for doc, fields in records:
+        row: dict[str, Any] = dict(fields) or {"text": doc.text}
+        known = {
+            "lang": doc._.ml_lang,
+            "id": doc._.ml_id,
+            "translations": doc._.ml_translations,
+            "detected_lang": doc._.ml_detected_lang,
+        }
+        row.update({name: value for name, value in known.items() if value and name not in row})
+        # A form that came with the row must never pass for the parser's.
+        if doc._.logical_form is not None or doc._.ml_notation is not None:
+            row["form"] = doc._.logical_form
+        if doc._.logical_form_prob is not None:
+            row["form_prob"] = doc._.logical_form_prob
+        if sentences := _parsed_sentences(doc):
+            row["sentences"] = [
+                {"text": s.text, "words": [word_record(*pair) for pair in enumerate(s.words, 1)]}
+                for s in sentences
+            ]
+        yield json.dumps(row, ensure_ascii=False) + "\n"
+
+
+def _printable(text: object) -> str:
+    """Text that cannot steer a terminal."""
+    return "".join(
+        "\ufffd" if ord(c) < 32 or 127 <= ord(c) < 160 else c for c in one_line(str(text))
+    )
+
+
+def _as_table(records: Iterable[Record]) -> Iterator[str]:
+    header = ("id", "form", "upos", "head", "deprel")
+    for doc, _ in records:
+        yield _printable(doc.text) + "\n"
+        if doc._.logical_form is not None:
+            yield f"  => {_printable(doc._.logical_form)}\n"
+        for sentence in _parsed_sentences(doc):
+            words = [word_record(*pair) for pair in enumerate(sentence.words, 1)]
+            rows = [
+                ["_" if w[name] is None else _printable(w[name]) for name in header] for w in words
+            ]
+            yield table(rows, header=header, divider=True, max_col=80)
+        yield "\n"

@@ -1,0 +1,1 @@
+"""The training driver: presets, the loop, and safe saves."""

@@ -1,0 +1,204 @@
+"""Drives spaCy's `train_while_improving`, adding a time budget, safe saves and resuming.
+
+spaCy's own `train` deletes earlier models when it starts, replaces the best one by deleting it
+first, and keeps no optimiser state.
+"""
+
+import random
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spacy.schemas import ConfigSchemaTraining
+from spacy.training import Example
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import (
+    create_before_to_disk_callback,
+    create_evaluation_callback,
+    create_train_batches,
+    train_while_improving,
+    update_meta,
+)
+from spacy.util import dict_to_dot, registry, resolve_dot_names
+from thinc.api import Config
+from tqdm import tqdm
+
+from ..core.errors import MLParseError
+from ..core.optimizers import TorchOptimizer
+from ..core.progress import announce_progress, measure_progress
+from ..core.update_rules import Progress
+from .saving import (
+    CHECKPOINT,
+    MODEL_BEST,
+    Run,
+    read_checkpoint,
+    restore_checkpoint,
+    save_checkpoint,
+    save_pipeline,
+)
+
+# A run may be resumed with other values of these, for instance to lengthen it.
+_MAY_CHANGE = ("max_steps", "max_epochs", "patience", "eval_frequency")
+
+
+def train(
+    config: Config,
+    output: Path,
+    *,
+    minutes: float | None = None,
+    resume: bool = False,
+    force: bool = False,
+    gpu_id: int = -1,
+) -> Run:
+    """Train to `output/model-best`. `minutes` takes the place of the config's own limits."""
+    settings = dict_to_dot(config.interpolate())
+    for name in _MAY_CHANGE:
+        settings.pop(f"training.{name}", None)
+    checkpoint = _checkpoint_to_resume(output, settings, resume=resume, force=force)
+    trainer = _Trainer(config, output, Run(settings), minutes=minutes, gpu_id=gpu_id)
+    if checkpoint is not None:
+        trainer.restore(checkpoint)
+    trainer.train(replace_earlier=checkpoint is None)
+    return trainer.run
+
+
+def _checkpoint_to_resume(
+    output: Path, settings: dict[str, Any], *, resume: bool, force: bool
+) -> dict[str, Any] | None:
+    if resume and (output / CHECKPOINT).exists():
+        checkpoint = read_checkpoint(output / CHECKPOINT)
+        earlier = checkpoint["run"]["settings"]
+        changed = sorted(
+            key for key in {*earlier, *settings} if earlier.get(key) != settings.get(key)
+        )
+        if not changed:
+            return checkpoint
+        if not force:
+            raise MLParseError(
+                f"Cannot resume {output}: {changed[0]} was {earlier.get(changed[0])!r}, and is now "
+                f"{settings.get(changed[0])!r}. Repeat its command, or start over with --force."
+            )
+    elif not force and any((output / name).exists() for name in (MODEL_BEST, CHECKPOINT)):
+        carry_on = "--resume to carry on, or " if (output / CHECKPOINT).exists() else ""
+        raise MLParseError(f"{output} already holds a model. Use {carry_on}--force to replace it.")
+    return None
+
+
+class _Trainer:
+    def __init__(
+        self, config: Config, output: Path, run: Run, *, minutes: float | None, gpu_id: int
+    ) -> None:
+        self.output, self.run, self.minutes = output, run, minutes
+        self.nlp = nlp = init_nlp(config, use_gpu=gpu_id)
+        config = nlp.config.interpolate()
+        self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+        names = [self.training["train_corpus"], self.training["dev_corpus"]]
+        self.train_corpus, dev_corpus = resolve_dot_names(config, names)
+        self.dev = list(dev_corpus(nlp))
+        self.optimizer = self.training["optimizer"]
+        self.evaluate = create_evaluation_callback(
+            nlp, lambda _: self.dev, self.training["score_weights"]
+        )
+        self.progress = Progress()
+        self.replace_earlier = False
+
+    def restore(self, checkpoint: dict[str, Any]) -> None:
+        restore_checkpoint(checkpoint, self.nlp, self.optimizer)
+        self.run = Run(**checkpoint["run"])
+
+    def train(self, *, replace_earlier: bool) -> None:
+        self.replace_earlier = replace_earlier
+        training, run = self.training, self.run
+        steps = train_while_improving(
+            self.nlp,
+            self.optimizer,
+            self._batches(),
+            # Its step count restarts on resuming, so evaluating and stopping are left to us.
+            lambda: (0.0, {}),
+            eval_frequency=sys.maxsize,
+            patience=0,
+            max_steps=0,
+            dropout=training["dropout"],
+            accumulate_gradient=training["accumulate_gradient"],
+            exclude=training["frozen_components"],
+            annotating_components=training["annotating_components"],
+            before_update=None,
+        )
+        with self.nlp.select_pipes(disable=training["frozen_components"]):
+            self.log_step, finish_log = training["logger"](self.nlp, sys.stderr, sys.stderr)
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        pending = None
+        with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
+            for _, pending, _ in steps:
+                run.step += 1
+                bar.set_postfix_str(f"step {run.step}", refresh=False)
+                bar.update(self.progress.fraction - bar.n)
+                if run.step % training["eval_frequency"] == 0:
+                    self._evaluate_and_save(pending)
+                    pending = None
+            if pending is not None:
+                self._evaluate_and_save(pending)
+        finish_log()
+
+    def _batches(self) -> Iterator[tuple[int, list[Example]]]:
+        """The batches from `run.step` until training is over, announcing progress before each."""
+        training, run = self.training, self.run
+        # The same seed replays the same batches, of which a resumed run skips those it has had.
+        random.seed(training["seed"])
+        endless = min(0, training["max_epochs"])
+        batches = create_train_batches(self.nlp, self.train_corpus, training["batcher"], endless)
+        started = None
+        for epoch, batch in islice(batches, run.step, None):
+            started = started or time.monotonic() - run.seconds
+            run.seconds = time.monotonic() - started
+            self.progress = self._measure(epoch)
+            if self._is_over():
+                return
+            if training["before_update"] is not None:
+                training["before_update"](self.nlp, {"step": run.step, "epoch": epoch})
+            announce_progress(self.nlp, self.progress)
+            yield epoch, batch
+
+    def _measure(self, epoch: int) -> Progress:
+        progress = measure_progress(self.nlp, self.training, step=self.run.step, epoch=epoch)
+        if self.minutes is None:
+            return progress
+        fraction = self.run.seconds / (60 * self.minutes) if self.run.step else 0.0
+        if self.training["max_epochs"] > 0:
+            epoch = int(fraction * self.training["max_epochs"])  # Stretches a schedule by epochs.
+        return replace(progress, epoch=epoch, fraction=fraction)
+
+    def _is_over(self) -> bool:
+        patience = self.training["patience"]
+        return (
+            self.progress.fraction >= 1
+            or (isinstance(self.optimizer, TorchOptimizer) and self.optimizer.finished)
+            or 0 < patience <= self.run.step - self.run.best_step
+        )
+
+    def _evaluate_and_save(self, info: dict[str, Any]) -> None:
+        nlp, run = self.nlp, self.run
+        with nlp.use_params(self.optimizer.averages):
+            score, scores = self.evaluate() if self.dev else (0.0, {})
+            report = {**info, "step": run.step, "score": score, "other_scores": scores}
+            with nlp.select_pipes(disable=self.training["frozen_components"]):
+                update_meta(self.training, nlp, report)
+            if self.replace_earlier:
+                # Only now, so that a run that fails early costs no earlier model.
+                (self.output / CHECKPOINT).unlink(missing_ok=True)
+                shutil.rmtree(self.output / MODEL_BEST, ignore_errors=True)
+                self.replace_earlier = False
+            # With no dev data every score is zero, and so the last model is kept.
+            if run.best_score is None or score >= run.best_score:
+                run.best_score, run.best_step = score, run.step
+                before_to_disk = create_before_to_disk_callback(self.training["before_to_disk"])
+                save_pipeline(before_to_disk(nlp), self.output / MODEL_BEST)
+        save_checkpoint(self.output / CHECKPOINT, nlp, self.optimizer, run)
+        with tqdm.external_write_mode(file=sys.stderr):
+            self.log_step(report)
+        info["losses"].clear()

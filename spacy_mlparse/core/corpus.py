@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from spacy.language import Language
@@ -89,6 +90,8 @@ def make_reader(
     if not 0 <= holdout < 1:
         raise MLParseError(f"`holdout` must be at least 0 and under 1, but got {holdout}.")
 
+    # Initialising a pipeline asks for the examples several times.
+    @lru_cache(maxsize=1)
     def read(nlp: Language) -> list[Example]:
         sources = find_sources(dev if dev and part == "dev" else train)
         if not sources:

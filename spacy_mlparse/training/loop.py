@@ -4,6 +4,7 @@ spaCy's own `train` deletes earlier models when it starts, replaces the best one
 first, and keeps no optimiser state.
 """
 
+import hashlib
 import random
 import shutil
 import sys
@@ -28,6 +29,7 @@ from spacy.util import dict_to_dot, registry, resolve_dot_names
 from thinc.api import Config
 from tqdm import tqdm
 
+from ..core.corpus import find_sources
 from ..core.errors import MLParseError
 from ..core.optimizers import TorchOptimizer
 from ..core.progress import announce_progress, measure_progress
@@ -56,15 +58,25 @@ def train(
     gpu_id: int = -1,
 ) -> Run:
     """Train to `output/model-best`. `minutes` takes the place of the config's own limits."""
-    settings = dict_to_dot(config.interpolate())
-    for name in _MAY_CHANGE:
-        settings.pop(f"training.{name}", None)
+    settings = _fixed_settings(config)
     checkpoint = _checkpoint_to_resume(output, settings, resume=resume, force=force)
     trainer = _Trainer(config, output, Run(settings), minutes=minutes, gpu_id=gpu_id)
     if checkpoint is not None:
         trainer.restore(checkpoint)
     trainer.train(replace_earlier=checkpoint is None)
     return trainer.run
+
+
+def _fixed_settings(config: Config) -> dict[str, Any]:
+    """What a resumed run must share with the first: its settings, and the data in its files."""
+    settings = dict_to_dot(config.interpolate())
+    for name in _MAY_CHANGE:
+        settings.pop(f"training.{name}", None)
+    for part in ("paths.train", "paths.dev"):
+        for source in find_sources(settings.get(part)):
+            digest = hashlib.sha256(source.path.read_bytes()).hexdigest()
+            settings[f"the checksum of {source.path}"] = digest[:16]
+    return settings
 
 
 def _checkpoint_to_resume(

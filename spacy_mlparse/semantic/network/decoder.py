@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..steps import START_SUBTREE, Steps
 from .attention import Memory
-from .cell import LSTMCell
+from .cell import LSTMCell, Recurrence
 
 
 class State(NamedTuple):
@@ -44,13 +44,14 @@ class TreeDecoder(nn.Module):
             n_in=embed_width, n_recurrent=2 * width, width=width, dropout=lstm_dropout
         )
 
-    def read(self, given: Tensor) -> Tensor:
-        return self.lstm.project(self.dropout(self.embed(given)))
+    def _read(self, given: Tensor, wave_sizes: list[int]) -> Recurrence:
+        return Recurrence(self.lstm, self.dropout(self.embed(given)), wave_sizes)
 
-    def step(self, state: State, given: Tensor, inputs: Tensor) -> State:
-        """`inputs` is `read(given)`. A subtree's parent is the state that it starts from."""
+    def step(self, state: State, given: Tensor, run: Recurrence | None = None) -> State:
+        """One wave, alone or as part of `run`. A subtree's parent is the state it starts from."""
+        run = run or self._read(given, [len(given)])
         parent = torch.where((given == START_SUBTREE)[:, None], state.hidden, state.parent)
-        hidden, cell = self.lstm(inputs, torch.cat([state.hidden, parent], dim=1), state.cell)
+        hidden, cell = run.step(torch.cat([state.hidden, parent], dim=1), state.cell)
         return State(hidden, cell, parent)
 
     def forward(self, memory: Memory, trees: Sequence[Steps]) -> Tensor:
@@ -67,9 +68,10 @@ class TreeDecoder(nn.Module):
 
         columns = np.stack([sources[order], steps.given[order], sorted_position])
         rows, given, original = torch.from_numpy(columns).to(memory.hidden.device)
-        waves = (column.split(wave_sizes.tolist()) for column in (rows, given, self.read(given)))
+        run = self._read(given, wave_sizes.tolist())
+        waves = (column.split(wave_sizes.tolist()) for column in (rows, given))
         state, hidden = State.initial(memory), []
-        for wave_rows, wave_given, wave_inputs in zip(*waves, strict=True):
-            state = self.step(state.select(wave_rows), wave_given, wave_inputs)
+        for wave_rows, wave_given in zip(*waves, strict=True):
+            state = self.step(state.select(wave_rows), wave_given, run)
             hidden.append(state.hidden)
         return torch.cat(hidden).index_select(0, original)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ...core.network import device_of, index_of, pad
 from ...core.recurrent import Bidirectional
 from ..inventory import Inventory, split_words
-from .cell import LSTMCell
+from .cell import LSTMCell, Recurrence
 
 
 class Encoded(NamedTuple):
@@ -56,11 +56,13 @@ class _LanguageEncoder(nn.Module):
             ]
             for text in texts
         ]
-        inputs = self.lstm.project(self.dropout(self.embed(pad(rows, device_of(self)))))
+        steps = pad(rows, device_of(self)).T
+        inputs = self.dropout(self.embed(steps.flatten()))
+        run = Recurrence(self.lstm, inputs, [len(rows)] * len(steps))
         hidden = cell = inputs.new_zeros(len(rows), self.lstm.width)
         history = []
-        for step in inputs.unbind(1):
-            hidden, cell = self.lstm(step, hidden, cell)
+        for _ in range(len(steps)):
+            hidden, cell = run.step(hidden, cell)
             history.append((hidden, cell))
         states, cells = (torch.stack(part, dim=1) for part in zip(*history, strict=True))
         lengths = torch.tensor([len(row) for row in rows], device=states.device)

@@ -36,7 +36,7 @@ def greedy_search(
     totals = torch.zeros(n_questions, device=device)
     n_subtrees, history = n_questions, []
     while len(owners):
-        state = decoder.step(state, given, decoder.read(given))
+        state = decoder.step(state, given)
         log_probs = score(state.hidden, owners).log_softmax(1)
         has_room = used[owners] + rank_within(owners) < MOST_SUBTREES - 1
         allowed = torch.where(has_room[:, None], may_follow, may_follow_flat)

@@ -1,0 +1,24 @@
+"""Join trained parsers into one pipeline, in which each skips the languages that it lacks."""
+
+from pathlib import Path
+
+import spacy
+import typer
+
+from spacy_mlparse.training.saving import save_pipeline
+
+
+def main(output: Path, pipelines: list[Path]) -> None:
+    joined = spacy.blank("xx")
+    for path in pipelines:
+        names = spacy.util.load_config(path / "config.cfg")["nlp"]["pipeline"]
+        skipping = {name: {"unknown_lang": "skip"} for name in names}
+        source = spacy.load(path, config={"components": skipping})
+        for name in names:
+            joined.add_pipe(name, source=source)
+            print(f"{name}: {', '.join(joined.get_pipe(name).languages)}")
+    save_pipeline(joined, output)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,109 @@
+"""Fetch and verify a corpus that pins.tsv lists, and lay it out as OUTPUT/{train,dev,test}/."""
+
+import csv
+import json
+import re
+import shutil
+import sys
+import tarfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+import typer
+
+from spacy_mlparse import MLParseError
+from spacy_mlparse.downloads import fetch_pinned
+
+PINS = Path(__file__).with_name("pins.tsv")
+FUNQL_SPLITS = "geo880_tree/geoquery-2012-08-27/splits/split-880/run-0/fold-0"
+
+
+def write_questions(path: Path, rows: Iterable[dict[str, str]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+class Ids:
+    """An id for each question. Translations whose forms differ in the corpus get different ones."""
+
+    def __init__(self) -> None:
+        self.variants: dict[str, list[str]] = defaultdict(list)
+
+    def of(self, number: str, form: str) -> str:
+        variants, tight = self.variants[number], "".join(form.split())
+        if tight not in variants:
+            variants.append(tight)
+        return number + "'" * variants.index(tight)
+
+
+def convert_ud(files: Sequence[Path], output: Path) -> None:
+    for file in files:
+        folder = output / file.stem.rpartition("-")[2]
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / file.name)
+
+
+def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
+    ids = Ids()
+    with zipfile.ZipFile(files[0]) as archive:
+        splits = {
+            split: archive.read(f"{FUNQL_SPLITS}/{name}").decode().split()
+            for split, name in (("train", "train-N600"), ("test", "test"))
+        }
+        for member in sorted(archive.namelist()):
+            if named := re.fullmatch(r"geo880_tree/geoquery/geoFunql-(\w+)\.corpus", member):
+                content = archive.read(member).decode()
+                records = re.findall(r"(?m)^id:(\d+)\s+nl:(.*?)\s+mrl:(.*?)\s*$", content)
+                rows = {
+                    number: {"text": text, "form": form, "lang": named[1], "id": ids.of(number, form)}
+                    for number, text, form in records
+                }
+                for split, numbers in splits.items():
+                    write_questions(output / split / f"{named[1]}.jsonl", map(rows.get, numbers))
+
+
+def convert_geo_paper(files: Sequence[Path], output: Path) -> None:
+    ids = Ids()
+    with tarfile.open(files[0]) as archive:
+        for member in archive:
+            path = PurePosixPath(member.name)
+            wanted = path.match("geoqueries/data/multi/??/*.txt") and path.stem in ("train", "test")
+            if wanted and (file := archive.extractfile(member)):
+                lang, split = path.parent.name, path.stem
+                pairs = (line.split("\t") for line in file.read().decode().splitlines())
+                rows = (
+                    {"text": text, "form": form, "lang": lang, "id": ids.of(f"{split}{n}", form)}
+                    for n, (text, form) in enumerate(pairs, 1)
+                )
+                write_questions(output / split / f"{lang}.jsonl", rows)
+
+
+CONVERTERS = {"ud": convert_ud, "geo-funql": convert_geo_funql, "geo-paper": convert_geo_paper}
+
+
+def main(
+    corpus: Annotated[str, typer.Argument(help=", ".join(CONVERTERS))],
+    output: Path,
+    downloads: Path = Path("assets/downloads"),
+) -> None:
+    if corpus not in CONVERTERS:
+        raise typer.BadParameter(f"The corpora are {', '.join(CONVERTERS)}.")
+    pins = csv.DictReader(PINS.read_text(encoding="utf-8").splitlines(), delimiter="\t")
+    try:
+        files = [
+            fetch_pinned(pin["name"], pin["remote"], pin["sha256"], downloads)
+            for pin in pins
+            if pin["corpus"] == corpus
+        ]
+    except MLParseError as error:
+        sys.exit(str(error))
+    CONVERTERS[corpus](files, output)
+    print(f"Verified {len(files)} file(s) of {corpus}, and wrote {output}.")
+
+
+if __name__ == "__main__":
+    typer.run(main)

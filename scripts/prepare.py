@@ -59,7 +59,12 @@ def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
                 content = archive.read(member).decode()
                 records = re.findall(r"(?m)^id:(\d+)\s+nl:(.*?)\s+mrl:(.*?)\s*$", content)
                 rows = {
-                    number: {"text": text, "form": form, "lang": named[1], "id": ids.of(number, form)}
+                    number: {
+                        "text": text,
+                        "form": form,
+                        "lang": named[1],
+                        "id": ids.of(number, form),
+                    }
                     for number, text, form in records
                 }
                 for split, numbers in splits.items():

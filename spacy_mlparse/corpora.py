@@ -80,7 +80,7 @@ def evaluate_files(
             examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True
         ):
             example.predicted = doc
-        scorer = nlp.get_pipe(next(name for name in kinds if kinds[name] == kind))
+        scorer = [pipe for pipe in network_pipes(nlp).values() if pipe.shim.kind == kind][-1]
         key = "exact_match_per_lang" if kind == SEMPARSER else "conll_per_lang"
         for lang, values in scorer.score(examples, main_lang=None)[key].items():
             scores[lang].update({metric: 100 * value for metric, value in values.items()})

@@ -9,11 +9,10 @@ import tarfile
 import urllib.request
 from pathlib import Path, PurePosixPath
 
-import smart_open
 from tqdm import tqdm
 
 from .core.errors import MLParseError
-from .core.files import write_whole
+from .core.files import open_to_read, write_whole
 
 PUBLISHER = "https://github.com"
 
@@ -45,12 +44,8 @@ def _download(remote: str, wanted: str) -> bytes:
 
 
 def _read(path: Path) -> bytes:
-    """A file's content, without any gzip around it."""
-    try:
-        with smart_open.open(path, "rb") as stream:
-            return stream.read()
-    except (OSError, EOFError) as error:
-        raise MLParseError(f"Cannot read {path}: {error}") from None
+    with open_to_read(path) as stream:
+        return stream.read()
 
 
 def fetch_pinned(name: str, remote: str, sha256: str, output: Path) -> Path:

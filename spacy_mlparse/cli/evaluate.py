@@ -37,4 +37,4 @@ def evaluate(
         [lang, *(f"{row[name]:.2f}" if name in row else "-" for name in columns)]
         for lang, row in scores.items()
     ]
-    print(table(rows, header=["lang", *columns], divider=True, aligns=["l"] + ["r"] * len(columns)))
+    print(table(rows, header=["lang", *columns], divider=True, aligns="r"))

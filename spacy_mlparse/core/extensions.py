@@ -1,12 +1,14 @@
 """The Doc extensions that both parsers use, and direct access to where Token extensions live."""
 
+from typing import Any
+
 from spacy.tokens import Doc
 
 Doc.set_extension("ml_lang", default=None, force=True)
 Doc.set_extension("ml_detected_lang", default=None, force=True)
 
 
-def extension_key(name: str, offset: int | None = None) -> tuple[str, str, int | None, None]:
+def extension_key(name: str, offset: int | None = None) -> Any:
     """spaCy's key in `doc.user_data` for an extension of the Doc, or of the token at `offset`.
 
     Going there directly is many times quicker than `token._`, and lets a getter own a value.

@@ -1,15 +1,15 @@
 """Reading text, and writing files that appear whole or not at all."""
 
+import gzip
 import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
-
-import smart_open
 
 from .errors import MLParseError, error_at
 
@@ -25,26 +25,32 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _compression(path: Path) -> str:
-    return ".gz" if path.suffix.lower() == ".gz" else "disable"
+def _opener(path: Path) -> Callable[..., Any]:
+    return gzip.open if path.suffix.lower() == ".gz" else open
+
+
+@contextmanager
+def open_to_read(path: Path) -> Iterator[IO[bytes]]:
+    """A file's content, without any gzip around it, or standard input."""
+    try:
+        with sys.stdin.buffer if path == STDIO else _opener(path)(path, "rb") as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise MLParseError(f"Cannot read {describe(path)}: {reason}.") from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines, without their ends, of a UTF-8 file (gzipped or not) or standard input."""
     number = 0
     try:
-        with smart_open.open(
-            sys.stdin.buffer if path == STDIO else path, "rb", compression=_compression(path)
-        ) as stream:
+        with open_to_read(path) as stream:
             for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
                 yield number, line.rstrip("\n")
     except UnicodeDecodeError as error:
         # Text is decoded a block at a time, so the bad byte may lie some lines ahead.
         number += 1 + error.object[: error.start].count(b"\n")
         raise error_at(describe(path), number, "this is not UTF-8. Save it as UTF-8.") from None
-    except (OSError, EOFError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise MLParseError(f"Cannot read {describe(path)}: {reason}.") from None
 
 
 def parse_json_lines(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
@@ -72,7 +78,7 @@ def write_whole(path: Path) -> Iterator[IO[bytes]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
         try:
-            with smart_open.open(partial, "wb", compression=_compression(path)) as stream:
+            with _opener(path)(partial, "wb") as stream:
                 yield stream
             partial.replace(path)
         finally:

@@ -60,7 +60,7 @@ class AdamWRule(UpdateRule):
         warmup_steps: int,
         grad_clip: float,
     ) -> None:
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in network.parameters() if p.ndim > 1]},
             {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
         ]

@@ -18,7 +18,9 @@ class Placed:
 
     @property
     def spelling(self) -> str:
-        return "".join(self.word.form.split()).lower()
+        """As the official scorer has it: only a token's own form loses its spaces."""
+        form = self.word.form.lower()
+        return form if self.in_multiword else "".join(form.split())
 
 
 class Layout:

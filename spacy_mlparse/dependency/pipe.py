@@ -119,7 +119,12 @@ def _within_limit(sentence: Sentence) -> Sentence:
     "ml_depparser",
     assigns=["token.head", "token.dep", "token.pos", "token.morph", "token.is_sent_start"],
     default_config=default_settings("dep", "ml_depparser"),
-    default_score_weights={"conll_las": 1.0, "conll_uas": 0.0, "conll_upos": 0.0},
+    default_score_weights={
+        "conll_las": 1.0,
+        "conll_uas": 0.0,
+        "conll_upos": 0.0,
+        "conll_per_lang": None,
+    },
 )
 def make_depparser(
     nlp: Language,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
@@ -16,6 +16,7 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc
 from spacy.tokens import Token as DocToken
 from spacy.vocab import Vocab
+from thinc.types import Ints2d
 
 from ..core.errors import MLParseError
 from ..core.extensions import extension_key
@@ -92,7 +93,12 @@ class WordView:
 
     def read(self) -> list[Sentence]:
         """The Doc's sentences with all their annotation."""
-        starts = [i for i, preset in enumerate(self.preset_starts()) if preset == 1 or i == 0]
+        # Serialising a Doc loses the start of a sentence that has no root, but not its comments.
+        starts = [
+            i
+            for i, preset in enumerate(self.preset_starts())
+            if preset == 1 or i == 0 or "comments" in (self._stored("ml_conllu", i) or ())
+        ]
         rows = self.doc.to_array([LEMMA, POS, TAG, MORPH, DEP]).tolist()
         heads = self.doc.to_array([HEAD]).astype(np.int64).ravel().tolist()
         spans = [span for span in self.split(starts) if span.positions]
@@ -155,11 +161,11 @@ class WordView:
         offsets = (np.array(heads) - np.arange(size)).astype(np.uint64)
         label_keys = np.array([vocab.strings.add(label) for label in labels], dtype=np.uint64)
         columns = np.column_stack([np.where(keep, existing, tags), offsets, label_keys])
-        self.doc.from_array([POS, MORPH, HEAD, DEP], columns)
+        self.doc.from_array([POS, MORPH, HEAD, DEP], cast(Ints2d, columns))
         # spaCy derives sentences from the roots, which fails where heads are missing.
         starts = np.full(size, -1)
         starts[[span.start for span in spans]] = 1
-        self.doc.from_array([SENT_START], starts.astype(np.uint64))
+        self.doc.from_array([SENT_START], cast(Ints2d, starts.astype(np.uint64)))
 
     def _store_words(self, span: Span) -> list[tuple[int, Word, int | None]]:
         """Fill the Token extensions. Return each token's position, top word and head position."""
@@ -213,7 +219,7 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
     doc._.ml_lang = lang
     lexical = [[t.surface.lemma or "", t.surface.xpos or ""] for t in tokens]
     keys = [[vocab.strings.add(text) for text in row] for row in lexical]
-    doc.from_array([LEMMA, TAG], np.array(keys, dtype=np.uint64))
+    doc.from_array([LEMMA, TAG], cast(Ints2d, np.array(keys, dtype=np.uint64)))
     view, spans, start = WordView(doc), [], 0
     for sentence in sentences:
         positions = list(range(start, start + len(sentence.tokens)))

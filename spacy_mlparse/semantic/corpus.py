@@ -11,7 +11,7 @@ from ..core.corpus import Paths, Reader, Source, make_reader, read_docbin
 from ..core.errors import MLParseError, located
 from ..core.files import extension
 from ..core.pipe import network_pipes
-from .forms import read_form, recognize_notation
+from .forms import Node, read_form, recognize_notation
 from .rows import Row, read_rows
 from .view import check_translations
 
@@ -62,7 +62,7 @@ def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = Fal
         if not doc.text.strip() or not doc._.logical_form:
             raise MLParseError(f"{place}: each example needs both a question and a form.")
     notation = recognize_notation(doc._.logical_form for _, doc in placed)
-    first_of_id = {}
+    first_of_id: dict[str, tuple[str, Node]] = {}
     for place, doc in placed:
         with located(place):
             tree = read_form(notation, doc._.logical_form)

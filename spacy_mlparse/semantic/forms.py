@@ -90,7 +90,7 @@ class Calls(Notation):
         if not stack or stack[-1] != "(":
             return Node(label)
         stack.pop()
-        children = []
+        children: list[Node] = []
         while stack[-1] != ")":
             if children and (found := stack.pop()) != ",":
                 raise MLParseError(f"Expected a comma between arguments, but found {found!r}.")

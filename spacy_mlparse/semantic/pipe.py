@@ -109,7 +109,7 @@ class SemanticParser(NetworkPipe):
     "ml_semparser",
     assigns=["doc._.logical_form", "doc._.logical_form_prob"],
     default_config=default_settings("sem", "ml_semparser"),
-    default_score_weights={"exact_match": 1.0},
+    default_score_weights={"exact_match": 1.0, "exact_match_per_lang": None},
 )
 def make_semparser(
     nlp: Language,

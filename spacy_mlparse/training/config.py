@@ -75,8 +75,8 @@ def _pipeline_lang(train: Sequence[Source]) -> str:
 
 
 def _check_section(config: Config, setting: str) -> None:
-    """spaCy checks settings against schemas and signatures, but these sections have none."""
+    """spaCy checks a function's settings against its signature, but ignores other stray ones."""
     section, _, key = setting.partition(".")
-    if section in ("vars", "paths", "system") and key not in config.get(section, {}):
+    if key and "." not in key and key not in config.get(section, {}):
         known = ", ".join(config.get(section, {}))
         raise MLParseError(f"There is no setting {setting}. [{section}] has: {known}.")

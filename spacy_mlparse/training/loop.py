@@ -108,7 +108,7 @@ class _Trainer:
         self.output, self.run, self.minutes = output, run, minutes
         self.nlp = nlp = init_nlp(config, use_gpu=gpu_id)
         config = nlp.config.interpolate()
-        self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+        self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
         names = [self.training["train_corpus"], self.training["dev_corpus"]]
         self.train_corpus, dev_corpus = resolve_dot_names(config, names)
         self.dev = list(dev_corpus(nlp))
@@ -143,6 +143,8 @@ class _Trainer:
         )
         with self.nlp.select_pipes(disable=training["frozen_components"]):
             self.log_step, finish_log = training["logger"](self.nlp, sys.stderr, sys.stderr)
+        if not self.dev:
+            print("With no dev data, scores show as 0 and the last model is kept.", file=sys.stderr)
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         pending = None
         with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:

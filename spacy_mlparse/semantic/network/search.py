@@ -34,7 +34,8 @@ def greedy_search(
     given = torch.full_like(owners, START_TREE)
     lengths, used = torch.zeros_like(owners), torch.ones_like(owners)
     totals = torch.zeros(n_questions, device=device)
-    n_subtrees, history = n_questions, []
+    n_subtrees = n_questions
+    history: list[Tensor] = []
     while len(owners):
         state = decoder.step(state, given)
         log_probs = score(state.hidden, owners).log_softmax(1)

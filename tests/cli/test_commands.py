@@ -1,0 +1,126 @@
+import gzip
+import io
+import json
+
+import pytest
+import spacy
+import torch
+from helpers import QUESTIONS, TREEBANK, assert_valid_conllu
+from udtools import udeval
+
+SPANISH = TREEBANK / "test/es_sample-ud-test.conllu"
+FORM = "with(dishes(soup), 'garlic')"
+
+
+def test_parse_turns_standard_input_into_valid_conllu(mlparse, dep_model, write, monkeypatch):
+    text = "Ala ma kota. Kot\nśpi.\n\nTom sleeps."
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    printed = mlparse("parse", "--model", dep_model)
+    assert_valid_conllu(write("out.conllu", printed))
+    texts = [line[9:] for line in printed.splitlines() if line.startswith("# text")]
+    assert texts == ["Ala ma kota.", "Kot śpi.", "Tom sleeps."]
+
+
+def test_parse_keeps_given_words_and_evaluate_agrees_with_the_official_scorer(
+    mlparse, dep_model, tmp_path
+):
+    # The wrong language makes for mistakes to count.
+    mlparse("parse", SPANISH, "--model", dep_model, "--lang", "pl", "-o", tmp_path / "out.conllu")
+    files = [SPANISH, tmp_path / "out.conllu"]
+    given, parsed = ([row.split("\t")[:3] for row in f.read_text().splitlines()] for f in files)
+    assert given == parsed
+    official = udeval.evaluate(*(udeval.load_conllu_file(str(file)) for file in files))
+    scores = json.loads(mlparse("evaluate", f"pl={SPANISH}", "--model", dep_model, "--json"))["pl"]
+    assert scores["ufeats"] < 100
+    for metric in ("UAS", "LAS", "UPOS", "UFeats", "MLAS"):
+        assert scores[metric.lower()] == pytest.approx(100 * official[metric].f1)
+
+
+def test_parse_adds_forms_to_rows_and_keeps_their_other_fields(mlparse, sem_model, write):
+    rows = [
+        {"text": "Which soups contain garlic?", "user": 7, "form": "stale()"},
+        {"text": "", "form": "stale()"},
+        {"text": "Which soups contain garlic?", "translations": {"es": "¿Qué sopas llevan ajo?"}},
+    ]
+    path = write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    found = list(map(json.loads, mlparse("parse", path, "--model", sem_model).splitlines()))
+    assert [row["form"] for row in found] == [FORM, None, FORM]
+    assert found[0]["user"] == 7
+
+
+def test_workers_keep_the_order(mlparse, sem_model, write):
+    path = write("q.txt", "".join(f"I have {n} minutes.\n" for n in range(300)))
+    printed = mlparse("parse", path, "--model", sem_model, "--workers", 2)
+    assert [
+        json.loads(row)["text"] for row in printed.splitlines()
+    ] == path.read_text().splitlines()
+
+
+def test_the_table_shows_both_parses_and_no_control_characters(mlparse, joined_model, write):
+    path = write("q.txt", "Which soups contain garlic?\n\n\x1b[2J")
+    printed = mlparse("parse", path, "--model", joined_model, "--to", "table")
+    assert FORM in printed and "punct" in printed and "\x1b" not in printed
+
+
+def test_a_bad_row_is_named_and_leaves_no_output(mlparse, sem_model, write, tmp_path):
+    path = write("q.jsonl", '{"text": "a"}\n{"text": "b", "lang": "fi"}\n')
+    message = mlparse("parse", path, "--model", sem_model, "-o", tmp_path / "out", fails=True)
+    assert "q.jsonl, line 2: ml_semparser has no language 'fi'" in message
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_input_is_not_overwritten(mlparse, dep_model, write):
+    path = write("a.txt", "Tom sleeps.")
+    assert "also an input" in mlparse("parse", path, "--model", dep_model, "-o", path, fails=True)
+    assert path.read_text() == "Tom sleeps."
+
+
+def test_evaluate_scores_both_parsers_by_language(mlparse, joined_model):
+    files = [TREEBANK / "test", QUESTIONS / "test.tsv", "--model", joined_model]
+    scores = json.loads(mlparse("evaluate", *files, "--json"))
+    assert {lang: "las" in row for lang, row in scores.items()} == {
+        "en": True,
+        "es": True,
+        "pl": True,
+        "de": False,
+    }
+    assert all(60 < row["exact_match"] <= 100 for row in scores.values())
+    assert f"{scores['de']['exact_match']:.2f}" in mlparse("evaluate", *files)
+
+
+def test_evaluate_from_raw_text_and_from_several_sources(mlparse, joined_model):
+    flags = ["--model", joined_model, "--json"]
+    raw = json.loads(mlparse("evaluate", SPANISH, "--raw", *flags))["es"]
+    assert raw["sentences"] > 90 and raw["tokens"] > raw["words"] > 90
+    together = json.loads(mlparse("evaluate", QUESTIONS / "test.tsv", "--multi-source", *flags))
+    assert list(together) == ["de+en+es+pl"]
+
+
+def test_convert_takes_a_treebank_through_a_docbin_without_loss(mlparse, tmp_path):
+    mlparse("convert", SPANISH, "-o", tmp_path / "a.spacy")
+    mlparse("convert", tmp_path / "a.spacy", "-o", tmp_path / "a.conllu.gz")
+    assert gzip.decompress((tmp_path / "a.conllu.gz").read_bytes()) == SPANISH.read_bytes()
+
+
+def test_convert_gives_aligned_files_shared_ids(mlparse, write):
+    english, german = write("en.txt", "a\tf(a)\n"), write("de.txt", "b\tf(a)\n")
+    printed = mlparse("convert", f"en={english}", f"de={german}", "--aligned")
+    assert list(map(json.loads, printed.splitlines())) == [
+        {"text": "a", "form": "f(a)", "lang": "en", "id": "1"},
+        {"text": "b", "form": "f(a)", "lang": "de", "id": "1"},
+    ]
+
+
+@pytest.mark.parametrize("source", [SPANISH, QUESTIONS / "test.tsv"], ids=["trees", "forms"])
+def test_train_picks_the_parser_for_a_docbin(mlparse, source, tmp_path):
+    mlparse("convert", source, "-o", tmp_path / "a.spacy")
+    mlparse("train", tmp_path, "--train", tmp_path / "a.spacy", "--training.max_steps", 1)
+    ((name, pipe),) = spacy.load(tmp_path / "model-best").pipeline
+    assert name == ("ml_depparser" if source == SPANISH else "ml_semparser")
+    assert "es" in pipe.languages
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_a_missing_gpu_or_model_gets_a_message(mlparse, dep_model):
+    assert "CuPy" in mlparse("parse", SPANISH, "--model", dep_model, "--gpu-id", 0, fails=True)
+    assert "mlparse train" in mlparse("parse", SPANISH, fails=True)

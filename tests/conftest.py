@@ -1,0 +1,105 @@
+import functools
+import http.server
+import subprocess
+import sys
+import threading
+
+import hypothesis
+import pytest
+import spacy
+import torch
+from helpers import QUESTIONS, ROOT, TREEBANK, small_flags
+
+from spacy_mlparse.cli import main
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+def _train(folder, preset, data, *flags):
+    with pytest.raises(SystemExit) as exit:
+        main(["train", str(folder), "--train", str(data), *small_flags(preset), *flags])
+    assert exit.value.code == 0
+    return folder / "model-best"
+
+
+@pytest.fixture(scope="session")
+def dep_model(tmp_path_factory):
+    """English, Spanish and Polish, from the sample treebank."""
+    flags = ["--training.max_steps=300", "--training.batcher.words=150"]
+    rate = "--training.optimizer.learn_rate=0.01"
+    return _train(tmp_path_factory.mktemp("dep"), "dep", TREEBANK / "train", *flags, rate)
+
+
+@pytest.fixture(scope="session")
+def sem_model(tmp_path_factory):
+    """English, German, Spanish and Polish, from the sample questions."""
+    flags = ["--training.max_steps=500", "--training.batcher.words=150"]
+    rate = "--training.optimizer.learn_rate=0.01"
+    return _train(tmp_path_factory.mktemp("sem"), "sem", QUESTIONS / "train.tsv", *flags, rate)
+
+
+@pytest.fixture(scope="session")
+def joined_model(tmp_path_factory, dep_model, sem_model):
+    path = tmp_path_factory.mktemp("joined") / "model-best"
+    subprocess.run(
+        [sys.executable, ROOT / "scripts/join.py", path, dep_model, sem_model], check=True
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def dep(dep_model):
+    return spacy.load(dep_model)
+
+
+@pytest.fixture(scope="session")
+def sem(sem_model):
+    return spacy.load(sem_model)
+
+
+@pytest.fixture(scope="session")
+def joined(joined_model):
+    return spacy.load(joined_model)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def mlparse(capsys):
+    """Runs the command line in this process. Gives its output, or with `fails` its message."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert bool(exit.value.code) == fails, printed.err
+        return printed.err if fails else printed.out
+
+    return run
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    """A folder that a server on loopback offers in place of the publishers."""
+    folder = tmp_path / "mirror"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("MLPARSE_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("MLPARSE_DATA", raising=False)
+        yield folder
+        server.shutdown()

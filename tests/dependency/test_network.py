@@ -1,0 +1,107 @@
+import pytest
+import torch
+from helpers import adamw, fit, network_of, small_pipeline, tree_examples
+
+from spacy_mlparse import MLParseError
+from spacy_mlparse.core.presets import default_settings
+
+MODULES = {
+    "reader": ["reader"],
+    "tagger": ["tagger"],
+    "tag_predictor": ["tag_predictor"],
+    "parser": ["scorer", "labeller"],
+}
+TABLE_2 = [
+    [],
+    ["parser"],
+    ["tagger", "parser"],
+    ["tagger", "tag_predictor", "parser"],
+    ["reader", "tagger", "tag_predictor", "parser"],
+]
+
+
+def bilingual(**model):
+    nlp = small_pipeline("dep-paper", model)
+    english, polish = tree_examples(nlp, "en", 8), tree_examples(nlp, "pl", 8)
+    return fit(nlp, english + polish, steps=0), english, polish
+
+
+def loss_of(nlp, examples):
+    pipe = nlp.get_pipe("ml_depparser")
+    return network_of(nlp).loss([item for eg in examples for item in pipe.training_items(eg)])
+
+
+@pytest.mark.parametrize("shared", TABLE_2, ids="+".join)
+def test_training_one_language_changes_only_the_shared_parts_of_another(shared):
+    nlp, english, polish = bilingual(shared=shared)
+    optimizer = adamw()
+    nlp.update(polish, sgd=optimizer)  # Momentum from this must not move the idle Polish parts.
+
+    def polish_weights(part):
+        modules = (getattr(network_of(nlp), name).of(1) for name in MODULES[part])
+        return torch.cat([p.detach().flatten() for module in modules for p in module.parameters()])
+
+    before = {part: polish_weights(part) for part in MODULES}
+    nlp.update(english, sgd=optimizer)
+    assert [p for p in MODULES if not torch.equal(before[p], polish_weights(p))] == shared
+
+
+def test_a_shared_reader_tells_languages_apart_by_their_fence_marks():
+    reader = network_of(bilingual()[0]).reader.of(0)
+    english, polish, capital = reader([(0, "to"), (1, "to"), (0, "To")])
+    assert not torch.equal(english, polish)
+    assert torch.allclose(english, capital)
+
+
+def test_the_filters_equal_a_convolution_over_each_word_alone():
+    filters = network_of(bilingual(init_std=0.5)[0]).reader.of(0).filters
+    words = [(0, "kitchen"), (1, "a"), (0, "the")]
+    table = torch.cat([filters.characters.weight, filters.fences.weight])
+    for word, found in zip(words, filters(words), strict=True):
+        expected = []
+        for size, bank in zip(filters.sizes, filters.banks, strict=True):
+            padded = [0] * ((size - 1) // 2) + filters._spell(*word) + [0] * (size // 2)
+            kernel = bank.weight.unflatten(1, (size, -1)).mT
+            expected.append(torch.conv1d(table[padded].T[None], kernel, bank.bias).amax(2))
+        assert torch.allclose(found, torch.cat(expected, 1)[0], atol=1e-5)
+
+
+def test_the_loss_at_zero_weights_is_that_of_uniform_guesses():
+    nlp, english, _ = bilingual()
+    network, example = network_of(nlp), english[0]
+    assert all(token._.ml_words is None for token in example.reference)
+    for parameter in network.parameters():
+        parameter.data.zero_()
+    words = len(example.reference)
+    categories = [tag.partition("=")[0] for tag in network.inventory["tags"]]
+    choices = torch.tensor([categories.count(name) for name in set(categories)])
+    expected = (
+        0.6 * words * torch.tensor(words).log()
+        + 0.4 * (words - 1) * torch.tensor(len(network.labels)).log()
+        + 1.0 * words * choices.log().mean()
+        + (words - 1) * torch.tensor(2).log()  # The sentence finder.
+    )
+    assert loss_of(nlp, [example]).item() == pytest.approx(expected.item(), rel=1e-5)
+
+
+def test_without_the_tag_predictor_no_tags_are_set():
+    doc = bilingual(tag_layer=None)[0]("Tom sleeps.")
+    assert doc.has_annotation("DEP") and not doc.has_annotation("POS")
+
+
+def test_the_paper_network_learns():
+    nlp = small_pipeline("dep-paper", {"tagger.dropout": 0.0, "labeller.dropout": 0.0})
+    examples = tree_examples(nlp, "en", 6)
+    assert fit(nlp, examples, steps=150).evaluate(examples)["conll_las"] > 0.9
+
+
+def test_the_paper_preset_has_the_papers_sizes():
+    model = default_settings("dep-paper", "ml_depparser")["model"]
+    assert sum(model["reader"]["filters"]) == 1050
+    widths = [model[part]["width"] for part in ("reader", "tagger", "scorer", "labeller")]
+    assert widths == [512, 548, 384, 256]
+
+
+def test_a_misspelt_shared_part_is_refused():
+    with pytest.raises(MLParseError, match="`shared` must be one of reader"):
+        bilingual(shared=["raeder"])

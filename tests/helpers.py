@@ -1,0 +1,152 @@
+"""Small models and data that many tests share."""
+
+import io
+import os
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.training import Example
+from spacy.util import dot_to_dict, fix_random_seed, registry
+from thinc.api import Config
+
+from spacy_mlparse.core.corpus import Source
+from spacy_mlparse.core.presets import default_settings
+from spacy_mlparse.dependency import corpus as treebanks
+from spacy_mlparse.dependency.conllu import format_sentence
+from spacy_mlparse.dependency.view import WordView
+
+ROOT = Path(__file__).parents[1]
+TREEBANK = ROOT / "assets" / "treebank"
+QUESTIONS = ROOT / "assets" / "questions"
+
+SMALL = {
+    "dep": {
+        "reader.filters": 64,
+        "reader.width": 48,
+        "tagger.width": 64,
+        "tagger.depth": 2,
+        "tagger.dropout": 0.05,
+        "scorer.width": 48,
+        "scorer.dropout": 0.0,
+        "labeller.width": 32,
+        "labeller.dropout": 0.0,
+    },
+    "dep-paper": {
+        "reader.filters": [8, 16, 24],
+        "reader.width": 32,
+        "reader.depth": 1,
+        "tagger.width": 32,
+        "scorer.width": 32,
+        "labeller.width": 16,
+    },
+    "sem": {
+        "embed_width": 32,
+        "width": 64,
+        "dropout": 0.0,
+        "encoder.embed_width": 32,
+        "encoder.width": 64,
+        "encoder.dropout": 0.0,
+    },
+    "sem-paper": {"embed_width": 24, "width": 32, "encoder.embed_width": 24, "encoder.width": 32},
+}
+
+
+def factory_of(preset):
+    return "ml_depparser" if preset.startswith("dep") else "ml_semparser"
+
+
+def small_overrides(preset):
+    return {f"components.{factory_of(preset)}.model.{k}": v for k, v in SMALL[preset].items()}
+
+
+def small_flags(preset):
+    return [f"--{name}={value}" for name, value in small_overrides(preset).items()]
+
+
+def small_pipeline(preset, model=None, **settings):
+    """An untrained pipeline with a narrow version of the preset's network."""
+    fix_random_seed(0)
+    base = Config({"pipe": default_settings(preset, factory_of(preset))})
+    changes = {"model": dot_to_dict({**SMALL[preset], **(model or {})}), **settings}
+    config = base.merge({"pipe": changes})["pipe"]
+    config["scorer"]["main_lang"] = None
+    nlp = spacy.blank("xx")
+    nlp.add_pipe(factory_of(preset), config=config)
+    return nlp
+
+
+def adamw(learn_rate=0.01):
+    return registry.optimizers.get("spacy_mlparse.AdamW.v1")(learn_rate, 0.98, 0.0, 5, 5.0)
+
+
+def fit(nlp, examples, steps, optimizer=None):
+    nlp.initialize(lambda: examples)
+    optimizer = optimizer or adamw()
+    for _ in range(steps):
+        nlp.update(examples, sgd=optimizer)
+    return nlp
+
+
+def network_of(nlp):
+    return nlp.pipeline[-1][1].shim.network
+
+
+def tree_examples(nlp, lang, count=None, split="train"):
+    source = Source(TREEBANK / split / f"{lang}_sample-ud-{split}.conllu", lang)
+    return treebanks.gold_word_examples(treebanks.read_annotated([source], nlp)[:count])
+
+
+def question(nlp, text, form, lang="en", **translations):
+    predicted, reference = make_doc(nlp, text, lang, **translations), make_doc(nlp, text, lang)
+    reference._.logical_form = form
+    return Example(predicted, reference)
+
+
+def make_doc(nlp, text, lang=None, **translations):
+    doc = nlp.make_doc(text)
+    doc._.ml_lang = lang
+    doc._.ml_translations = translations or None
+    return doc
+
+
+def conllu(*rows):
+    """CoNLL-U from rows whose cells are parted by spaces. Missing cells are empty."""
+    lines = [
+        row if not row or row.startswith("#") else "\t".join((row.split(" ") + ["_"] * 9)[:10])
+        for row in rows
+    ]
+    return "\n".join(lines) + "\n\n"
+
+
+def to_conllu(docs):
+    sentences = [sentence for doc in docs for sentence in WordView(doc).read()]
+    return "".join(format_sentence(s, number, {}) for number, s in enumerate(sentences, 1))
+
+
+def annotation(doc):
+    return [(t.head.i, t.dep_, t.pos_, str(t.morph), t.is_sent_start) for t in doc]
+
+
+def assert_trees(doc):
+    for sentence in doc.sents:
+        (root,) = [token for token in sentence if token.head == token]
+        assert [token for token in sentence if token.dep_ == "ROOT"] == [root]
+        assert sorted(token.i for token in root.subtree) == [token.i for token in sentence]
+
+
+def assert_valid_conllu(path):
+    """The official validator's level 2."""
+    import udtools
+    from udtools.validator import Validator
+
+    report = io.StringIO()
+    data = str(Path(udtools.__file__).with_name("data"))
+    validator = Validator(lang="ud", level=2, datapath=data, output=report)
+    assert validator.validate_files([str(path)]).passed(), report.getvalue()
+
+
+def real_data():
+    if not os.environ.get("MLPARSE_DATA"):
+        pytest.skip("MLPARSE_DATA does not name a folder of real corpora")
+    return Path(os.environ["MLPARSE_DATA"]).resolve()

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+import spacy
+from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_flags, small_overrides
+from spacy.cli.train import train as spacy_train
+
+from spacy_mlparse.core.pipe import NetworkPipe
+from spacy_mlparse.core.presets import PRESETS
+
+DATA = {"dep": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
+
+
+@pytest.fixture
+def train(mlparse, tmp_path):
+    def train(name, preset, *flags, data=None, fails=False):
+        schedule = ["--training.max_steps=8", "--training.eval_frequency=3"]
+        data = ["--train", data or DATA[preset[:3]], "--config", preset]
+        flags = [*data, *small_flags(preset), *schedule, *flags]
+        return mlparse("train", tmp_path / name, *flags, fails=fails)
+
+    return train
+
+
+def weights(output):
+    (file,) = output.glob("model-best/*/weights.safetensors")
+    return file.read_bytes()
+
+
+def interrupt_at(step, patch):
+    update, calls = NetworkPipe.update, iter(range(1, 100))
+
+    def interrupting(*arguments, **settings):
+        if next(calls) == step:
+            raise KeyboardInterrupt
+        return update(*arguments, **settings)
+
+    patch.setattr(NetworkPipe, "update", interrupting)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, monkeypatch):
+    last_model = "--vars.holdout=0.0"
+    train("whole", preset, last_model)
+    with monkeypatch.context() as patch:
+        interrupt_at(5, patch)
+        train("broken", preset, last_model, fails=True)
+    assert weights(tmp_path / "broken") != weights(tmp_path / "whole")
+    with monkeypatch.context() as patch:
+        interrupt_at(6, patch)  # Only steps 4 to 8 are left, so this never fires.
+        train("broken", preset, last_model, "--resume")
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_plain_spacy_train_works(preset, tmp_path):
+    overrides = {"paths.train": str(DATA[preset[:3]]), "training.max_steps": 4}
+    overrides |= {"training.eval_frequency": 2, **small_overrides(preset)}
+    spacy_train(PRESETS[preset], tmp_path, overrides=overrides)
+    doc = spacy.load(tmp_path / "model-best")("Tom sleeps.")
+    assert doc.has_annotation("DEP") if "dep" in preset else doc._.logical_form
+
+
+def test_a_model_is_replaced_only_by_force_and_the_seed_counts(train, tmp_path):
+    train("out", "sem")
+    first = weights(tmp_path / "out")
+    assert "--force" in train("out", "sem", "--seed", 1, fails=True)
+    assert "seed was 0" in train("out", "sem", "--seed", 1, "--resume", fails=True)
+    assert weights(tmp_path / "out") == first
+    train("out", "sem", "--seed", 1, "--force")
+    assert weights(tmp_path / "out") != first
+
+
+def test_a_run_is_not_resumed_on_changed_data(train, write):
+    train("out", "sem", data=write("q.tsv", "a\tf(a)\n"))
+    changed = write("q.tsv", "a\tf(b)\n")
+    assert "checksum of" in train("out", "sem", "--resume", data=changed, fails=True)
+
+
+def test_minutes_take_the_place_of_the_step_limit(train, tmp_path, monkeypatch):
+    from spacy_mlparse.training import loop, saving
+
+    clock = iter(range(100, 1000, 5))
+    monkeypatch.setattr(loop, "time", type("Time", (), {"monotonic": lambda: next(clock)}))
+    train("out", "sem", "--minutes", 1)
+    assert saving.read_checkpoint(tmp_path / "out" / saving.CHECKPOINT)["run"]["step"] == 11
+
+
+def test_the_main_language_picks_the_best_model(train, tmp_path):
+    train("out", "dep", "--vars.main_lang=pl", "--dev", DATA["dep"])
+    scores = json.loads((tmp_path / "out/model-best/meta.json").read_text())["performance"]
+    per_lang = {lang: row["las"] for lang, row in scores["conll_per_lang"].items()}
+    assert [lang for lang in per_lang if per_lang[lang] == scores["conll_las"]] == ["pl"]
+
+
+def test_init_adds_a_language_characters_and_a_label(train, write, dep_model, tmp_path):
+    greek = conllu("1 Γεια _ INTJ _ _ 0 root", "2 Άννα _ PROPN _ Case=Voc 1 vocative") * 2
+    train("out", "dep", "--init", dep_model, data=f"el={write('el.conllu', greek)}")
+    nlp = spacy.load(tmp_path / "out/model-best")
+    parser = nlp.get_pipe("ml_depparser")
+    assert parser.languages == ("en", "es", "pl", "el") and "vocative" in parser.labels
+    doc = nlp(make_doc(nlp, "Ala ma kota.", "pl"))
+    assert [token.dep_ for token in doc] == ["nsubj", "ROOT", "obj", "punct"]
+
+
+def test_init_adds_a_language_and_a_symbol(train, write, sem_model, tmp_path):
+    data = write("fr.tsv", "Quel est le prix ?\tprice(dish('pizza'))\tfr\n")
+    train("out", "sem", "--init", sem_model, data=data)
+    nlp = spacy.load(tmp_path / "out/model-best")
+    assert nlp.get_pipe("ml_semparser").languages[-1] == "fr"
+    assert nlp("Which soups contain garlic?")._.logical_form == "with(dishes(soup), 'garlic')"
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        (["--vars.mainlang=pl"], "no setting vars.mainlang"),
+        (["--training.max_stepz=3"], "max_stepz"),
+        (["--components.ml_depparser.decoder=best"], "`decoder` must be one of"),
+        (["--training.optimizer.rate=3"], "rate"),
+        (["--components.ml_depparser.decodr=mst"], "decodr"),
+        (["--components.ml_depparser.model.tagger.width=wide"], "width"),
+        (["--trainig.max_steps=3"], "trainig"),
+        (["--vars.main_lang=fi"], "`main_lang` is 'fi'"),
+        (["--train", QUESTIONS / "test.tsv"], "one kind at a time"),
+        (["--train", "missing.conllu"], "no file or folder missing.conllu"),
+        (["--config", "sem"], "data for ml_depparser"),
+    ],
+)
+def test_mistakes_get_a_message_and_leave_no_model(train, tmp_path, flags, message):
+    assert message in train("out", "dep", *flags, fails=True)
+    assert not (tmp_path / "out/model-best").exists()
+
+
+def test_data_without_annotation_is_an_error(train, write):
+    data = write("a.conllu", conllu("1 a", "2 b"))
+    assert "no sentence with heads" in train("out", "dep", data=data, fails=True)

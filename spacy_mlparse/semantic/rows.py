@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.codes import normalize_lang
 from ..core.errors import MLParseError, error_at, located
-from ..core.files import describe, parse_json_lines, read_lines
+from ..core.files import describe, extension, parse_json_lines, read_lines
 from .view import check_translations
 
 COLUMNS = ("text", "form", "lang", "id")
@@ -68,7 +68,8 @@ def read_rows(path: Path) -> Iterator[Row]:
         for number, record in enumerate(records, 1):
             yield make_row(f"{name}, item {number}", record)
     else:
-        reader = parse_json_lines if opening.startswith("{") else _parse_table
+        is_json = opening.startswith("{") or extension(path) in (".jsonl", ".json")
+        reader = parse_json_lines if is_json else _parse_table
         for number, record in reader(name, lines):
             yield make_row(f"{name}, line {number}", record)
 
@@ -97,6 +98,8 @@ def _parse_table(name: str, lines: list[tuple[int, str]]) -> Iterator[tuple[int,
         if {"text", "form"} <= set(map(column_name, cells)):
             header, rows = cells, rows[index + 1 :]  # Whatever stands above it is a title.
             break
+    else:
+        _refuse_partial_header(name, rows[:1])
     for number, cells in rows:
         if len(cells) < 2:
             advice = "Separate a question from its form with a tab, a comma or a semicolon."
@@ -105,3 +108,11 @@ def _parse_table(name: str, lines: list[tuple[int, str]]) -> Iterator[tuple[int,
             advice = f"Quote a cell that holds {separator!r}, or name every column in a header."
             raise error_at(name, number, f"this row has {len(cells)} columns. {advice}")
         yield number, dict(zip(header, cells, strict=False))
+
+
+def _refuse_partial_header(name: str, rows: list[tuple[int, list[str]]]) -> None:
+    for number, cells in rows:
+        named = set(map(column_name, cells)) & set(COLUMNS)
+        if len(named) > 1:
+            missing = " or ".join(f'"{column}"' for column in COLUMNS[:2] if column not in named)
+            raise error_at(name, number, f"this header names no {missing} column.")

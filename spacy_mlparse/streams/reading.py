@@ -115,6 +115,11 @@ def read_corpus(
 ) -> Iterator[Record]:
     """Annotated data for the parser `kind`, checked as it is for training."""
     if kind == DEPPARSER:
-        return ((doc, {}) for source in sources for doc in read_treebank(source, nlp.vocab))
-    docs = read_annotated(sources, nlp, aligned=aligned)
-    return ((doc, {}) for doc in docs)
+        for source in sources:
+            doc = None
+            for doc in read_treebank(source, nlp.vocab):
+                yield doc, {}
+            if doc is None:
+                raise MLParseError(f"{source.path} has no sentences.")
+    else:
+        yield from ((doc, {}) for doc in read_annotated(sources, nlp, aligned=aligned))

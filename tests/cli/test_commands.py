@@ -124,3 +124,7 @@ def test_train_picks_the_parser_for_a_docbin(mlparse, source, tmp_path):
 def test_a_missing_gpu_or_model_gets_a_message(mlparse, dep_model):
     assert "CuPy" in mlparse("parse", SPANISH, "--model", dep_model, "--gpu-id", 0, fails=True)
     assert "mlparse train" in mlparse("parse", SPANISH, fails=True)
+
+
+def test_converting_an_empty_treebank_is_refused(mlparse, write):
+    assert "has no sentences" in mlparse("convert", write("a.conllu", "\n"), fails=True)

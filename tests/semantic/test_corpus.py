@@ -37,11 +37,17 @@ def test_each_layout_gives_the_same_rows(write, content):
         ('{"text": "a", "form": "f(a)"}\n{"text"\n', "line 2: .*not JSON"),
         ("a f(a)\n", "line 1: .*one column"),
         ("\n", "has no questions"),
+        ("Text\tanswer\tLang\na\tf(a)\ten\n", 'line 1: this header names no "form" column'),
     ],
 )
 def test_bad_rows_are_named_by_file_and_line(write, content, message):
     with pytest.raises(MLParseError, match=f"bad.txt,? {message}"):
         read(write("bad.txt", content))
+
+
+def test_a_stray_first_line_in_json_lines_is_not_taken_for_a_table(write):
+    with pytest.raises(MLParseError, match="line 1: .*not JSON"):
+        read(write("q.jsonl", '```json\n{"text": "a", "form": "f(a)"}\n'))
 
 
 def read_part(part, nlp):

@@ -6,7 +6,7 @@ A tagger maps [batch, words, n_in] to one [batch, words, width] tensor for each 
 import torch
 from torch import Tensor, nn
 
-from ...core.recurrent import Bidirectional
+from ...core.recurrent import GRU, Bidirectional
 
 
 class SentenceDropout(nn.Dropout):
@@ -26,7 +26,7 @@ class BiGRUTagger(nn.Module):
     ) -> None:
         super().__init__()
         sizes = [n_in] + [width] * (depth - 1)
-        self.layers = nn.ModuleList(Bidirectional(nn.GRU, n_in=n, width=width) for n in sizes)
+        self.layers = nn.ModuleList(Bidirectional(GRU, n_in=n, width=width) for n in sizes)
         self.input_dropout = nn.Dropout(input_dropout)
         self.dropout = nn.Dropout(dropout)
         self.width = width

@@ -1,25 +1,7 @@
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
-
-class _WeightGradient(torch.autograd.Function):
-    """Passes the projected inputs through, and gives the recurrent matrix its gradient.
-
-    Autograd would build a whole matrix at every step and add them up, which takes longer than
-    all else in training. The inputs' gradient is also that of the gates, so one product does it.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, projected: Tensor, weight: Tensor, history: list[Tensor]) -> Tensor:
-        ctx.history = history
-        return projected.view_as(projected)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
-        (gradient,) = gradients
-        return gradient, gradient.T @ torch.cat(ctx.history).to(gradient.dtype), None
+from ...core.recurrent import WeightGradient
 
 
 class LSTMCell(nn.Module):
@@ -40,7 +22,7 @@ class Recurrence:
         self.lstm = lstm
         self.history: list[Tensor] = []
         self.weight = lstm.recur.weight.detach().T
-        projected = _WeightGradient.apply(lstm.project(inputs), lstm.recur.weight, self.history)
+        projected = WeightGradient.apply(lstm.project(inputs), lstm.recur.weight, self.history)
         self.inputs = iter(projected.split(sizes))
 
     def step(self, recurrent: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:

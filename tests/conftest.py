@@ -8,7 +8,7 @@ import hypothesis
 import pytest
 import spacy
 import torch
-from helpers import QUESTIONS, ROOT, TREEBANK, small_flags
+from helpers import MOST_PIECES, QUESTIONS, ROOT, TREEBANK, small_flags
 
 from spacy_mlparse.cli import main
 
@@ -62,6 +62,24 @@ def sem(sem_model):
 @pytest.fixture(scope="session")
 def joined(joined_model):
     return spacy.load(joined_model)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A random BERT whose wordpieces are letters."""
+    pytest.importorskip("spacy_transformers", reason="the `transformers` extra is not installed")
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("bert")
+    letters = "abcdefghijklmnopqrstuvwxyz.?"
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
+    vocab = {piece: number for number, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocab, model_max_length=MOST_PIECES).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "max_position_embeddings": MOST_PIECES}
+    torch.manual_seed(0)
+    config = BertConfig(vocab_size=len(vocab), num_hidden_layers=1, num_attention_heads=2, **sizes)
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture

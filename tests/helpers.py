@@ -2,8 +2,11 @@
 
 import io
 import os
+from functools import cache
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from spacy.training import Example
@@ -19,6 +22,8 @@ from spacy_mlparse.dependency.view import WordView
 ROOT = Path(__file__).parents[1]
 TREEBANK = ROOT / "assets" / "treebank"
 QUESTIONS = ROOT / "assets" / "questions"
+
+MOST_PIECES = 64  # The tiny transformer reads no more at once.
 
 SMALL = {
     "dep": {
@@ -39,6 +44,11 @@ SMALL = {
         "tagger.width": 32,
         "scorer.width": 32,
         "labeller.width": 16,
+    },
+    "dep-transformer": {
+        "reader.width": 32,
+        "tagger.width": 32,
+        "encoder.get_spans.size": MOST_PIECES - 2,
     },
     "sem": {
         "embed_width": 32,
@@ -133,6 +143,36 @@ def assert_trees(doc):
         (root,) = [token for token in sentence if token.head == token]
         assert [token for token in sentence if token.dep_ == "ROOT"] == [root]
         assert sorted(token.i for token in root.subtree) == [token.i for token in sentence]
+
+
+def is_tree(heads):
+    reached = {0}
+    for _ in heads:
+        reached |= {word for word, head in enumerate(heads) if head in reached}
+    return len(reached) == len(heads) and list(heads[1:]).count(0) == 1
+
+
+@cache
+def all_assignments(words):
+    return np.array([(0, *heads) for heads in product(range(words + 1), repeat=words)])
+
+
+@cache
+def all_trees(words):
+    return np.array([heads for heads in all_assignments(words).tolist() if is_tree(heads)])
+
+
+def tree_score(scores, heads):
+    return scores[np.arange(1, len(scores)), heads[..., 1:]].sum(-1)
+
+
+def random_scores(words, count):
+    random = np.random.default_rng(words)
+    for trial in range(count):
+        scores = random.normal(size=(words + 1, words + 1))
+        if trial % 3 == 1:
+            scores[:, 0] += 3  # Every word wants to be the root.
+        yield scores.round() if trial % 3 == 2 else scores  # Rounding makes ties.
 
 
 def assert_valid_conllu(path):

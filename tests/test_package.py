@@ -11,7 +11,7 @@ from spacy.util import registry
 from spacy_mlparse.core.presets import PRESETS
 
 ENTRY_POINTS = importlib.metadata.distribution("spacy-mlparse").entry_points
-REGISTRIES = ["architectures", "readers", "scorers", "batchers", "callbacks", "optimizers"]
+REGISTRIES = ["architectures", "readers", "scorers", "batchers", "callbacks", "optimizers", "misc"]
 
 
 @pytest.mark.parametrize("kind", REGISTRIES)

@@ -4,6 +4,7 @@ Thinc's own shim is not used: it pickles, flips the module's mode on every predi
 gradients instead of clearing them, which lets an idle language's weights drift.
 """
 
+import copy
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +16,7 @@ import torch
 from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
 
 from .errors import MLParseError
-from .network import Network
+from .network import Network, device_of
 from .optimizers import TorchOptimizer
 from .storage import pack, unpack
 from .update_rules import Progress
@@ -31,6 +32,14 @@ def _has_native_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and probe is not None and probe()
 
 
+def _in_bfloat16(network: Network) -> Network:
+    """A copy with parameters of its own, which shares the original's buffers and inventory."""
+    replaced: dict[int, Any] = {id(kept): kept for kept in (*network.buffers(), network.inventory)}
+    for parameter in network.parameters():
+        replaced[id(parameter)] = torch.nn.Parameter(parameter.detach().bfloat16(), False)
+    return copy.deepcopy(network, replaced)
+
+
 class NetworkShim(Shim):
     """Holds a `Network`, which is built late, once an inventory gives its sizes.
 
@@ -44,6 +53,7 @@ class NetworkShim(Shim):
         self.progress = Progress()
         self._build = build
         self._owner = _IMPORTING_PROCESS
+        self._reduced: Network | None = None
 
     @property
     def has_weights(self) -> bool:
@@ -66,19 +76,34 @@ class NetworkShim(Shim):
     def build(self, inventory: Mapping[str, Any]) -> Network:
         """Replace the network with an untrained one."""
         self._model = self._build(inventory).to(get_torch_default_device()).eval()
+        self._reduced = None
         return self._model
+
+    def autocast(self) -> torch.autocast:
+        """A context in which PyTorch computes in the precision that the setting allows."""
+        device = device_of(self.network)
+        reduced = self.precision == "auto" and _has_native_bfloat16(device)
+        return torch.autocast(device.type, torch.bfloat16, enabled=reduced)
+
+    @contextmanager
+    def predicting(self) -> Iterator[Any]:
+        """The network to predict with. In reduced precision it is a copy, converted only once."""
+        network = self.network
+        with self.autocast():
+            if torch.is_autocast_enabled(device_of(network).type):
+                network = self._reduced = self._reduced or _in_bfloat16(network)
+            with torch.inference_mode():
+                yield network
 
     def __call__(self, inputs: Any, is_train: bool) -> tuple[Any, Callable[..., Any]]:
         """Predictions; or in training the loss, and a callback that takes the loss's weight."""
-        network = self.network
         if not is_train:
-            with torch.inference_mode():
+            with self.predicting() as network:
                 return network.predict(inputs), lambda _: None
-        device = next(network.parameters()).device
-        reduced = self.precision == "auto" and _has_native_bfloat16(device)
+        network = self.network
         network.train()
         try:
-            with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+            with self.autocast():
                 loss = network.loss(inputs)
         finally:
             network.eval()
@@ -95,13 +120,14 @@ class NetworkShim(Shim):
         if not touched:
             return
         if isinstance(optimizer, TorchOptimizer):
-            optimizer.rule_for(network).step(self.progress)
+            optimizer.step_network(network, self.progress)
         else:
             for name, parameter, gradient in touched:
                 arrays = cast(Any, (torch2xp(parameter.data), torch2xp(gradient)))
                 updated, _ = optimizer((self.id, name), *arrays)
                 parameter.data.copy_(xp2torch(updated))
         network.zero_grad(set_to_none=True)
+        self._reduced = None
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -110,27 +136,36 @@ class NetworkShim(Shim):
         swapped = [(p, p.data, params[self.id, n]) for n, p in parameters if (self.id, n) in params]
         for parameter, _, average in swapped:
             parameter.data = xp2torch(average)
+        self._reduced = None
         try:
             yield
         finally:
+            self._reduced = None
             for parameter, original, _ in swapped:
                 parameter.data = original
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self.has_weights:
             self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+            self._reduced = None
 
     def to_bytes(self) -> bytes:
-        if not self.has_weights:
-            return pack(self.kind, {})
-        network = self.network
-        return pack(self.kind, {"inventory": network.inventory, "weights": network.state_dict()})
+        return pack(self.kind, self.state())
 
     def from_bytes(self, data: bytes) -> "NetworkShim":
-        state = unpack(self.kind, data)
+        self.load_state(unpack(self.kind, data))
+        return self
+
+    def state(self) -> dict[str, Any]:
+        if not self.has_weights:
+            return {}
+        return {"inventory": self.network.inventory, "weights": self.network.state_dict()}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self._reduced = None
         if not state:
             self._model = None
-            return self
+            return
         # The initial weights are thrown away, so they should not use up the host's random numbers.
         with torch.random.fork_rng(devices=[]):
             network = self._build(state["inventory"])
@@ -143,12 +178,15 @@ class NetworkShim(Shim):
                 f"Use the settings that they were trained with. {reason}"
             ) from None
         self._model = network.to(get_torch_default_device()).eval()
-        return self
 
 
-def wrap_network(kind: str, build: Callable[[Any], Network]) -> Model:
-    """A Thinc model around the network that `build` makes from an inventory."""
-    return Model(kind, _forward, shims=[NetworkShim(kind, build)])
+def wrap_network(kind: str, build: Callable[[Any], Network], encoder: Model | None = None) -> Model:
+    """A Thinc model around the network that `build` makes from an inventory.
+
+    The pipe runs the `encoder`. As a sublayer it is updated, and found if it is a listener.
+    """
+    layers = [] if encoder is None else [encoder]
+    return Model(kind, _forward, layers=layers, shims=[NetworkShim(kind, build)])
 
 
 def _forward(model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from . import extensions  # noqa: F401
 from .codes import NO_LANGUAGE, normalize_lang
 from .errors import MLParseError, check_choice
+from .extensions import extension_key
 
 
 def example_lang(example: Example, default: str | None = None) -> str:
@@ -28,7 +28,7 @@ class LanguagePolicy:
         self.unknown_lang = unknown_lang
 
     def asked_of(self, doc: Doc) -> str:
-        return doc._.ml_lang or self.lang or doc.lang_ or NO_LANGUAGE
+        return doc.user_data.get(extension_key("ml_lang")) or self.lang or doc.lang_ or NO_LANGUAGE
 
     def choose(self, code: str, known: Sequence[str]) -> str | None:
         """The known language to use for `code`, or DETECT, or None to skip the text."""

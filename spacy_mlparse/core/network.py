@@ -1,5 +1,6 @@
 """What the bridge expects of a network, and helpers for building one."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -78,19 +79,22 @@ def length_mask(lengths: Tensor, width: int) -> Tensor:
 
 
 def chunk_by_length(
-    lengths: Sequence[int], groups: Sequence[int], budget: int
+    lengths: Sequence[int], groups: Sequence[int], budget: int, most_padding: float = math.inf
 ) -> Iterator[list[int]]:
-    """Indices in chunks of one group and like length, each at most `budget` items when padded.
+    """Indices in chunks of one group, longest first, each at most `budget` items when padded.
 
     Whatever is longer than the budget gets a chunk to itself.
     """
     chunk: list[int] = []
-    for index in sorted(range(len(lengths)), key=lambda i: (groups[i], lengths[i])):
-        if chunk and (
-            groups[index] != groups[chunk[0]] or (len(chunk) + 1) * lengths[index] > budget
-        ):
-            yield chunk
-            chunk = []
+    padding = 0
+    for index in sorted(range(len(lengths)), key=lambda i: (groups[i], -lengths[i])):
+        if chunk:
+            longest = lengths[chunk[0]]
+            padding += longest - lengths[index]
+            full = (len(chunk) + 1) * longest > budget or padding > most_padding
+            if full or groups[index] != groups[chunk[0]]:
+                yield chunk
+                chunk, padding = [], 0
         chunk.append(index)
     if chunk:
         yield chunk

@@ -7,14 +7,21 @@ from spacy.util import registry
 from thinc.api import Optimizer
 from torch import nn
 
-from .update_rules import AdadeltaRule, AdamWRule, RMSPropRule, UpdateRule
+from .update_rules import AdadeltaRule, AdamWRule, Progress, RMSPropRule, UpdateRule
 
 
 class TorchOptimizer(Optimizer):
-    """Steps our networks by an `UpdateRule`, and any Thinc layers by spaCy's usual Adam."""
+    """Steps our networks by an `UpdateRule`, and any Thinc layers by spaCy's usual Adam.
 
-    def __init__(self, make_rule: Callable[[nn.Module], UpdateRule]) -> None:
-        super().__init__(0.001, L2=0.01, grad_clip=1.0, eps=1e-8, use_averages=False)
+    With an `encoder_rate`, that Adam follows the rule's schedule, scaled to that rate.
+    """
+
+    def __init__(
+        self, make_rule: Callable[[nn.Module], UpdateRule], encoder_rate: float | None = None
+    ) -> None:
+        first_rate = 0.001 if encoder_rate is None else 0.0
+        super().__init__(first_rate, L2=0.01, grad_clip=1.0, eps=1e-8, use_averages=False)
+        self._encoder_rate = encoder_rate
         self._make_rule = make_rule
         self._rules: dict[nn.Module, UpdateRule] = {}
 
@@ -22,6 +29,12 @@ class TorchOptimizer(Optimizer):
         if network not in self._rules:
             self._rules[network] = self._make_rule(network)
         return self._rules[network]
+
+    def step_network(self, network: nn.Module, progress: Progress) -> None:
+        rule = self.rule_for(network)
+        rule.step(progress)
+        if self._encoder_rate is not None:
+            self.learn_rate = self._encoder_rate * rule.rate_share
 
     @property
     def finished(self) -> bool:
@@ -31,7 +44,12 @@ class TorchOptimizer(Optimizer):
 
 @registry.optimizers("spacy_mlparse.AdamW.v1")
 def adamw(
-    learn_rate: float, beta2: float, weight_decay: float, warmup_steps: int, grad_clip: float
+    learn_rate: float,
+    beta2: float,
+    weight_decay: float,
+    warmup_steps: int,
+    grad_clip: float,
+    encoder_rate: float | None = None,
 ) -> Optimizer:
     return TorchOptimizer(
         partial(
@@ -41,7 +59,8 @@ def adamw(
             weight_decay=weight_decay,
             warmup_steps=warmup_steps,
             grad_clip=grad_clip,
-        )
+        ),
+        encoder_rate,
     )
 
 

@@ -14,10 +14,11 @@ from thinc.api import Model, Optimizer
 
 from .bridge import NetworkShim
 from .codes import NO_LANGUAGE
+from .context import adapt_transformers
 from .errors import MLParseError, check_choice, located
 from .languages import LanguagePolicy, example_lang
 from .network import copy_leading
-from .storage import unpack
+from .storage import pack, unpack
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -60,6 +61,10 @@ class NetworkPipe(TrainablePipe):
     @property
     def shim(self) -> NetworkShim:
         return self.model.shims[0]
+
+    @property
+    def encoder(self) -> Model | None:
+        return next(iter(self.model.layers), None)
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -131,33 +136,40 @@ class NetworkPipe(TrainablePipe):
         validate_examples(examples, f"{type(self).__name__}.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        if items := [item for example in examples for item in self.training_items(example)]:
-            loss, backprop = self.model.begin_update(items)
-            backprop(1.0)
-            losses[self.name] += loss
+        items = [self.training_items(example) for example in examples]
+        if any(items):
+            losses[self.name] += self.learn(examples, items)
             if sgd:
                 self.finish_update(sgd)
         return losses
+
+    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Any]]) -> float:
+        """Add the gradients of each example's items, and return their loss."""
+        loss, backprop = self.model.begin_update([item for group in items for item in group])
+        backprop(1.0)
+        return loss
+
+    def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
+        """Fit the component's probabilities to held-out examples, if it has a way to."""
 
     def check_input(self, doc: Doc) -> None:
         """Raise now what `predict` would raise for this Doc, without parsing it."""
         self.policy.choose(self.policy.asked_of(doc), self.shim.network.languages)
 
-    def choose_languages(self, requests: Sequence[tuple[str, str]]) -> list[str | None]:
+    def choose_languages(self, requests: Sequence[tuple[str, str | Doc]]) -> list[str | None]:
         """For each asked-for code and text, the known language to read it in; None to skip it."""
         network = self.shim.network
         chosen = [self.policy.choose(code, network.languages) for code, _ in requests]
         unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
         if unsure:
-            guesses = network.detector.detect([requests[index][1] for index in unsure])
+            guesses = network.detector.detect([str(requests[index][1]) for index in unsure])
             for index, guess in zip(unsure, guesses, strict=True):
                 chosen[index] = network.languages[guess]
         return chosen
 
-    def doc_languages(self, docs: Sequence[Doc], texts: Sequence[str]) -> list[str | None]:
+    def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
         """Each Doc's language, or None for a Doc to skip."""
-        asked = [self.policy.asked_of(doc) for doc in docs]
-        return self.choose_languages(list(zip(asked, texts, strict=True)))
+        return self.choose_languages([(self.policy.asked_of(doc), doc) for doc in docs])
 
     def note_detection(self, doc: Doc, lang: str) -> None:
         """Record `lang` on the Doc if it was a guess, and no earlier component made one."""
@@ -169,10 +181,22 @@ class NetworkPipe(TrainablePipe):
 
     # Labels become strings only in the vocabulary of the Doc at hand, so there is none to save.
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self.shim.to_bytes()
+        state = self.shim.state()
+        if state and self.encoder is not None:
+            state["encoder"] = self.encoder.to_bytes()
+        return pack(self.shim.kind, state)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
-        self.shim.from_bytes(bytes_data)
+        state = unpack(self.shim.kind, bytes_data)
+        if state and ("encoder" in state) != (self.encoder is not None):
+            raise MLParseError(
+                f"These weights were trained {'with' if 'encoder' in state else 'without'} a "
+                "`model.encoder`. Use the settings that they were trained with."
+            )
+        self.shim.load_state(state)
+        if state and self.encoder is not None:
+            self.encoder.from_bytes(state["encoder"])
+            adapt_transformers(self.encoder)
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:

@@ -1,10 +1,12 @@
-"""Tells the schedules where training stands, since spaCy's loop tells an optimiser nothing."""
+"""Callbacks for spaCy's training loop, which tells neither optimisers nor pipes where it is."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import registry
+from spacy.training import Example
+from spacy.util import registry, resolve_dot_names
 
 from .pipe import network_pipes
 from .update_rules import Progress
@@ -20,7 +22,7 @@ def measure_progress(
     weights = training["score_weights"]
     dev_score = sum(weight * (scores.get(key) or 0.0) for key, weight in weights.items() if weight)
     # spaCy reports a score of zero when there is no dev data.
-    return Progress(epoch, fraction, dev_score or None)
+    return Progress(epoch, fraction, dev_score or None, passes=epoch)
 
 
 def announce_progress(nlp: Language, progress: Progress) -> None:
@@ -40,3 +42,23 @@ def create_tracker() -> Callable[[Language, dict[str, Any]], None]:
         announce_progress(nlp, progress)
 
     return track
+
+
+@registry.callbacks("spacy_mlparse.Calibrate.v1")
+def create_calibrator() -> Callable[[Language], Language]:
+    """The `before_to_disk` callback that fits probabilities to the dev corpus."""
+
+    @lru_cache(maxsize=1)
+    def dev_examples(nlp: Language) -> list[Example]:
+        config = nlp.config.interpolate()
+        (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
+        return list(corpus(nlp))
+
+    def calibrate(nlp: Language) -> Language:
+        frozen = nlp.config["training"]["frozen_components"]
+        for name, pipe in network_pipes(nlp).items():
+            if name not in frozen:
+                pipe.calibrate(dev_examples(nlp), nlp)
+        return nlp
+
+    return calibrate

@@ -1,10 +1,15 @@
-"""Turning scores per language into the flat scores on which spaCy selects a model."""
+"""Scoring that does not depend on the parser."""
 
 from collections.abc import Iterable
 from statistics import fmean
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .codes import normalize_lang
 from .errors import MLParseError
+
+CALIBRATION_BINS = 15
 
 
 def overall_scores(
@@ -19,3 +24,10 @@ def overall_scores(
             f"`main_lang` is '{main_lang}', but the dev data has only {', '.join(per_lang)}."
         )
     return {metric: fmean(per_lang[lang][metric] for lang in languages) for metric in metrics}
+
+
+def calibration_error(probs: ArrayLike, right: ArrayLike) -> float:
+    """The expected gap between confidence and accuracy, over bins of equal width."""
+    probs = np.asarray(probs)
+    bins = np.minimum(probs * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, probs - np.asarray(right))).sum() / len(probs))

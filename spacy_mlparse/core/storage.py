@@ -9,17 +9,20 @@ import torch
 from .errors import MLParseError
 
 FORMAT_VERSION = 1
-_TENSOR = "@tensor"
+_TENSOR, _BYTES = "@tensor", "@bytes"
 
 
 def pack(kind: str, state: dict[str, Any]) -> bytes:
-    """Store nested dicts and lists whose leaves are tensors or JSON values."""
+    """Store nested dicts and lists whose leaves are tensors, bytes or JSON values."""
     tensors: dict[str, torch.Tensor] = {}
 
     def lift(value: Any, name: str) -> Any:
         if isinstance(value, torch.Tensor):
             tensors[name] = value.detach().to("cpu", copy=True).contiguous()
             return {_TENSOR: name}
+        if isinstance(value, bytes):
+            tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)
+            return {_BYTES: name}
         if isinstance(value, dict):
             return {key: lift(item, f"{name}/{key}") for key, item in value.items()}
         if isinstance(value, list | tuple):
@@ -33,14 +36,16 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
 
 
 def unpack(kind: str, data: bytes) -> dict[str, Any]:
+    def lower(item: dict[str, Any]) -> Any:
+        if _BYTES in item:
+            return tensors[item[_BYTES]].numpy().tobytes()
+        return tensors[item[_TENSOR]] if _TENSOR in item else item
+
     try:
         tensors = safetensors.torch.load(data)
         # safetensors reads its metadata only from a path; the header is a length and then JSON.
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        record = json.loads(
-            header["__metadata__"]["spacy_mlparse"],
-            object_hook=lambda item: tensors[item[_TENSOR]] if _TENSOR in item else item,
-        )
+        record = json.loads(header["__metadata__"]["spacy_mlparse"], object_hook=lower)
         version, found, state = record["format_version"], record["kind"], record["state"]
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise MLParseError(

@@ -10,11 +10,15 @@ from torch import nn
 
 @dataclass(frozen=True)
 class Progress:
-    """Where training stands: its epoch, the share of it that is done, and the last dev score."""
+    """Where training stands: its epoch, the share of it that is done, and the last dev score.
+
+    A time budget stretches `epoch` to fit a schedule, whereas `passes` over the data are real.
+    """
 
     epoch: int = 0
     fraction: float = 0.0
     dev_score: float | None = None
+    passes: int = 0
 
 
 class UpdateRule:
@@ -24,6 +28,7 @@ class UpdateRule:
         self.network = network
         self.optimizer = optimizer
         self.memory: dict[str, Any] = {"steps": 0, "finished": False}
+        self.rate_share = 1.0  # Of the full learning rate, at the last step.
 
     def step(self, progress: Progress) -> None:
         self.memory["steps"] += 1
@@ -73,7 +78,8 @@ class AdamWRule(UpdateRule):
     def prepare(self, progress: Progress) -> bool:
         nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=True)
         warmth = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
-        self.set("lr", self.learn_rate * warmth * max(0.0, 1.0 - progress.fraction))
+        self.rate_share = warmth * max(0.0, 1.0 - progress.fraction)
+        self.set("lr", self.learn_rate * self.rate_share)
         return True
 
 

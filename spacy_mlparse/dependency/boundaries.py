@@ -1,6 +1,7 @@
 """From scores to sentence starts, honouring those that were preset."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,23 +11,22 @@ LONGEST_FOUND_SENTENCE = 250
 
 
 def choose_starts(
-    texts: Sequence[str], presets: Sequence[int], scores: Sequence[float]
+    texts: Sequence[str], presets: Sequence[int], scores: Iterator[float]
 ) -> list[int]:
     """The tokens that start a sentence.
 
-    `presets` has 1, -1 or 0 for each token: starts one, does not, or undecided. `scores` has the
+    `presets` has 1, -1 or 0 for each token: starts one, does not, or undecided. `scores` gives the
     log-odds of a start for each token that is not whitespace. A blank line starts a sentence too.
     """
-    open_scores = np.full(len(texts), -np.inf)
-    remaining = iter(scores)
+    open_scores = [-math.inf] * len(texts)
     starts: list[int] = []
     has_word, line_breaks = False, 0
     for position, (text, preset) in enumerate(zip(texts, presets, strict=True)):
         is_word = not text.isspace()
         if is_word:
-            score = next(remaining)
+            score = next(scores)
             if has_word and preset == 0:
-                open_scores[position] = np.inf if line_breaks > 1 else score
+                open_scores[position] = math.inf if line_breaks > 1 else score
         if position == 0 or preset == 1 or open_scores[position] > 0:
             starts.append(position)
             has_word = False
@@ -39,16 +39,16 @@ def choose_starts(
     ]
 
 
-def _cut(open_scores: np.ndarray, start: int, end: int) -> list[int]:
+def _cut(open_scores: Sequence[float], start: int, end: int) -> list[int]:
     """`start`, and the likeliest undecided points that keep each piece short enough."""
     cuts, position = [start], start
     while end - position > LONGEST_FOUND_SENTENCE:
         # Passing over the first few points keeps the pieces from being single words.
         first = position + LONGEST_FOUND_SENTENCE // 10
         window = open_scores[first : position + LONGEST_FOUND_SENTENCE + 1]
-        if window.max() == -np.inf:
+        if max(window) == -math.inf:
             position += len(window)
         else:
-            position = first + int(window.argmax())
+            position = first + int(np.argmax(window))
             cuts.append(position)
     return cuts

@@ -103,7 +103,7 @@ class _SentenceReader:
             else:
                 continue
             raise error_at(self.source, line, problem)
-        for depth, line in zip(depths(words), self.lines, strict=True):
+        for depth, line in zip(depths([word.head for word in words]), self.lines, strict=True):
             if depth is None:
                 raise error_at(self.source, line, "following HEAD from here runs into a cycle.")
         return self.sentence

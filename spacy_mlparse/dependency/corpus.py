@@ -25,7 +25,7 @@ def read_treebank(source: Source, vocab: Vocab) -> Iterator[Doc]:
             yield make_doc(vocab, [sentence], source.lang)
         return
     for number, doc in enumerate(read_docbin(source, vocab), 1):
-        if any(None in depths(sentence.words) for sentence in WordView(doc).read()):
+        if any(None in depths([w.head for w in s.words]) for s in WordView(doc).read()):
             raise MLParseError(f"{source.path}, Doc {number}: its heads run in a cycle.")
         yield doc
 

@@ -5,18 +5,35 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
+from torch import Tensor
+
 from ..core.errors import MLParseError
 from ..core.network import extended
-from .sentence import ROOT_LABEL, Sentence
+from .sentence import ROOT_LABEL, Sentence, Word
 
 UPOS = "UPOS"
 
 
 class Item(NamedTuple):
-    """What the network reads or learns from."""
+    """What the network learns from."""
 
     lang: str
     sentence: Sentence
+    words: list[Word]  # The sentence's, or a variation on them.
+    positions: Sequence[int]  # The Doc index of each word's token.
+    context: Tensor | None = None
+
+    @property
+    def text(self) -> "Text":
+        return Text(self.lang, [word.form for word in self.words], self.context)
+
+
+class Text(NamedTuple):
+    """What the network reads. `context` has a vector for each word, from an outside encoder."""
+
+    lang: str
+    forms: list[str]
+    context: Tensor | None = None
 
 
 class Inventory(TypedDict):
@@ -24,15 +41,18 @@ class Inventory(TypedDict):
     characters: list[str]
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
+    context_width: int  # Of an outside encoder's vectors; 0 if there is none.
 
 
 def fold(form: str) -> str:
     return unicodedata.normalize("NFC", form.lower())
 
 
-def extend_inventory(known: Mapping[str, Any] | None, items: Sequence[Item]) -> Inventory:
+def extend_inventory(
+    known: Mapping[str, Any] | None, items: Sequence[Item], context_width: int
+) -> Inventory:
     known = known or dict.fromkeys(Inventory.__annotations__, ())
-    words = [word for item in items for word in item.sentence.words]
+    words = [word for item in items for word in item.words]
     # Characters seen once stand in for unknown ones, which so get an embedding worth having.
     counts = Counter(fold("".join(word.form for word in words)))
     characters = sorted(character for character, count in counts.items() if count > 1)
@@ -49,4 +69,5 @@ def extend_inventory(known: Mapping[str, Any] | None, items: Sequence[Item]) -> 
         characters=extended(known["characters"], characters),
         labels=extended(known["labels"], labels),
         tags=extended(known["tags"], sorted(upos | features | absences)),
+        context_width=context_width,
     )

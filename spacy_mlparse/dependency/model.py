@@ -27,6 +27,7 @@ def build_parser(
     average_tag_losses: bool,
     loss_per_sentence: bool,
     init_std: float | None,
+    encoder: Model | None = None,
 ) -> Model:
     for name in shared:
         check_choice("shared", name, PARTS)
@@ -44,7 +45,7 @@ def build_parser(
         loss_per_sentence=loss_per_sentence,
         init_std=init_std,
     )
-    return wrap_network("ml_depparser", partial(DependencyNetwork, design=design))
+    return wrap_network("ml_depparser", partial(DependencyNetwork, design=design), encoder)
 
 
 @registry.architectures("spacy_mlparse.ConvReader.v1")

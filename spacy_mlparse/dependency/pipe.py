@@ -1,118 +1,232 @@
 """The `ml_depparser` component."""
 
+import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import minibatch
 from thinc.api import Model
 
+from ..core.context import Place, encode_words, initialize_encoder
 from ..core.errors import MLParseError, check_choice
 from ..core.pipe import NetworkPipe
 from ..core.presets import default_settings
+from .augmentation import Substitutes
 from .boundaries import choose_starts
-from .inventory import Item, extend_inventory
+from .corpus import gold_word_examples
+from .inventory import Item, Text, extend_inventory
 from .network.parser import DependencyNetwork, Request
-from .sentence import Sentence
+from .sentence import Analysis
 from .trees import DECODERS
-from .view import Span, WordView
+from .view import Keys, Span, WordView
 
 # A sentence costs the square of its length. Only preset boundaries can make one this long.
 LONGEST_SENTENCE = 2000
+MOST_TREES = 1000
+# Swaps pay only once the real sentences have been seen often.
+PASSES_TO_FULL_SWAP_RATE = 12
 
 
 class Parse(NamedTuple):
+    """A Doc's sentences, and an analysis of each that is more than whitespace."""
+
     lang: str
+    view: WordView
     spans: list[Span]
+    analyses: list[Analysis]
 
 
 class DependencyParser(NetworkPipe):
     annotation = "heads and labels"
 
-    def __init__(self, *args: Any, decoder: str, overwrite: bool, **settings: Any) -> None:
+    def __init__(
+        self, *args: Any, decoder: str, overwrite: bool, swap_rate: float, **settings: Any
+    ) -> None:
         check_choice("decoder", decoder, DECODERS)
+        if not 0 <= swap_rate <= 1:
+            raise MLParseError(f"`swap_rate` must be from 0 to 1, but got {swap_rate}.")
         super().__init__(*args, **settings)
         self.decoder = decoder
         self.overwrite = overwrite
+        self.swap_rate = swap_rate
+        # They hold training text, so they are never saved.
+        self._substitutes: dict[str, Substitutes] = {}
+
+    @property
+    def network(self) -> DependencyNetwork:
+        network = self.shim.network
+        assert isinstance(network, DependencyNetwork)
+        return network
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return ("ROOT", *self.shim.network.inventory["labels"]) if self.shim.has_weights else ()
+        return ("ROOT", *self.network.labels) if self.shim.has_weights else ()
 
     def training_items(self, example: Example) -> list[Item]:
         """The reference's own words, so that a tokenizer's mistakes cost no training data."""
-        lang = self.training_lang(example)
+        lang, view = self.training_lang(example), WordView(example.reference)
         return [
-            Item(lang, _within_limit(sentence))
-            for sentence in WordView(example.reference).read()
+            Item(lang, sentence, sentence.words, view.word_positions(_within_limit(view, span)))
+            for span, sentence in zip(view.sentence_spans(), view.read(), strict=True)
             if any(word.head is not None for word in sentence.words)
         ]
+
+    def initial_items(self, get_examples: Callable[[], Iterable[Example]]) -> list[Item]:
+        items = super().initial_items(get_examples)
+        if self.swap_rate and self.encoder is None:
+            self._substitutes = {
+                lang: Substitutes(item.words for item in items if item.lang == lang)
+                for lang in {item.lang for item in items}
+            }
+        return items
 
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
     ) -> Mapping[str, Any]:
-        return extend_inventory(inventory, items)
+        width = 0 if self.encoder is None else initialize_encoder(self.encoder, self.vocab)
+        return extend_inventory(inventory, items, width)
 
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return [(item.lang, item.sentence.text)]
 
+    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
+        self.network.calibration.reset()  # It was fitted to the weights that are about to change.
+        if self.encoder is None:
+            return super().learn(examples, [list(map(self._vary, group)) for group in items])
+        places = [
+            Place(item.text.forms, number, _predicted_tokens(example, item.positions))
+            for number, example in enumerate(examples)
+            for item in items[number]
+        ]
+        docs = [example.predicted for example in examples]
+        with self.shim.autocast():
+            vectors, pass_gradients_on = encode_words(self.encoder, docs, places, is_train=True)
+        contexts = iter(vectors)
+        items = [[item._replace(context=next(contexts)) for item in group] for group in items]
+        loss = super().learn(examples, items)
+        pass_gradients_on()
+        return loss
+
+    def _vary(self, item: Item) -> Item:
+        rate = self.swap_rate * min(1, self.shim.progress.passes / PASSES_TO_FULL_SWAP_RATE)
+        if not rate or item.lang not in self._substitutes:
+            return item
+        chance = random.Random(int(torch.randint(2**62, ())))  # Checkpoints keep torch's state.
+        return item._replace(words=self._substitutes[item.lang].vary(item.words, chance, rate))
+
+    def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
+        """Fit `ml_head_prob` to how often a head is right in held-out examples."""
+        self.network.calibration.reset()
+        later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
+        answers = []
+        for batch in minibatch(
+            gold_word_examples([eg.reference for eg in examples]), nlp.batch_size
+        ):
+            parses = self.predict(nlp.pipe([eg.predicted for eg in batch], disable=later))
+            for example, parse in zip(batch, parses, strict=True):
+                if parse is None:
+                    continue
+                gold = [word.head for s in WordView(example.reference).read() for word in s.words]
+                found = [
+                    arc for a in parse.analyses for arc in zip(a.head, a.head_prob, strict=True)
+                ]
+                answers += [
+                    (prob, head == right, self.languages.index(parse.lang))
+                    for right, (head, prob) in zip(gold, found, strict=True)
+                    if right is not None
+                ]
+        if answers:
+            self.network.calibration.fit(*map(np.array, zip(*answers, strict=True)))
+
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
         if len(doc) > LONGEST_SENTENCE:
-            view = WordView(doc)
-            for span in view.split(self._starts([view])[0]):
-                _within_limit(span.sentence)
+            self._find_sentences([WordView(doc)])
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """A parse of each Doc; None for one that is empty or in a language to skip."""
-        docs = list(docs)
-        languages = self.doc_languages(docs, [doc.text for doc in docs])
-        views = {i: WordView(doc) for i, doc in enumerate(docs) if len(doc) and languages[i]}
-        parses: list[Parse | None] = [None] * len(docs)
-        items = []
-        for (index, view), starts in zip(views.items(), self._starts(views.values()), strict=True):
-            lang, spans = str(languages[index]), view.split(starts)
-            parses[index] = Parse(lang, spans)
-            items += [Item(lang, _within_limit(s.sentence)) for s in spans if s.positions]
-        self.model.predict(Request(items, DECODERS[self.decoder], self.overwrite))
+        parses, texts = self._prepare(list(docs))
+        analyses = iter(self.model.predict(Request(texts, DECODERS[self.decoder])))
+        for parse in filter(None, parses):
+            parse.analyses.extend(next(analyses) for span in parse.spans if span.positions)
         return parses
 
-    def _starts(self, views: Iterable[WordView]) -> list[list[int]]:
-        """Each Doc's sentence starts. Only a Doc with undecided tokens is scored."""
-        network = self.shim.network
-        assert isinstance(network, DependencyNetwork)
-        docs = [(view, view.preset_starts()) for view in views]
+    def best_trees(self, doc: Doc, k: int) -> list[list[dict[str, Any]]]:
+        """For each sentence, its `k` likeliest trees, best first. The Doc is left as it is."""
+        if not 1 <= k <= MOST_TREES:
+            raise MLParseError(f"`k` must be from 1 to {MOST_TREES}, but got {k}.")
+        texts = self._prepare([doc])[1]
+        with self.shim.predicting() as network:
+            return network.alternatives(texts, k)
+
+    def _prepare(self, docs: Sequence[Doc]) -> tuple[list[Parse | None], list[Text]]:
+        """Parses that still lack their analyses, and the sentences that the network is to read."""
+        languages = self.doc_languages(docs)
+        views = {i: WordView(doc) for i, doc in enumerate(docs) if len(doc) and languages[i]}
+        parses: list[Parse | None] = [None] * len(docs)
+        texts, places = [], []
+        for (index, view), spans in zip(
+            views.items(), self._find_sentences(list(views.values())), strict=True
+        ):
+            parses[index] = parse = Parse(str(languages[index]), view, spans, [])
+            for span in (span for span in spans if span.positions):
+                texts.append(Text(parse.lang, view.forms(span)))
+                if self.encoder is not None:
+                    places.append(Place(texts[-1].forms, index, view.word_positions(span)))
+        if self.encoder is not None and texts:
+            with self.shim.autocast():
+                vectors, _ = encode_words(self.encoder, docs, places, is_train=False)
+            texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
+        return parses, texts
+
+    def _find_sentences(self, views: Sequence[WordView]) -> list[list[Span]]:
+        """Each Doc's sentences. Only a Doc with undecided tokens is scored."""
+        undecided = [bool(view.positions) and not view.presets.all() for view in views]
         texts = [
-            [(view.texts[i], view.spaced[i]) for i in view.positions] if 0 in presets else []
-            for view, presets in docs
+            [(view.texts[i], view.spaced[i]) for i in view.positions] if is_open else []
+            for view, is_open in zip(views, undecided, strict=True)
         ]
         with torch.inference_mode():
-            scores = iter(network.sentence_finder(texts).tolist() if any(texts) else ())
-        return [
-            choose_starts(
-                view.texts, presets, list(islice(scores, len(text))) or [0.0] * len(view.positions)
-            )
-            for (view, presets), text in zip(docs, texts, strict=True)
-        ]
+            scores = iter(self.network.sentence_finder(texts).tolist() if any(texts) else ())
+        found = []
+        for view, is_open in zip(views, undecided, strict=True):
+            if is_open:
+                starts = choose_starts(view.texts, view.presets.tolist(), scores)
+            else:
+                starts = [0, *(1 + np.flatnonzero(view.presets[1:] == 1)).tolist()]
+            found.append([_within_limit(view, span) for span in view.split(starts)])
+        return found
 
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse | None]) -> None:
+        keys = cache(Keys)
         for doc, parse in zip(docs, parses, strict=True):
             if parse is not None:
-                WordView(doc).write(parse.spans, overwrite=self.overwrite)
-                if any(span.positions for span in parse.spans):
+                view = parse.view if parse.view.doc is doc else WordView(doc)
+                view.write(parse.spans, parse.analyses, keys(doc.vocab), overwrite=self.overwrite)
+                if parse.analyses:
                     self.note_detection(doc, parse.lang)
 
 
-def _within_limit(sentence: Sentence) -> Sentence:
-    if len(sentence.tokens) > LONGEST_SENTENCE:
+def _within_limit(view: WordView, span: Span) -> Span:
+    if len(span.positions) > LONGEST_SENTENCE:
+        opening = view.doc[span.start : span.start + 8].text[:40]
         raise MLParseError(
-            f"The sentence that begins {sentence.text[:40]!r} has {len(sentence.tokens)} tokens, "
+            f"The sentence that begins {opening!r} has {len(span.positions)} tokens, "
             f"but the limit is {LONGEST_SENTENCE}. Split it, or leave its boundaries unset."
         )
-    return sentence
+    return span
+
+
+def _predicted_tokens(example: Example, positions: Sequence[int]) -> list[int]:
+    """For tokens of the reference, the predicted token in which each begins."""
+    aligned = example.alignment.y2x
+    return [int(aligned[position][0]) for position in positions]
 
 
 @Language.factory(
@@ -135,6 +249,7 @@ def make_depparser(
     precision: str,
     decoder: str,
     overwrite: bool,
+    swap_rate: float,
     scorer: Callable | None,
 ) -> DependencyParser:
     return DependencyParser(
@@ -146,5 +261,6 @@ def make_depparser(
         precision=precision,
         decoder=decoder,
         overwrite=overwrite,
+        swap_rate=swap_rate,
         scorer=scorer,
     )

@@ -12,7 +12,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 from ..core.languages import example_lang
-from ..core.scores import overall_scores
+from ..core.scores import calibration_error, overall_scores
 from .alignment import Layout, Placed, align
 from .sentence import Sentence
 from .view import WordView
@@ -64,6 +64,7 @@ class Tally:
     def __init__(self) -> None:
         self.matches: Counter[str] = Counter()
         self.items: Counter[str] = Counter()
+        self.confidences: list[tuple[float, bool]] = []
 
     def add(self, gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]) -> None:
         gold, system = Layout(gold_sentences), Layout(system_sentences)
@@ -87,6 +88,8 @@ class Tally:
                 head = right.head == found.head == 0
             else:
                 head = ours.head in partner and partner[ours.head] is theirs.head
+            if found.head_prob is not None and right.head is not None:
+                self.confidences.append((found.head_prob, head))
             arc = head and _label(ours) == _label(theirs)
             content_arc = arc and _label(ours) in CONTENT_LABELS
             helpers = [(partner.get(w), _morphosyntax(w)) for w in gold_children[ours]] == [
@@ -108,7 +111,10 @@ class Tally:
             self.matches.update([metric for metric, matched in outcomes.items() if matched])
 
     def scores(self) -> dict[str, float]:
-        return {metric: 2 * self.matches[metric] / (self.items[metric] or 1) for metric in METRICS}
+        scores = {name: 2 * self.matches[name] / (self.items[name] or 1) for name in METRICS}
+        if self.confidences:
+            scores["head_ece"] = calibration_error(*zip(*self.confidences, strict=True))
+        return scores
 
 
 def score_examples(

@@ -1,6 +1,8 @@
 """A sentence as Universal Dependencies sees it: surface tokens, each of one or more words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 ROOT_LABEL = "root"
 NO_SPACE = "SpaceAfter=No"
@@ -68,15 +70,29 @@ class Sentence:
         return Sentence(tokens)
 
 
-def depths(words: list[Word]) -> list[int | None]:
+class Analysis(NamedTuple):
+    """A sentence's annotation as columns, with an entry for each word, as in `Word`."""
+
+    head: Sequence[int | None]
+    deprel: Sequence[str | None]
+    upos: Sequence[str | None]
+    feats: Sequence[str | None]
+    head_prob: Sequence[float | None]
+
+    @classmethod
+    def of(cls, words: Sequence[Word]) -> "Analysis":
+        return cls(*zip(*((w.head, w.deprel, w.upos, w.feats, None) for w in words), strict=True))
+
+
+def depths(heads: Sequence[int | None]) -> list[int | None]:
     """How many arcs lie above each word; None for a word on or under a cycle."""
     found: dict[int, int | None] = {0: -1}
-    for start in range(1, len(words) + 1):
+    for start in range(1, len(heads) + 1):
         path, node = [], start
         while node not in found:
             found[node] = None
             path.append(node)
-            node = words[node - 1].head or 0
+            node = heads[node - 1] or 0
         if (above := found[node]) is not None:
             found.update((below, above + rise) for rise, below in enumerate(reversed(path), 1))
-    return [found[number] for number in range(1, len(words) + 1)]
+    return [found[number] for number in range(1, len(heads) + 1)]

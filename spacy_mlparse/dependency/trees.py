@@ -26,7 +26,7 @@ def are_trees(heads: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return one_root & (_top_ancestors(heads * is_word) == 0).all(axis=1)
 
 
-def _without_loops(scores: np.ndarray) -> np.ndarray:
+def without_loops(scores: np.ndarray) -> np.ndarray:
     scores = scores.astype(np.float64)
     np.fill_diagonal(scores, -np.inf)
     return scores
@@ -34,7 +34,7 @@ def _without_loops(scores: np.ndarray) -> np.ndarray:
 
 def greedy_tree(scores: np.ndarray) -> np.ndarray:
     """Each word's best head. Then spare roots and cycles are re-attached at the least cost."""
-    scores = _without_loops(scores)
+    scores = without_loops(scores)
     root = 1 + int((scores[1:, 0] - scores[1:].max(axis=1)).argmax())
     scores[:, 0] = -np.inf
     heads = scores.argmax(axis=1)
@@ -50,17 +50,38 @@ def greedy_tree(scores: np.ndarray) -> np.ndarray:
 
 
 def spanning_tree(scores: np.ndarray) -> np.ndarray:
-    """The highest-scoring tree, by Chu-Liu-Edmonds in quadratic time."""
-    size = len(scores)
-    scores = _without_loops(scores)
-    # A toll on root arcs that outweighs any other choice leaves exactly one of them.
+    """The highest-scoring tree.
+
+    A toll on root arcs does not reorder the trees with one root. A large one bars all others, but
+    makes the search far longer, so one that just outweighs the second word's liking is tried first.
+    """
+    scores = without_loops(scores)
+    if len(scores) > 2:
+        likings = np.sort(scores[1:, 0] - scores[1:, 1:].max(axis=1))
+        for toll in (max(0.0, likings[-2] + 1e-6), max(0.0, likings[-2]) + 8):
+            heads = _arborescence(scores, toll)
+            if np.count_nonzero(heads[1:] == 0) == 1:
+                return heads
+    return _arborescence(scores, overwhelming(scores))
+
+
+def overwhelming(scores: np.ndarray) -> float:
+    """A cost that outweighs any choice of arcs."""
     finite = scores[1:][np.isfinite(scores[1:])]
-    scores[:, 0] -= 1 + size * (finite.max() - finite.min())
+    return 1 + len(scores) * (finite.max() - finite.min())
+
+
+def _arborescence(scores: np.ndarray, root_toll: float) -> np.ndarray:
+    """The best tree with any number of roots, by Chu-Liu-Edmonds in quadratic time."""
+    size = len(scores)
+    scores = scores.copy()
+    scores[:, 0] -= root_toll
+    best_heads = scores.argmax(axis=1).tolist()
 
     # A group is a node, or a cycle of groups. For each possible head, it has the score of the
     # best arc that enters it from there, and the node at which that arc arrives.
     entry_scores = list(scores)
-    entry_nodes = [np.full(size, node) for node in range(size)]
+    entry_nodes = list(np.arange(size).repeat(size).reshape(size, size))
     group_of = np.arange(size)
     merged_into: dict[int, int] = {}
     chosen: dict[int, int] = {}
@@ -68,18 +89,19 @@ def spanning_tree(scores: np.ndarray) -> np.ndarray:
     for start in range(1, size):
         group, path = int(group_of[start]), []
         while group not in rooted:
-            chosen[group] = int(entry_scores[group].argmax())
+            chosen[group] = best_heads[group]
             path.append(group)
             group = int(group_of[chosen[group]])
             if group in chosen and group not in rooted:
                 cycle = path[path.index(group) :]
                 del path[-len(cycle) :]
                 group = len(entry_scores)
-                gains = np.stack([entry_scores[g] - entry_scores[g][chosen[g]] for g in cycle])
+                gains = np.array([entry_scores[g] - entry_scores[g][chosen[g]] for g in cycle])
                 inside = (group_of[:, None] == cycle).any(axis=1)
-                arrivals = np.stack([entry_nodes[g] for g in cycle])
+                arrivals = np.array([entry_nodes[g] for g in cycle])
                 entry_scores.append(np.where(inside, -np.inf, gains.max(axis=0)))
                 entry_nodes.append(arrivals[gains.argmax(axis=0), np.arange(size)])
+                best_heads.append(int(entry_scores[-1].argmax()))
                 group_of[inside] = group
                 merged_into.update(dict.fromkeys(cycle, group))
         rooted.update(path)

@@ -4,11 +4,11 @@ Whitespace tokens are skipped, multiword tokens are expanded, and the text never
 Doc has no attribute for is kept in the Token extension `ml_conllu`, so that it travels with it.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
@@ -20,7 +20,7 @@ from thinc.types import Ints2d
 
 from ..core.errors import MLParseError
 from ..core.extensions import extension_key
-from .sentence import NO_SPACE, ROOT_LABEL, Sentence, Token, Word, depths
+from .sentence import NO_SPACE, ROOT_LABEL, Analysis, Sentence, Token, Word, depths
 
 FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 # spaCy sees a head only where there is a label, so an unlabelled arc needs a stand-in.
@@ -43,31 +43,46 @@ DocToken.set_extension("ml_head_prob", default=None, force=True)
 DocToken.set_extension("ml_conllu", default=None, force=True)
 
 
-@dataclass
-class Span:
-    """A sentence and where it lies: `positions` holds the Doc index of each of its tokens."""
+class Span(NamedTuple):
+    """Where a sentence lies. `positions` has the Doc index of each token that is not whitespace."""
 
     start: int
     end: int
     positions: list[int]
-    sentence: Sentence
+
+
+class Keys:
+    """A vocabulary's keys for labels and features. Keep one for a batch, as asking is slow."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self.label = cache(
+            lambda deprel: vocab.strings.add("ROOT" if deprel == ROOT_LABEL else deprel or NO_LABEL)
+        )
+        self.morph = cache(lambda feats: 0 if feats is None else vocab.morphology.add(feats))
 
 
 class WordView:
     def __init__(self, doc: Doc) -> None:
         self.doc = doc
-        orths, spaces, self.offsets = doc.to_array([ORTH, SPACY, IDX]).T.tolist()
-        self.texts: list[str] = [doc.vocab.strings[orth] for orth in orths]
-        self.positions = [i for i, text in enumerate(self.texts) if not text.isspace()]
-        # The end of the Doc counts as a space.
-        self.spaced: list[bool] = [
-            bool(space) or after[0].isspace()
-            for space, after in zip(spaces, [*self.texts[1:], " "], strict=False)
-        ]
+        orths, self.spaces, offsets, starts = doc.to_array([ORTH, SPACY, IDX, SENT_START]).T
+        self.texts: list[str] = list(map(doc.vocab.strings.__getitem__, orths.tolist()))
+        self.offsets: list[int] = offsets.tolist()
+        # For each token, 1 if it starts a sentence, -1 if it does not, and 0 if nobody said.
+        self.presets = starts.astype(np.int64)
+        self.is_space = np.fromiter(map(str.isspace, self.texts), bool, len(self.texts))
+        self.positions: list[int] = np.flatnonzero(~self.is_space).tolist()
+        self.multiword: dict[int, list[dict[str, Any]]] = {}
+        if any(type(key) is tuple and key[1:2] == ("ml_words",) for key in doc.user_data):
+            stored = ((i, self._stored("ml_words", i)) for i in self.positions)
+            self.multiword = {position: words for position, words in stored if words}
 
-    def preset_starts(self) -> list[int]:
-        """For each token, 1 if it starts a sentence, -1 if it does not, and 0 if nobody said."""
-        return self.doc.to_array([SENT_START]).astype(np.int64).ravel().tolist()
+    @cached_property
+    def spaced(self) -> list[bool]:
+        """Whether a space follows each token. The end of the Doc counts as one."""
+        return [
+            bool(space) or after[0].isspace()
+            for space, after in zip(self.spaces.tolist(), [*self.texts[1:], " "], strict=False)
+        ]
 
     def _stored(self, name: str, position: int) -> Any:
         return self.doc.user_data.get(extension_key(name, self.offsets[position]))
@@ -76,38 +91,50 @@ class WordView:
         self.doc.user_data[extension_key(name, self.offsets[position])] = value
 
     def split(self, starts: Sequence[int]) -> list[Span]:
-        """The sentences that begin at `starts`, with forms alone. Some may be only whitespace."""
-        spans = []
-        for start, end in pairwise([*starts, len(self.texts)]):
-            positions = [i for i in range(start, end) if not self.texts[i].isspace()]
-            tokens = []
-            for position in positions:
-                surface = Word(
-                    self.texts[position], misc=None if self.spaced[position] else NO_SPACE
-                )
-                parts = self._stored("ml_words", position) or ()
-                words = [Word(*(part.get(name) for name in FIELDS)) for part in parts]
-                tokens.append(Token(surface, words or [surface]))
-            spans.append(Span(start, end, positions, Sentence(tokens)))
-        return spans
+        """The sentences that begin at `starts`. Some may be only whitespace."""
+        edges = [(edge, bisect_left(self.positions, edge)) for edge in (*starts, len(self.texts))]
+        return [
+            Span(start, end, self.positions[first:last])
+            for (start, first), (end, last) in pairwise(edges)
+        ]
 
-    def read(self) -> list[Sentence]:
-        """The Doc's sentences with all their annotation."""
+    def word_positions(self, span: Span) -> list[int]:
+        """The Doc index of each word's token."""
+        return [i for i in span.positions for _ in self.multiword.get(i, [None])]
+
+    def forms(self, span: Span) -> list[str]:
+        if not self.multiword:
+            return [self.texts[i] for i in span.positions]
+        return [
+            word["form"]
+            for i in span.positions
+            for word in self.multiword.get(i) or [{"form": self.texts[i]}]
+        ]
+
+    def sentence_spans(self) -> list[Span]:
+        """The sentences that the Doc already has."""
         # Serialising a Doc loses the start of a sentence that has no root, but not its comments.
         starts = [
             i
-            for i, preset in enumerate(self.preset_starts())
+            for i, preset in enumerate(self.presets.tolist())
             if preset == 1 or i == 0 or "comments" in (self._stored("ml_conllu", i) or ())
         ]
+        return [span for span in self.split(starts) if span.positions]
+
+    def read(self) -> list[Sentence]:
+        """The Doc's sentences with all their annotation."""
         rows = self.doc.to_array([LEMMA, POS, TAG, MORPH, DEP]).tolist()
         heads = self.doc.to_array([HEAD]).astype(np.int64).ravel().tolist()
-        spans = [span for span in self.split(starts) if span.positions]
-        for span in spans:
-            self._read_annotation(span, rows, heads)
-        return [span.sentence for span in spans]
+        return [self._read_sentence(span, rows, heads) for span in self.sentence_spans()]
 
-    def _read_annotation(self, span: Span, rows: list[list[int]], heads: list[int]) -> None:
-        strings, sentence = self.doc.vocab.strings, span.sentence
+    def _read_token(self, position: int) -> Token:
+        surface = Word(self.texts[position], misc=None if self.spaced[position] else NO_SPACE)
+        words = [_word_from(part) for part in self.multiword.get(position, ())]
+        return Token(surface, words or [surface])
+
+    def _read_sentence(self, span: Span, rows: list[list[int]], heads: list[int]) -> Sentence:
+        strings = self.doc.vocab.strings
+        sentence = Sentence([self._read_token(position) for position in span.positions])
         sizes = [len(token.words) for token in sentence.tokens]
         first_word = dict(zip(span.positions, accumulate(sizes, initial=1), strict=False))
         for position, token in zip(span.positions, sentence.tokens, strict=True):
@@ -129,71 +156,100 @@ class WordView:
             head = position + heads[position]
             if label is not None and head in first_word:
                 word.deprel = {"ROOT": ROOT_LABEL, NO_LABEL: None}.get(label, label)
-                word.head = 0 if head == position else first_word[head] + kept.get("head_part", 0)
+                part = kept.get("head_part", 0) if head in self.multiword else 0
+                word.head = 0 if head == position else first_word[head] + part
+        return sentence
 
-    def write(self, spans: Sequence[Span], *, overwrite: bool) -> None:
-        """Set heads, labels, UPOS, morphology and sentences. Tags stay unless `overwrite`."""
-        vocab, size = self.doc.vocab, len(self.texts)
-        heads, labels = list(range(size)), [""] * size
-        upos, morphs = [POS_IDS["SPACE"]] * size, [0] * size
-        for span in spans:
-            for position, word, head in self._store_words(span):
-                upos[position] = POS_IDS[word.upos or ""]
-                morphs[position] = 0 if word.feats is None else vocab.morphology.add(word.feats)
-                if head is not None:
-                    heads[position] = head
-                    labels[position] = (
-                        "ROOT" if word.deprel == ROOT_LABEL else word.deprel or NO_LABEL
-                    )
-            # Whitespace hangs from the token before it, or at a sentence's start from the next.
-            anchor = span.positions[0] if span.positions else span.start
-            for position in range(span.start, span.end):
-                if self.texts[position].isspace():
-                    heads[position], labels[position] = (
-                        anchor,
-                        "ROOT" if anchor == position else "dep",
-                    )
-                else:
-                    anchor = position
-        tags = np.array([upos, morphs], dtype=np.uint64).T
-        existing = self.doc.to_array([POS, MORPH])
-        keep = tags == 0 if overwrite else existing != 0
-        offsets = (np.array(heads) - np.arange(size)).astype(np.uint64)
-        label_keys = np.array([vocab.strings.add(label) for label in labels], dtype=np.uint64)
-        columns = np.column_stack([np.where(keep, existing, tags), offsets, label_keys])
-        self.doc.from_array([POS, MORPH, HEAD, DEP], cast(Ints2d, columns))
+    def write(
+        self, spans: Sequence[Span], analyses: Sequence[Analysis], keys: Keys, *, overwrite: bool
+    ) -> None:
+        """Set heads, labels, UPOS, morphology and sentences. Tags stay unless `overwrite`.
+
+        There is an analysis for each span that is more than whitespace.
+        """
+        heads: list[int] = []
+        labels: list[int] = []
+        upos: list[int] = []
+        morphs: list[int] = []
+        probs: list[float | None] = []
+        for span, analysis in zip((s for s in spans if s.positions), analyses, strict=True):
+            positions = span.positions
+            if self.multiword and any(position in self.multiword for position in positions):
+                analysis = self._merge_words(span, analysis, overwrite)
+            arcs = list(zip(positions, analysis.head, analysis.deprel, strict=True))
+            heads += [positions[head - 1] - position if head else 0 for position, head, _ in arcs]
+            labels += [0 if head is None else keys.label(deprel) for _, head, deprel in arcs]
+            upos += [POS_IDS[tag or ""] for tag in analysis.upos]
+            morphs += map(keys.morph, analysis.feats)
+            probs += analysis.head_prob
+        self.doc.user_data.update(
+            (extension_key("ml_head_prob", self.offsets[position]), prob)
+            for position, prob in zip(self.positions, probs, strict=True)
+            if prob is not None
+        )
+        columns = np.zeros((4, len(self.texts)), dtype=np.uint64)
+        is_word = ~self.is_space
+        columns[:3, is_word] = np.array([upos, morphs, labels], dtype=np.uint64)
+        offsets = columns[3].view(np.int64)
+        offsets[is_word] = heads
+        for position, head in self._whitespace_heads(spans):
+            columns[0, position], offsets[position] = POS_IDS["SPACE"], head - position
+            columns[2, position] = keys.label(ROOT_LABEL if head == position else "dep")
+        existing = self.doc.to_array([POS, MORPH]).T
+        np.copyto(columns[:2], existing, where=columns[:2] == 0 if overwrite else existing != 0)
+        self.doc.from_array([POS, MORPH, DEP, HEAD], cast(Ints2d, columns.T))
         # spaCy derives sentences from the roots, which fails where heads are missing.
-        starts = np.full(size, -1)
+        starts = np.full(len(self.texts), -1)
         starts[[span.start for span in spans]] = 1
         self.doc.from_array([SENT_START], cast(Ints2d, starts.astype(np.uint64)))
 
-    def _store_words(self, span: Span) -> list[tuple[int, Word, int | None]]:
-        """Fill the Token extensions. Return each token's position, top word and head position."""
-        tokens, words = span.sentence.tokens, span.sentence.words
-        owners = [
-            (position, part)
-            for position, token in zip(span.positions, tokens, strict=True)
-            for part in range(len(token.words))
-        ]
-        levels = depths(words) if len(words) > len(tokens) else [0] * len(words)
-        found, first = [], 0
-        for position, token in zip(span.positions, tokens, strict=True):
-            numbers = range(first, first + len(token.words))
-            first = numbers.stop
-            top = words[numbers.start]
-            if token.is_multiword:
+    def _whitespace_heads(self, spans: Sequence[Span]) -> Iterator[tuple[int, int]]:
+        """Whitespace hangs from the token before it, or at a sentence's start from the next."""
+        for span in spans:
+            if len(span.positions) < span.end - span.start:
+                anchor = span.positions[0] if span.positions else span.start
+                for position in range(span.start, span.end):
+                    if self.is_space[position]:
+                        yield position, anchor
+                    else:
+                        anchor = position
+
+    def _merge_words(self, span: Span, analysis: Analysis, overwrite: bool) -> Analysis:
+        """Fill `ml_words`, and give the analysis of the tokens, each standing for its top word."""
+        sizes = [len(self.multiword.get(position, [None])) for position in span.positions]
+        owners = [(token, part) for token, size in enumerate(sizes, 1) for part in range(size)]
+        levels = depths(analysis.head)
+        words: list[list[Any]] = [list(word) for word in zip(*analysis, strict=True)]
+        tops = []
+        for position, (first, last) in zip(
+            span.positions, pairwise(accumulate(sizes, initial=0)), strict=True
+        ):
+            top = first
+            if position in self.multiword:
                 # The word nearest the root has its head outside the token, and makes no cycle.
-                top = words[min(numbers, key=lambda number: levels[number] or 0)]
-                records = [word_record(number + 1, words[number]) for number in numbers]
+                top = min(range(first, last), key=lambda number: levels[number] or 0)
+                records = []
+                for number, given in enumerate(self.multiword[position], first):
+                    word = _word_from(given)
+                    word.head, word.deprel, upos, feats, prob = words[number]
+                    if word.upos is None or (overwrite and upos is not None):
+                        word.upos = upos
+                    if word.feats is None or (overwrite and feats is not None):
+                        word.feats = feats
+                    words[number] = [word.head, word.deprel, word.upos, word.feats, prob]
+                    records.append(word_record(number + 1, word))
+                self.multiword[position] = records
                 self._store("ml_words", position, records)
-            if top.head_prob is not None:
-                self._store("ml_head_prob", position, top.head_prob)
-            head, part = owners[top.head - 1] if top.head else (position, 0)
+            head, *rest = words[top]
+            head, part = owners[head - 1] if head else (head, 0)
             if (kept := self._stored("ml_conllu", position)) or part:
-                kept = {**(kept or {}), "head_part": part}
-                self._store("ml_conllu", position, kept)
-            found.append((position, top, None if top.head is None else head))
-        return found
+                self._store("ml_conllu", position, {**(kept or {}), "head_part": part})
+            tops.append((head, *rest))
+        return Analysis(*zip(*tops, strict=True))
+
+
+def _word_from(record: dict[str, Any]) -> Word:
+    return Word(record["form"], *map(record.get, FIELDS[1:]))
 
 
 def word_record(number: int, word: Word) -> dict[str, Any]:
@@ -229,9 +285,11 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
                 kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
             if kept:
                 view._store("ml_conllu", position, kept)
-        spans.append(Span(start, positions[-1] + 1, positions, sentence))
+            if token.is_multiword:
+                view.multiword[position] = [word_record(0, word) for word in token.words]
+        spans.append(Span(start, positions[-1] + 1, positions))
         start = spans[-1].end
-    view.write(spans, overwrite=True)
+    view.write(spans, [Analysis.of(s.words) for s in sentences], Keys(vocab), overwrite=True)
     return doc
 
 

@@ -79,7 +79,7 @@ class SemanticParser(NetworkPipe):
         """The candidates for each Doc: none for an empty one, or one in a language to skip."""
         docs = list(docs)
         texts = [doc.text for doc in docs]
-        languages = self.doc_languages(docs, texts)
+        languages = self.doc_languages(docs)
         questions = [
             {lang: text} if lang else {} for lang, text in zip(languages, texts, strict=True)
         ]

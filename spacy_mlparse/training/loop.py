@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import Example
@@ -43,6 +43,8 @@ from .saving import (
     save_checkpoint,
     save_pipeline,
 )
+
+T = TypeVar("T")
 
 # A run may be resumed with other values of these, for instance to lengthen it.
 _MAY_CHANGE = ("max_steps", "max_epochs", "patience", "eval_frequency")
@@ -99,6 +101,22 @@ def _checkpoint_to_resume(
         carry_on = "--resume to carry on, or " if (output / CHECKPOINT).exists() else ""
         raise MLParseError(f"{output} already holds a model. Use {carry_on}--force to replace it.")
     return None
+
+
+def _with_own_random(items: Iterator[T], seed: int) -> Iterator[T]:
+    """Run a generator that uses `random`, untouched by what components draw between its items."""
+    state = random.Random(seed).getstate()
+    while True:
+        outside = random.getstate()
+        random.setstate(state)
+        try:
+            item = next(items, None)
+            state = random.getstate()
+        finally:
+            random.setstate(outside)
+        if item is None:
+            return
+        yield item
 
 
 class _Trainer:
@@ -163,11 +181,10 @@ class _Trainer:
         """The batches from `run.step` until training is over, announcing progress before each."""
         training, run = self.training, self.run
         # The same seed replays the same batches, of which a resumed run skips those it has had.
-        random.seed(training["seed"])
         endless = min(0, training["max_epochs"])
         batches = create_train_batches(self.nlp, self.train_corpus, training["batcher"], endless)
         started = None
-        for epoch, batch in islice(batches, run.step, None):
+        for epoch, batch in islice(_with_own_random(batches, training["seed"]), run.step, None):
             started = started or time.monotonic() - run.seconds
             run.seconds = time.monotonic() - started
             self.progress = self._measure(epoch)

@@ -59,10 +59,7 @@ def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -
     state = {
         "run": asdict(run),
         "performance": nlp.meta.get("performance", {}),
-        "components": {
-            name: torch.frombuffer(bytearray(pipe.to_bytes(exclude=["vocab"])), dtype=torch.uint8)
-            for name, pipe in _trainable(nlp).items()
-        },
+        "components": {n: p.to_bytes(exclude=["vocab"]) for n, p in _trainable(nlp).items()},
         "rules": {name: rule.state() for name, rule in _rules(nlp, optimizer).items()},
         "thinc": {name: _thinc_state(optimizer, key) for name, key in _thinc_keys(nlp).items()},
         "random": torch.get_rng_state(),
@@ -78,7 +75,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimizer) -> None:
     for name, pipe in _trainable(nlp).items():
-        pipe.from_bytes(state["components"][name].numpy().tobytes(), exclude=["vocab"])
+        pipe.from_bytes(state["components"][name], exclude=["vocab"])
     for name, rule in _rules(nlp, optimizer).items():
         rule.load_state(state["rules"][name])
     for name, key in _thinc_keys(nlp).items():
@@ -111,9 +108,9 @@ def _thinc_keys(nlp: Language) -> dict[str, tuple[int, str]]:
     for name, pipe in _trainable(nlp).items():
         for position, node in enumerate(pipe.model.walk()):
             keys.update({f"{name}.{position}.{p}": (node.id, p) for p in node.param_names})
-    for name, pipe in network_pipes(nlp).items():
-        parameters = pipe.shim.network.named_parameters()
-        keys.update({f"{name}.{p}": (pipe.shim.id, p) for p, _ in parameters})
+            for shim in (s for s in node.shims if isinstance(s._model, torch.nn.Module)):
+                names = (p for p, _ in shim._model.named_parameters())
+                keys.update({f"{name}.{position}.{p}": (shim.id, p) for p in names})
     return keys
 
 

@@ -1,9 +1,13 @@
+from itertools import product
+
 import pytest
 import torch
 from helpers import adamw, fit, network_of, small_pipeline, tree_examples
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.core.presets import default_settings
+from spacy_mlparse.dependency.network.arcs import sums_between
+from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
 
 MODULES = {
     "reader": ["reader"],
@@ -64,6 +68,24 @@ def test_the_filters_equal_a_convolution_over_each_word_alone():
             kernel = bank.weight.unflatten(1, (size, -1)).mT
             expected.append(torch.conv1d(table[padded].T[None], kernel, bank.bias).amax(2))
         assert torch.allclose(found, torch.cat(expected, 1)[0], atol=1e-5)
+
+
+def test_sums_between_equal_a_loop():
+    values = torch.randn(2, 6, 6, generator=torch.Generator().manual_seed(0))
+    expected = torch.zeros_like(values)
+    for i, j in product(range(6), repeat=2):
+        expected[:, i, j] = values[:, i, min(i, j) + 1 : max(i, j)].sum(1)
+    torch.testing.assert_close(sums_between(values), expected)
+
+
+def test_padding_changes_no_state_of_the_bilstm_tagger():
+    torch.manual_seed(0)
+    tagger = BiLSTMTagger(8, width=8, depth=3, word_dropout=0.0, dropout=0.0).eval()
+    for norm in tagger.norms:
+        torch.nn.init.normal_(norm.bias)
+    words = torch.randn(2, 7, 8)
+    padded, alone = tagger(words, torch.tensor([7, 3])), tagger(words[1:, :3], torch.tensor([3]))
+    torch.testing.assert_close(padded[-1][1:, :3], alone[-1])
 
 
 def test_the_loss_at_zero_weights_is_that_of_uniform_guesses():

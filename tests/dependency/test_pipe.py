@@ -1,6 +1,7 @@
 import pytest
 import spacy
 from helpers import (
+    adamw,
     annotation,
     assert_trees,
     assert_valid_conllu,
@@ -16,6 +17,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
+from spacy_mlparse.core import bridge
 from spacy_mlparse.dependency.boundaries import LONGEST_FOUND_SENTENCE
 from spacy_mlparse.dependency.pipe import LONGEST_SENTENCE
 
@@ -69,7 +71,8 @@ def test_a_blank_line_ends_a_sentence(dep):
     assert [s.text for s in dep("Tom needs a\n\nnew map").sents] == ["Tom needs a\n\n", "new map"]
 
 
-def test_a_parse_does_not_depend_on_its_batch(dep):
+def test_a_parse_does_not_depend_on_its_batch(dep_model):
+    dep = spacy.load(dep_model, config={"components.ml_depparser.precision": "float32"})
     text = "The cook bought a map. Where is the key?"
     others = ["", "Ala ma kota. " * 30, text, "x" * 500, ""]
     alone, together = dep(text), list(dep.pipe(others))[2]
@@ -137,3 +140,29 @@ def test_it_trains_from_plain_spacy_examples_with_a_stock_optimizer():
         nlp.update(examples, sgd=optimizer)
     doc = nlp("she eats green pears")
     assert {"heads": [t.head.i for t in doc], "deps": [t.dep_ for t in doc]} == gold
+
+
+def test_partly_annotated_sentences_train_on_the_arcs_that_they_have():
+    nlp = small_pipeline("dep")
+    halves = [
+        {"heads": [1, 1, None, None], "deps": ["nsubj", "ROOT", None, None]},
+        {"heads": [None, None, 3, 1], "deps": [None, None, "amod", "obj"]},
+    ]
+    examples = [Example.from_dict(nlp.make_doc("she eats green pears"), half) for half in halves]
+    doc = fit(nlp, examples, steps=40)("she eats green pears")
+    assert [(t.head.i, t.dep_) for t in doc] == [(1, "nsubj"), (1, "ROOT"), (3, "amod"), (1, "obj")]
+
+
+def test_reduced_precision_follows_the_weights_and_stays_close_to_float32(dep_model, monkeypatch):
+    monkeypatch.setattr(bridge, "_has_native_bfloat16", lambda device: True)
+    exact = spacy.load(dep_model, config={"components.ml_depparser.precision": "float32"})
+    reduced, text = spacy.load(dep_model), "Key the where map bought cook?"
+
+    def probs(nlp):
+        return [token._.ml_head_prob for token in nlp(make_doc(nlp, text, "en"))]
+
+    before = probs(reduced)
+    assert before != probs(exact) and before == pytest.approx(probs(exact), abs=0.1)
+    reduced.update(tree_examples(reduced, "en", 5), sgd=adamw(0.05))
+    fresh = spacy.load(dep_model).from_bytes(reduced.to_bytes())
+    assert probs(reduced) == probs(fresh) != before

@@ -1,6 +1,8 @@
 import json
+import shutil
 
 import pytest
+import safetensors.torch
 import spacy
 from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_flags, small_overrides
 from spacy.cli.train import train as spacy_train
@@ -22,9 +24,21 @@ def train(mlparse, tmp_path):
     return train
 
 
+@pytest.fixture(params=PRESETS)
+def preset(request, monkeypatch, tmp_path):
+    """Each preset. A tiny transformer lies in a folder with the name of the real one."""
+    if request.param == "dep-transformer":
+        shutil.copytree(
+            request.getfixturevalue("tiny_bert"), tmp_path / "FacebookAI/xlm-roberta-base"
+        )
+        monkeypatch.chdir(tmp_path)
+    return request.param
+
+
 def weights(output):
-    (file,) = output.glob("model-best/*/weights.safetensors")
-    return file.read_bytes()
+    ((_, pipe),) = spacy.load(output / "model-best").pipeline
+    modules = [shim._model for node in pipe.model.walk() for shim in node.shims]
+    return [safetensors.torch.save(module.state_dict()) for module in modules]
 
 
 def interrupt_at(step, patch):
@@ -38,7 +52,6 @@ def interrupt_at(step, patch):
     patch.setattr(NetworkPipe, "update", interrupting)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, monkeypatch):
     last_model = "--vars.holdout=0.0"
     train("whole", preset, last_model)
@@ -52,7 +65,6 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, 
     assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
 
 
-@pytest.mark.parametrize("preset", PRESETS)
 def test_plain_spacy_train_works(preset, tmp_path):
     overrides = {"paths.train": str(DATA[preset[:3]]), "training.max_steps": 4}
     overrides |= {"training.eval_frequency": 2, **small_overrides(preset)}

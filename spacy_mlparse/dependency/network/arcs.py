@@ -7,53 +7,74 @@ of dependents and of their heads, each [arcs, n_in], to [arcs, n_labels] scores.
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import Linear
 from .taggers import SentenceDropout
 
 
 class AdditiveScorer(nn.Module):
     """The paper's scorer: v . tanh(A dependent + B head)."""
 
-    # Pairs are expanded a block of dependents at a time, so a long sentence fits in memory.
-    PAIRS_AT_ONCE = 2**15
+    # Pairs are expanded a block of dependents at a time, which fits in the processor's cache.
+    PAIRS_AT_ONCE = 2**11
 
     def __init__(self, n_in: int, *, width: int) -> None:
         super().__init__()
-        self.dependent = nn.Linear(n_in, width)
-        self.head = nn.Linear(n_in, width, bias=False)
-        self.score = nn.Linear(width, 1, bias=False)
+        self.dependent = Linear(n_in, width)
+        self.head = Linear(n_in, width, bias=False)
+        self.score = Linear(width, 1, bias=False)
 
     def forward(self, states: Tensor) -> Tensor:
         heads = self.head(states)[:, None]
         rows = max(1, self.PAIRS_AT_ONCE // (states.shape[0] * states.shape[1]))
         blocks = self.dependent(states)[:, :, None].split(rows, dim=1)
-        return torch.cat([self.score((block + heads).tanh()) for block in blocks], 1).squeeze(-1)
+        return torch.cat([self.score((block + heads).tanh_()) for block in blocks], 1).squeeze(-1)
+
+
+def sums_between(values: Tensor) -> Tensor:
+    """For [..., i, j], the sum of [..., i, k] over the k that lie strictly between i and j."""
+    through = values.cumsum(-1)
+    before = through - values
+    rightward = before - through.diagonal(dim1=-2, dim2=-1)[..., None]
+    leftward = before.diagonal(dim1=-2, dim2=-1)[..., None] - through
+    return rightward.triu(1) + leftward.tril(-1)
 
 
 class BilinearScorer(nn.Module):
-    """f(dependent) . U g(head), plus a learned bias for the signed distance between them."""
+    """f(dependent) . U g(head), plus each one's liking for the distance and the words between them.
+
+    The last two terms let a word want the nearest noun, say, without the tagger having to count.
+    """
+
+    BETWEEN_WIDTH = 16
+    BETWEEN_SCALE = 0.05  # Many words' terms add up, so each starts small.
 
     def __init__(self, n_in: int, *, width: int, max_distance: int, dropout: float) -> None:
         super().__init__()
-        self.project = nn.Sequential(
-            SentenceDropout(dropout),
-            nn.Linear(n_in, 2 * width),
-            nn.GELU(),
-            SentenceDropout(dropout),
-        )
-        self.bilinear = nn.Linear(width, width)
-        # The last entry is for arcs from the root, which have no length.
-        self.distance_bias = nn.Parameter(torch.zeros(2 * max_distance + 2))
+        self.sizes = [2 * width, 4 * self.BETWEEN_WIDTH]
+        self.project = Linear(n_in, sum(self.sizes))
+        self.dropout = SentenceDropout(dropout)
+        # The last distance is for arcs from the root, which have no length.
+        n_distances = 2 * max_distance + 2
+        self.dependent = Linear(width, width + n_distances)
+        self.head = Linear(width, n_distances)
+        self.width = width
         self.max_distance = max_distance
-        self.scale = width**-0.5
 
     def forward(self, states: Tensor) -> Tensor:
-        dependents, heads = self.project(states).chunk(2, dim=-1)
-        scores = (self.bilinear(dependents) * self.scale) @ heads.transpose(1, 2)
+        hidden, between = self.project(self.dropout(states)).split(self.sizes, dim=2)
+        dependents, heads = self.dropout(nn.functional.gelu(hidden)).chunk(2, dim=2)
+        outputs, head_likings = self.dependent(dependents).float(), self.head(heads).float()
+        dependents, dependent_likings = outputs[..., : self.width], outputs[..., self.width :]
+        ends, passed = between.float().unflatten(2, (2, 2, -1)).permute(2, 3, 0, 1, 4)
+        with torch.autocast(states.device.type, enabled=False):
+            scores = dependents @ heads.float().mT * self.width**-0.5
+            for_dependent, for_head = sums_between(ends @ passed.mT * self.BETWEEN_SCALE)
         nodes = torch.arange(states.shape[1], device=states.device)
         distances = (nodes - nodes[:, None]).clamp(-self.max_distance, self.max_distance)
         distances[:, 0] = self.max_distance + 1
-        bias = self.distance_bias.index_select(0, distances.flatten() + self.max_distance)
-        return scores + bias.view_as(distances)
+        distances = (distances + self.max_distance).expand_as(scores)
+        likings = dependent_likings.gather(2, distances) + head_likings.mT.gather(1, distances)
+        return scores + likings + (for_dependent + for_head.mT) * (nodes > 0)
 
 
 class MaxoutLabeller(nn.Module):
@@ -63,9 +84,9 @@ class MaxoutLabeller(nn.Module):
         self, n_in: int, n_labels: int, *, width: int, pieces: int, dropout: float
     ) -> None:
         super().__init__()
-        self.dependent = nn.Linear(n_in, width * pieces)
-        self.head = nn.Linear(n_in, width * pieces, bias=False)
-        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, n_labels))
+        self.dependent = Linear(n_in, width * pieces)
+        self.head = Linear(n_in, width * pieces, bias=False)
+        self.output = nn.Sequential(nn.Dropout(dropout), Linear(width, n_labels))
         self.pieces = pieces
 
     def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
@@ -78,9 +99,9 @@ class ProductLabeller(nn.Module):
 
     def __init__(self, n_in: int, n_labels: int, *, width: int, dropout: float) -> None:
         super().__init__()
-        self.dependent = nn.Sequential(nn.Linear(n_in, width), nn.GELU(), nn.Dropout(dropout))
-        self.head = nn.Sequential(nn.Linear(n_in, width), nn.GELU(), nn.Dropout(dropout))
-        self.output = nn.Linear(3 * width, n_labels)
+        self.dependent = nn.Sequential(Linear(n_in, width), nn.GELU(), nn.Dropout(dropout))
+        self.head = nn.Sequential(Linear(n_in, width), nn.GELU(), nn.Dropout(dropout))
+        self.output = Linear(3 * width, n_labels)
 
     def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
         dependents, heads = self.dependent(dependents), self.head(heads)

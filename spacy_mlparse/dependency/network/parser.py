@@ -1,13 +1,16 @@
 """The whole dependency network: reader, tagger, tag predictor, scorer and labeller."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import accumulate, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...core.calibration import Calibration
 from ...core.errors import MLParseError
 from ...core.network import (
     Network,
@@ -19,15 +22,18 @@ from ...core.network import (
     look_up,
     pad,
 )
-from ..inventory import Inventory, Item
-from ..sentence import ROOT_LABEL, Word
+from ..alternatives import best_trees, log_sum_of_trees
+from ..inventory import Inventory, Item, Text
+from ..sentence import ROOT_LABEL, Analysis, Word
 from ..trees import Decoder, are_trees
-from .readers import ROOT_FORM
+from .readers import ROOT_FORM, ContextProjection
 from .sentence_finder import SentenceFinder
 from .tags import IGNORED, TagPredictor
 
 PARTS = ("reader", "tagger", "tag_predictor", "parser")
+WORDS_READ_AT_ONCE = 50_000
 WORDS_AT_ONCE = 2000
+MOST_PADDING = 200
 
 Part = Callable[..., nn.Module]
 
@@ -51,25 +57,21 @@ class Design:
 
 
 class Request(NamedTuple):
-    """Sentences to parse, whose words are filled in. Their tags stay unless `overwrite`."""
+    """Sentences to parse."""
 
-    items: Sequence[Item]
+    texts: Sequence[Text]
     decoder: Decoder
-    overwrite: bool
 
 
 class _Encoded(NamedTuple):
     """Sentences of like length that take the same path through the parts."""
 
     language: int
-    sentences: list[list[Word]]
-    layers: list[Tensor]  # Each [batch, nodes, width], where node 0 is the root.
+    members: list[int]  # Their places in the batch.
+    states: Tensor  # [batch, nodes, width], where node 0 is the root.
+    tag_states: Tensor  # The same, from the layer that predicts tags.
     lengths: Tensor  # In nodes.
     is_word: Tensor  # [batch, nodes]
-
-    @property
-    def words(self) -> list[Word]:
-        return [word for sentence in self.sentences for word in sentence]
 
 
 class DependencyNetwork(Network):
@@ -102,35 +104,45 @@ class DependencyNetwork(Network):
         if design.init_std is not None:
             _initialize_gaussian(self, design.init_std)
         self.sentence_finder = SentenceFinder()
+        self.calibration = Calibration(n_languages=len(self.languages))
+        self.context = None
+        if inventory["context_width"]:
+            self.context = ContextProjection(inventory["context_width"], self.reader.of(0).width)
 
-    def _encode(self, items: Sequence[Item]) -> Iterator[_Encoded]:
-        languages = [look_up(self.language_index, item.lang, "language") for item in items]
-        sentences = [item.sentence.words for item in items]
+    def _encode(self, texts: Sequence[Text]) -> Iterator[_Encoded]:
+        languages = [look_up(self.language_index, text.lang, "language") for text in texts]
         parts = [part for part in self.children() if isinstance(part, PerLanguage)]
-        paths = [0] * len(items) if all(part.shared for part in parts) else languages
+        paths = [0] * len(texts) if all(part.shared for part in parts) else languages
+        sizes = [len(text.forms) + 1 for text in texts]
         device = device_of(self)
-        for chunk in chunk_by_length([len(words) + 1 for words in sentences], paths, WORDS_AT_ONCE):
-            language = languages[chunk[0]]
+        for section in chunk_by_length(sizes, paths, WORDS_READ_AT_ONCE):
+            language = languages[section[0]]
             # Each distinct word is read once.
             distinct: dict[tuple[int, str], int] = {}
             rows = [
                 [
                     distinct.setdefault((languages[index], form), len(distinct))
-                    for form in (ROOT_FORM, *(word.form for word in sentences[index]))
+                    for form in (ROOT_FORM, *texts[index].forms)
                 ]
-                for index in chunk
+                for index in section
             ]
             vectors = self.reader.of(language)(list(distinct))
-            inputs = nn.functional.embedding(pad(rows, device), vectors)
-            lengths = torch.tensor([len(row) for row in rows], device=device)
-            is_word = length_mask(lengths, inputs.shape[1])
-            is_word[:, 0] = False
-            layers = self.tagger.of(language)(inputs, lengths)
-            yield _Encoded(language, [sentences[i] for i in chunk], layers, lengths, is_word)
+            sizes_here = [sizes[index] for index in section]
+            for chunk in chunk_by_length(sizes_here, [0] * len(rows), WORDS_AT_ONCE, MOST_PADDING):
+                members = [section[i] for i in chunk]
+                inputs = nn.functional.embedding(pad([rows[i] for i in chunk], device), vectors)
+                if self.context is not None:
+                    inputs = inputs + self.context([texts[index].context for index in members])
+                lengths = torch.tensor([sizes[index] for index in members], device=device)
+                is_word = length_mask(lengths, inputs.shape[1])
+                is_word[:, 0] = False
+                layers = self.tagger.of(language)(inputs, lengths)
+                last, tagged = layers[-1], layers[(self.design.tag_layer or 0) - 1]
+                yield _Encoded(language, members, last.contiguous(), tagged, lengths, is_word)
 
     def _head_log_probs(self, encoded: _Encoded) -> Tensor:
         """[batch, dependent, head], normalised over the other nodes of the sentence."""
-        scores = self.scorer.of(encoded.language)(encoded.layers[-1]).float()
+        scores = self.scorer.of(encoded.language)(encoded.states).float()
         nodes = scores.shape[1]
         barred = torch.eye(nodes, dtype=torch.bool, device=scores.device)
         barred = barred | ~length_mask(encoded.lengths, nodes)[:, None]
@@ -138,7 +150,7 @@ class DependencyNetwork(Network):
 
     def _label_scores(self, encoded: _Encoded, heads: Tensor) -> Tensor:
         """[words, labels], given [words] heads."""
-        states = encoded.layers[-1]
+        states = encoded.states
         sentence, node = encoded.is_word.nonzero(as_tuple=True)
         rows, first = states.flatten(0, 1), sentence * states.shape[1]
         return self.labeller.of(encoded.language)(
@@ -146,7 +158,7 @@ class DependencyNetwork(Network):
         )
 
     def _tag_states(self, encoded: _Encoded) -> Tensor:
-        states = encoded.layers[(self.design.tag_layer or 0) - 1]
+        states = encoded.tag_states
         return states.flatten(0, 1).index_select(0, encoded.is_word.flatten().nonzero()[:, 0])
 
     def loss(self, batch: Sequence[Item]) -> Tensor:
@@ -155,8 +167,8 @@ class DependencyNetwork(Network):
         by_language = sorted(batch, key=lambda item: item.lang)
         total = self.sentence_finder.loss([item.sentence for item in by_language])
         n_words = 0
-        for encoded in self._encode(batch):
-            words = encoded.words
+        for encoded in self._encode([item.text for item in batch]):
+            words = [word for index in encoded.members for word in batch[index].words]
             n_words += len(words)
             gold = [(IGNORED if w.head is None else w.head, self._label_target(w)) for w in words]
             heads, labels = torch.tensor(gold, device=total.device).T
@@ -179,8 +191,9 @@ class DependencyNetwork(Network):
             return IGNORED
         return look_up(self.label_index, word.deprel, "label")
 
-    def predict(self, batch: Request) -> Sequence[Item]:
-        for encoded in self._encode(batch.items):
+    def predict(self, batch: Request) -> list[Analysis]:
+        found: dict[int, Analysis] = {}
+        for encoded in self._encode(batch.texts):
             log_probs = self._head_log_probs(encoded).cpu().numpy()
             lengths, is_word = encoded.lengths.cpu().numpy(), encoded.is_word.cpu().numpy()
             heads = log_probs.argmax(axis=2)
@@ -188,23 +201,58 @@ class DependencyNetwork(Network):
             for row in np.flatnonzero(~are_trees(heads, lengths)):
                 nodes = lengths[row]
                 heads[row, :nodes] = batch.decoder(log_probs[row, :nodes, :nodes])
-            probs = np.exp(np.take_along_axis(log_probs, heads[..., None], 2)[is_word, 0])
-            word_heads = torch.from_numpy(heads[is_word]).to(encoded.lengths.device)
-            labels = self._label_scores(encoded, word_heads).argmax(1).tolist()
-            words = encoded.words
-            for word, head, label, prob in zip(
-                words, heads[is_word].tolist(), labels, probs.tolist(), strict=True
-            ):
-                word.head, word.head_prob = head, prob
-                word.deprel = self.labels[label] if head else ROOT_LABEL
-            if self.tag_predictor is not None:
-                tags = self.tag_predictor.of(encoded.language).predict(self._tag_states(encoded))
-                for word, (upos, feats) in zip(words, tags, strict=True):
-                    if batch.overwrite or word.upos is None:
-                        word.upos = upos
-                    if batch.overwrite or word.feats is None:
-                        word.feats = feats
-        return batch.items
+            chosen = np.take_along_axis(log_probs, heads[..., None], 2)[is_word, 0]
+            languages = [self.language_index[batch.texts[i].lang] for i in encoded.members]
+            probs = self.calibration.apply_to(chosen, np.repeat(languages, lengths - 1))
+            columns: tuple[Sequence[Any], ...] = (
+                heads[is_word].tolist(),
+                self._labels(encoded, heads[is_word]),
+                *self._tags(encoded),
+                probs.tolist(),
+            )
+            edges = pairwise(accumulate((lengths - 1).tolist(), initial=0))
+            for index, (first, last) in zip(encoded.members, edges, strict=True):
+                found[index] = Analysis(*[column[first:last] for column in columns])
+        return [found[index] for index in range(len(found))]
+
+    def alternatives(self, texts: Sequence[Text], k: int) -> list[list[dict[str, Any]]]:
+        """Each sentence's `k` likeliest trees, each with its own labels."""
+        found: list[list[dict[str, Any]]] = [[] for _ in texts]
+        for encoded in self._encode(texts):
+            batch_log_probs = self._head_log_probs(encoded).cpu().numpy()
+            for row, index in enumerate(encoded.members):
+                forms = texts[index].forms
+                log_probs = batch_log_probs[row, : len(forms) + 1, : len(forms) + 1]
+                alone = encoded._replace(
+                    states=encoded.states[row, None], is_word=encoded.is_word[row, None]
+                )
+                trees = list(islice(best_trees(log_probs), k))
+                # The determinant loses its precision where all the likely arcs make cycles.
+                listed = np.logaddexp.reduce([score for score, _ in trees])
+                total = max(listed, log_sum_of_trees(log_probs))
+                found[index] = [
+                    {
+                        "words": list(forms),
+                        "heads": heads[1:].tolist(),
+                        "deprels": self._labels(alone, heads[1:]),
+                        "prob": math.exp(score - total),
+                    }
+                    for score, heads in trees
+                ]
+        return found
+
+    def _labels(self, encoded: _Encoded, heads: np.ndarray) -> list[str]:
+        scores = self._label_scores(encoded, torch.from_numpy(heads).to(encoded.lengths.device))
+        best = scores.float().cpu().numpy().argmax(axis=1)
+        names = [*self.labels, ROOT_LABEL]
+        return [names[number] for number in np.where(heads, best, -1).tolist()]
+
+    def _tags(self, encoded: _Encoded) -> Iterable[Sequence[Any]]:
+        """A column of UPOS and one of features."""
+        if self.tag_predictor is None:
+            return [[None] * int(encoded.is_word.sum())] * 2
+        tags = self.tag_predictor.of(encoded.language).predict(self._tag_states(encoded))
+        return zip(*tags, strict=True)
 
 
 def _initialize_gaussian(network: nn.Module, std: float) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import Linear
 from ...core.network import device_of, index_of, pad
 from ..inventory import Inventory, fold
 
@@ -21,6 +23,7 @@ class Filters(nn.Module):
     """
 
     PADDING, UNKNOWN, ROOT, RESERVED = range(4)
+    WORDS_AT_ONCE = 512
 
     def __init__(
         self, inventory: Inventory, *, char_width: int, counts: dict[int, int], max_chars: int
@@ -29,7 +32,7 @@ class Filters(nn.Module):
         self.index = index_of(inventory["characters"], self.RESERVED)
         self.characters = nn.Embedding(self.RESERVED + len(self.index), char_width)
         self.fences = nn.Embedding(2 * len(inventory["languages"]), char_width)
-        self.banks = nn.ModuleList(nn.Linear(size * char_width, n) for size, n in counts.items())
+        self.banks = nn.ModuleList(Linear(size * char_width, n) for size, n in counts.items())
         self.sizes = list(counts)
         self.width = sum(counts.values())
         self.max_chars = max_chars
@@ -47,22 +50,29 @@ class Filters(nn.Module):
         """[words, width]"""
         spelt = [self._spell(*word) for word in words]
         table = torch.cat([self.characters.weight, self.fences.weight])
+        if torch.is_autocast_enabled(table.device.type):
+            table = table.to(torch.get_autocast_dtype(table.device.type))
         # Words of one length go together: no padding is multiplied, and none can win the maximum.
         order = sorted(range(len(spelt)), key=lambda index: len(spelt[index]))
-        shapes = [(len(list(run)), size) for size, run in groupby(len(spelt[i]) for i in order)]
-        ids = pad([spelt[index] for index in order], table.device)
+        pooled = [
+            self._pool([spelt[index] for index in order[start : start + self.WORDS_AT_ONCE]], table)
+            for start in range(0, len(order), self.WORDS_AT_ONCE)
+        ]
+        original = torch.from_numpy(np.argsort(order)).to(table.device)
+        return torch.cat(pooled).index_select(0, original)
+
+    def _pool(self, spelt: Sequence[list[int]], table: Tensor) -> Tensor:
+        shapes = [(len(list(run)), size) for size, run in groupby(map(len, spelt))]
+        ids = pad(spelt, table.device)
         present = ids != self.PADDING
         pooled = []
         for size, bank in zip(self.sizes, self.banks, strict=True):
             windows = nn.functional.pad(ids, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
             responses = bank(nn.functional.embedding(windows[present], table).flatten(1))
             runs = responses.split([count * length for count, length in shapes])
-            maxima = [
-                run.unflatten(0, s).max(1).values for run, s in zip(runs, shapes, strict=True)
-            ]
+            maxima = [run.unflatten(0, s).amax(1) for run, s in zip(runs, shapes, strict=True)]
             pooled.append(torch.cat(maxima))
-        original = torch.tensor(order, device=table.device).argsort()
-        return torch.cat(pooled, dim=1).index_select(0, original)
+        return torch.cat(pooled, dim=1)
 
 
 class FilterbankReader(nn.Module):
@@ -81,8 +91,8 @@ class FilterbankReader(nn.Module):
         super().__init__()
         counts = dict(enumerate(filters, 1))
         self.filters = Filters(inventory, char_width=char_width, counts=counts, max_chars=max_chars)
-        hidden = [layer for _ in range(depth) for layer in (nn.Linear(width, width), nn.ReLU())]
-        self.layers = nn.Sequential(nn.Tanh(), nn.Linear(self.filters.width, width), *hidden)
+        hidden = [layer for _ in range(depth) for layer in (Linear(width, width), nn.ReLU())]
+        self.layers = nn.Sequential(nn.Tanh(), Linear(self.filters.width, width), *hidden)
         self.width = width
 
     def forward(self, words: Sequence[Spelling]) -> Tensor:
@@ -105,7 +115,7 @@ class ConvReader(nn.Module):
         super().__init__()
         counts = {window: filters}
         self.filters = Filters(inventory, char_width=char_width, counts=counts, max_chars=max_chars)
-        self.project = nn.Linear(filters, width)
+        self.project = Linear(filters, width)
         self.languages = nn.Embedding(len(inventory["languages"]), width)
         self.cases = nn.Embedding(3, width)
         for table in (self.languages, self.cases):
@@ -120,4 +130,18 @@ class ConvReader(nn.Module):
         ]
         language, case = torch.tensor(facts, device=device_of(self)).T
         spelling = self.project(self.filters(words).relu())
-        return self.normalize(spelling + self.languages(language) + self.cases(case))
+        marks = self.languages(language) + self.cases(case)
+        return self.normalize(spelling + marks.to(spelling.dtype))
+
+
+class ContextProjection(nn.Module):
+    """Brings an outside encoder's word vectors to the reader's width. The root gets none."""
+
+    def __init__(self, n_in: int, width: int) -> None:
+        super().__init__()
+        self.project = nn.Sequential(nn.Dropout(0.1), Linear(n_in, width), nn.LayerNorm(width))
+
+    def forward(self, sentences: list[Tensor]) -> Tensor:
+        """[words, n_in] for each sentence, to [batch, nodes, width]."""
+        projected = self.project(nn.utils.rnn.pad_sequence(sentences, batch_first=True))
+        return nn.functional.pad(projected, (0, 0, 1, 0))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import Linear
 from ...core.network import device_of, index_of
 from ..inventory import fold
 from ..sentence import Sentence
@@ -36,9 +37,7 @@ class SentenceFinder(nn.Module):
         self.embed = nn.Embedding(BUCKETS, WIDTH)
         nn.init.normal_(self.embed.weight, std=0.1)
         self.dropout = nn.Dropout1d(0.25)
-        self.score = nn.Sequential(
-            nn.Linear(2 * REACH * WIDTH, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 1)
-        )
+        self.score = nn.Sequential(Linear(2 * REACH * WIDTH, HIDDEN), nn.ReLU(), Linear(HIDDEN, 1))
 
     def forward(self, texts: Sequence[Sequence[Spaced]]) -> Tensor:
         """The log-odds of a start, for the tokens of all `texts` in a row."""

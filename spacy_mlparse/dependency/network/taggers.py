@@ -6,6 +6,7 @@ A tagger maps [batch, words, n_in] to one [batch, words, width] tensor for each 
 import torch
 from torch import Tensor, nn
 
+from ...core.network import length_mask
 from ...core.recurrent import GRU, Bidirectional
 
 
@@ -41,7 +42,14 @@ class BiGRUTagger(nn.Module):
 
 
 class BiLSTMTagger(nn.Module):
-    """LSTM layers with residuals and layer normalisation. `width` spans both directions."""
+    """LSTM layers with residuals and layer normalisation. `width` spans both directions.
+
+    The layers have no biases, so zero input keeps a zero state. The leftward pass can therefore
+    start in the padding, and one fused kernel runs both directions with no packing or reversing.
+    """
+
+    # An LSTM's states start far smaller than the normalised ones that they are added to.
+    GAIN = 2.5
 
     def __init__(
         self, n_in: int, *, width: int, depth: int, word_dropout: float, dropout: float
@@ -49,16 +57,26 @@ class BiLSTMTagger(nn.Module):
         super().__init__()
         self.width = width // 2 * 2
         sizes = [n_in] + [self.width] * (depth - 1)
-        self.layers = nn.ModuleList(Bidirectional(nn.LSTM, n_in=n, width=width // 2) for n in sizes)
+        self.layers = nn.ModuleList(
+            nn.LSTM(size, width // 2, bias=False, bidirectional=True) for size in sizes
+        )
         self.norms = nn.ModuleList(nn.LayerNorm(self.width) for _ in sizes)
         self.word_dropout = word_dropout
-        self.dropout = SentenceDropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:
+        states = words.transpose(0, 1).contiguous()  # The kernel wants time first.
+        present = length_mask(lengths, len(states)).T[..., None].to(states.dtype)
         if self.training:
-            words = words * (torch.rand_like(words[..., :1]) >= self.word_dropout)
-        outputs: list[Tensor] = []
+            states = states * (torch.rand_like(present) >= self.word_dropout)
+        outputs = []
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            states = torch.cat(layer(self.dropout(outputs[-1] if outputs else words), lengths), -1)
-            outputs.append(norm(outputs[-1] + states if outputs else states))
+            inputs = states * present
+            if self.training:
+                inputs = inputs * self.dropout(torch.ones_like(inputs[0]))
+            found = layer(inputs)[0]
+            states = norm(
+                states.add(found, alpha=self.GAIN) if states.shape == found.shape else found
+            )
+            outputs.append(states.transpose(0, 1))
         return outputs

@@ -7,19 +7,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import Linear
 from ...core.network import index_of, look_up, pad
 from ..inventory import UPOS
 from ..sentence import Word
 
 IGNORED = -100
+MOST_NAMES_KEPT = 2**14
 
 
 class TagPredictor(nn.Module):
     slots: Tensor
+    category_of: Tensor
 
     def __init__(self, n_in: int, tags: Sequence[str]) -> None:
         super().__init__()
-        self.output = nn.Linear(n_in, len(tags))
+        self.output = Linear(n_in, len(tags))
         self.index = index_of(tags)
         self.tags = list(tags)
         members = defaultdict(list)
@@ -29,6 +32,9 @@ class TagPredictor(nn.Module):
         # Each category's outputs, as a row padded with a number past the last output.
         slots = pad(list(members.values()), torch.device("cpu"), fill=len(tags))
         self.register_buffer("slots", slots, persistent=False)
+        category_of = torch.tensor([self.categories[tag.partition("=")[0]] for tag in tags])
+        self.register_buffer("category_of", category_of, persistent=False)
+        self._names: dict[bytes, tuple[str | None, str]] = {}
         self._targets: dict[tuple[str | None, str | None], np.ndarray] = {}
 
     def _grouped(self, scores: Tensor) -> Tensor:
@@ -60,13 +66,20 @@ class TagPredictor(nn.Module):
 
     def predict(self, states: Tensor) -> list[tuple[str | None, str]]:
         """Each word's UPOS and features."""
-        choices = self._grouped(self.output(states)).argmax(2)
-        rows = list(map(tuple, self.slots.T.gather(0, choices).tolist()))
-        names = {row: self._name(row) for row in set(rows)}
+        scores = self.output(states).float()
+        # Comparing with the maxima is vectorised, whereas argmax is not.
+        best = self._grouped(scores).amax(2).index_select(1, self.category_of)
+        chosen = np.packbits((scores == best).cpu().numpy(), axis=1)
+        rows = chosen.view(f"V{chosen.shape[1]}").ravel().tolist()
+        if len(self._names) > MOST_NAMES_KEPT:
+            self._names = {}
+        names = self._names
+        names.update({row: self._name(row) for row in set(rows) if row not in names})
         return [names[row] for row in rows]
 
-    def _name(self, row: tuple[int, ...]) -> tuple[str | None, str]:
-        values = dict(self.tags[number].split("=", 1) for number in row)
+    def _name(self, chosen: bytes) -> tuple[str | None, str]:
+        numbers = np.flatnonzero(np.unpackbits(np.frombuffer(chosen, np.uint8)))
+        values = dict(self.tags[number].split("=", 1) for number in numbers[::-1])
         upos = values.pop(UPOS, None)
         names = sorted((name for name, value in values.items() if value), key=str.lower)
         return upos, "|".join(f"{name}={values[name]}" for name in names)

@@ -1,0 +1,57 @@
+"""From a network's own probability for its answer to the chance that the answer is right."""
+
+import numpy as np
+import torch
+from torch import nn
+
+# A language with fewer dev answers than this takes the curve of all languages together.
+FEWEST_ANSWERS = 500
+# Pulls a curve towards the identity, so that dev data with no mistake cannot make it certain.
+PRIOR_WEIGHT = 1.0
+
+
+def _features(log_probs: np.ndarray) -> np.ndarray:
+    log_probs = np.clip(log_probs.astype(np.float64), -16, -1e-7)
+    return np.stack([log_probs, -np.log(-np.expm1(log_probs)), np.ones_like(log_probs)], axis=1)
+
+
+class Calibration(nn.Module):
+    """For each language, the curve sigmoid(a log p - b log(1 - p) + c), at first the identity."""
+
+    IDENTITY = (1.0, 1.0, 0.0)
+    curves: torch.Tensor
+
+    def __init__(self, *, n_languages: int) -> None:
+        super().__init__()
+        self.register_buffer("curves", torch.tensor([self.IDENTITY] * n_languages))
+
+    def reset(self) -> None:
+        self.curves[:] = torch.tensor(self.IDENTITY)
+
+    def apply_to(self, log_probs: np.ndarray, languages: np.ndarray) -> np.ndarray:
+        log_odds = (_features(log_probs) * self.curves.cpu().numpy()[languages]).sum(axis=1)
+        return np.exp(-np.logaddexp(0, -log_odds))
+
+    def fit(self, probs: np.ndarray, right: np.ndarray, languages: np.ndarray) -> None:
+        """Learn from uncalibrated probabilities, and whether each answer was right."""
+        features = _features(np.log(probs))
+        self.curves[:] = self._fit_curve(features, right)
+        for language in np.flatnonzero(np.bincount(languages) >= FEWEST_ANSWERS):
+            own = languages == language
+            self.curves[language] = self._fit_curve(features[own], right[own])
+
+    def _fit_curve(self, features: np.ndarray, right: np.ndarray) -> torch.Tensor:
+        inputs, targets = torch.from_numpy(features), torch.from_numpy(right).double()
+        identity = inputs.new_tensor(self.IDENTITY)
+        curve = identity.clone().requires_grad_()
+        optimizer = torch.optim.LBFGS([curve], max_iter=100, line_search_fn="strong_wolfe")
+
+        def loss() -> torch.Tensor:
+            optimizer.zero_grad()
+            value = nn.functional.binary_cross_entropy_with_logits(inputs @ curve, targets)
+            value = value + PRIOR_WEIGHT * (curve - identity).square().sum() / len(targets)
+            value.backward()
+            return value
+
+        optimizer.step(loss)
+        return curve.detach()

@@ -1,0 +1,59 @@
+"""A sentence's trees from the best down, and their total weight. Scores are as in trees.py."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from .trees import overwhelming, spanning_tree, without_loops
+
+
+def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+    """Each tree with one root, and its score, in falling order (Lawler's method).
+
+    Once a set of trees has given its best, the rest of it is split by the first word whose head
+    differs. A part is searched only when no tree already found beats its upper bound.
+    """
+    scores = without_loops(scores)
+    size = len(scores)
+    words = np.arange(1, size)
+    # No tree with an arc this low can beat one without.
+    lowest = scores[words, 0].min() - 2 * overwhelming(scores)
+    order = count()
+    # A part is the first words' fixed heads, and the heads barred to the word after them.
+    queue: list[tuple[float, int, np.ndarray, tuple[int, ...], Any]] = [
+        (-np.inf, next(order), np.zeros(1, np.int64), (), None)
+    ]
+    while queue:
+        cost, _, fixed, barred, heads = heapq.heappop(queue)
+        first = len(fixed)
+        if heads is None:
+            allowed = np.ones((size, size), bool)
+            allowed[:first] = np.arange(size) == fixed[:, None]
+            allowed[first, list(barred)] = False
+            heads = spanning_tree(np.where(allowed, scores, lowest))
+            if allowed[words, heads[1:]].all():
+                cost = -scores[words, heads[1:]].sum()
+                heapq.heappush(queue, (cost, next(order), fixed, barred, heads))
+            continue
+        yield -float(cost), heads
+        # Words before the one that changes keep their heads, and those after it take their best.
+        before = np.cumsum([0, 0, *scores[words, heads[1:]]])
+        after = np.cumsum([0, *scores[:0:-1].max(axis=1)])[::-1]
+        for word in range(first, size):
+            others = (*(barred if word == first else ()), int(heads[word]))
+            best_other = np.delete(scores[word], others).max(initial=-np.inf)
+            if np.isfinite(bound := min(before[word] + best_other + after[word], -cost)):
+                heapq.heappush(queue, (-bound, next(order), heads[:word], others, None))
+
+
+def log_sum_of_trees(scores: np.ndarray) -> float:
+    """The logarithm of the sum of exp(score) over all trees with one root (matrix-tree theorem)."""
+    scores = without_loops(scores)[1:]
+    peaks = scores.max(axis=1, keepdims=True)
+    weights = np.exp(scores - peaks)
+    laplacian = np.diag(weights[:, 1:].sum(axis=1)) - weights[:, 1:]
+    laplacian[:, 0] = weights[:, 0]
+    return float(np.linalg.slogdet(laplacian)[1] + peaks.sum())

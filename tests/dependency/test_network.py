@@ -117,6 +117,12 @@ def test_the_paper_network_learns():
     assert fit(nlp, examples, steps=150).evaluate(examples)["conll_las"] > 0.9
 
 
+def test_the_untrained_paper_reader_tells_words_apart_clearly_enough_to_learn():
+    sizes = {"reader.filters": [50, 100, 150], "reader.width": 512, "reader.depth": 3}
+    vectors = network_of(bilingual(**sizes)[0]).reader.of(0)([(0, "the"), (0, "kitchen")])
+    assert (vectors[0] - vectors[1]).abs().max() > 0.01
+
+
 def test_the_paper_preset_has_the_papers_sizes():
     model = default_settings("dep-paper", "ml_depparser")["model"]
     assert sum(model["reader"]["filters"]) == 1050

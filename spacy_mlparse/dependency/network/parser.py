@@ -102,7 +102,10 @@ class DependencyNetwork(Network):
             tags = inventory["tags"]
             self.tag_predictor = part("tag_predictor", lambda: TagPredictor(width, tags))
         if design.init_std is not None:
-            _initialize_gaussian(self, design.init_std)
+            # Such small weights would shrink the deep reader's signal until nothing is learned.
+            for module in (self.tagger, self.scorer, self.labeller, self.tag_predictor):
+                if module is not None:
+                    _initialize_gaussian(module, design.init_std)
         self.sentence_finder = SentenceFinder()
         self.calibration = Calibration(n_languages=len(self.languages))
         self.context = None

@@ -62,14 +62,16 @@ def main(
     for seed in range(rounds):
         for name, entry in entries.items():
             torch.set_num_threads(entry.threads)
-            system, found = entry.load(entry.folder), figures[name]
-            words_a_second(system, paragraphs(system.vocab, parts[0][:100], seed))  # A warm-up.
-            found["given"].append(words_a_second(system, paragraphs(system.vocab, unseen, seed)))
-            if not isinstance(system, UDPipe):
+            found = figures[name]
+            for key in ("given", "open") if entry.load is not UDPipe else ("given",):
+                # Loading anew empties its caches. As much other text then warms up its memory.
                 system = entry.load(entry.folder)
-                docs = paragraphs(system.vocab, unseen, seed + rounds, boundaries=False)
-                found["open"].append(words_a_second(system, docs))
+                for sentences in (parts[0][: len(unseen)], unseen):
+                    docs = paragraphs(system.vocab, sentences, seed, boundaries=key == "given")
+                    speed = words_a_second(system, docs)
+                found[key].append(speed)
             system = entry.load(entry.folder)
+            latency_ms(system, parts[0][:SENTENCES_FOR_LATENCY])
             found["latency"].append(latency_ms(system, parts[2][:SENTENCES_FOR_LATENCY]))
             if not found["las"]:
                 found["las"].append(las(system, parts[2]))

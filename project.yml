@@ -3,7 +3,6 @@ description: >-
   Trains a multilingual dependency parser and a multilingual semantic parser, and joins them into
   one pipeline. Data comes from its publishers, or from the folder that MLPARSE_DATA names.
   Override a variable as in `spacy project run train . --vars.gpu_id 0`.
-check_requirements: false
 
 vars:
   gpu_id: -1

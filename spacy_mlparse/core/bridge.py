@@ -7,6 +7,7 @@ gradients instead of clearing them, which lets an idle language's weights drift.
 import copy
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -119,7 +120,10 @@ class NetworkShim(Shim):
         touched = [(n, p, p.grad) for n, p in network.named_parameters() if p.grad is not None]
         if not touched:
             return
-        if isinstance(optimizer, TorchOptimizer):
+        if not torch.stack([gradient.sum() for _, _, gradient in touched]).sum().isfinite():
+            message = f"A gradient of {self.kind} was not finite, so its update was skipped."
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        elif isinstance(optimizer, TorchOptimizer):
             optimizer.step_network(network, self.progress)
         else:
             for name, parameter, gradient in touched:

@@ -79,20 +79,25 @@ def length_mask(lengths: Tensor, width: int) -> Tensor:
 
 
 def chunk_by_length(
-    lengths: Sequence[int], groups: Sequence[int], budget: int, most_padding: float = math.inf
+    lengths: Sequence[int],
+    groups: Sequence[int],
+    budget: int,
+    most_padding: float = math.inf,
+    most_in_a_row: float = math.inf,
 ) -> Iterator[list[int]]:
     """Indices in chunks of one group, longest first, each at most `budget` items when padded.
 
-    Whatever is longer than the budget gets a chunk to itself.
+    Padding is limited in all, and in one row. Whatever is longer than the budget stands alone.
     """
     chunk: list[int] = []
     padding = 0
     for index in sorted(range(len(lengths)), key=lambda i: (groups[i], -lengths[i])):
         if chunk:
             longest = lengths[chunk[0]]
-            padding += longest - lengths[index]
+            gap = longest - lengths[index]
+            padding += gap
             full = (len(chunk) + 1) * longest > budget or padding > most_padding
-            if full or groups[index] != groups[chunk[0]]:
+            if full or gap > most_in_a_row or groups[index] != groups[chunk[0]]:
                 yield chunk
                 chunk, padding = [], 0
         chunk.append(index)

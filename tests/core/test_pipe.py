@@ -11,7 +11,7 @@ import pytest
 import safetensors
 import spacy
 import torch
-from helpers import annotation, fit, network_of, question, small_pipeline, tree_examples
+from helpers import adamw, annotation, fit, network_of, question, small_pipeline, tree_examples
 from spacy.tokens import DocBin
 from spacy.training import Example
 
@@ -150,3 +150,15 @@ def test_a_loss_that_is_not_finite_stops_training():
     network_of(fit(nlp, examples, steps=0)).output.of(0).w.bias.data.fill_(torch.nan)
     with pytest.raises(MLParseError, match="loss became nan"):
         nlp.update(examples)
+
+
+def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
+    nlp = small_pipeline("sem")
+    examples = [question(nlp, "a", "f(a)")]
+    network = network_of(fit(nlp, examples, steps=0))
+    before = [parameter.clone() for parameter in network.parameters()]
+    network.output.of(0).w.bias.register_hook(lambda gradient: gradient * torch.inf)
+    with pytest.warns(RuntimeWarning, match="skipped"):
+        nlp.update(examples, sgd=adamw())
+    torch.testing.assert_close(list(network.parameters()), before, atol=0, rtol=0)
+    assert all(parameter.grad is None for parameter in network.parameters())

@@ -3,6 +3,8 @@ from itertools import product
 import pytest
 import torch
 from helpers import adamw, fit, network_of, small_pipeline, tree_examples
+from spacy.tokens import Doc
+from spacy.training import Example
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.core.presets import default_settings
@@ -133,3 +135,16 @@ def test_the_paper_preset_has_the_papers_sizes():
 def test_a_misspelt_shared_part_is_refused():
     with pytest.raises(MLParseError, match="`shared` must be one of reader"):
         bilingual(shared=["raeder"])
+
+
+def test_a_sentence_padded_beside_a_far_longer_one_gets_finite_gradients():
+    nlp = small_pipeline("dep")
+    network = network_of(fit(nlp, tree_examples(nlp, "en", 8), steps=0))
+    for layer in network.tagger.of(0).layers:
+        cell_weights = layer.weight_hh_l0_reverse.data.chunk(4)[2]
+        cell_weights.copy_(8 * torch.eye(len(cell_weights)))  # The zero state is now unstable.
+    docs = [Doc(nlp.vocab, ["map"] * n, heads=[0] * n, deps=["obj"] * n) for n in (200, 20)]
+    for doc in docs:
+        doc._.ml_lang = "en"
+    loss_of(nlp, [Example(doc, doc) for doc in docs]).backward()
+    assert all(p.grad.isfinite().all() for p in network.parameters() if p.grad is not None)

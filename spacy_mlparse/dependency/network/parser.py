@@ -34,6 +34,8 @@ PARTS = ("reader", "tagger", "tag_predictor", "parser")
 WORDS_READ_AT_ONCE = 50_000
 WORDS_AT_ONCE = 2000
 MOST_PADDING = 200
+# In padding no gate saturates, so a gradient can grow at each step until it overflows.
+MOST_PADDING_IN_A_ROW = 30
 
 Part = Callable[..., nn.Module]
 
@@ -131,7 +133,9 @@ class DependencyNetwork(Network):
             ]
             vectors = self.reader.of(language)(list(distinct))
             sizes_here = [sizes[index] for index in section]
-            for chunk in chunk_by_length(sizes_here, [0] * len(rows), WORDS_AT_ONCE, MOST_PADDING):
+            for chunk in chunk_by_length(
+                sizes_here, [0] * len(rows), WORDS_AT_ONCE, MOST_PADDING, MOST_PADDING_IN_A_ROW
+            ):
                 members = [section[i] for i in chunk]
                 inputs = nn.functional.embedding(pad([rows[i] for i in chunk], device), vectors)
                 if self.context is not None:

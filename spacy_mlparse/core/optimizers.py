@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from spacy.util import registry
-from thinc.api import Optimizer
+from thinc.api import Optimizer, xp2torch
+from thinc.backends import get_array_ops
 from torch import nn
+from torch.optim.adamw import adamw as adamw_step
 
 from .update_rules import AdadeltaRule, AdamWRule, Progress, RMSPropRule, UpdateRule
+
+FUSED_FROM = 2**16
 
 
 class TorchOptimizer(Optimizer):
@@ -35,6 +40,38 @@ class TorchOptimizer(Optimizer):
         rule.step(progress)
         if self._encoder_rate is not None:
             self.learn_rate = self._encoder_rate * rule.rate_share
+
+    def __call__(
+        self, key: tuple[int, str], weights: Any, gradient: Any, *, lr_scale: float = 1.0
+    ) -> tuple[Any, Any]:
+        """Thinc's own step, but for a large array in one fused pass instead of a dozen."""
+        if weights.size < FUSED_FROM or self.averages is not None:
+            return super().__call__(key, weights, gradient, lr_scale=lr_scale)
+        ops = get_array_ops(weights)
+        for moments in (self.mom1, self.mom2):
+            if key not in moments:
+                moments[key] = ops.alloc1f(weights.size)
+        arrays = (weights, gradient, self.mom1[key], self.mom2[key])
+        values, slopes, first, second = (xp2torch(array).view(-1) for array in arrays)
+        if (norm := slopes.dot(slopes).sqrt()) > self.grad_clip:
+            slopes *= self.grad_clip / norm
+        steps = values.new_tensor(self.nr_update[key])
+        self.nr_update[key] += 1
+        adamw_step(
+            *([tensor] for tensor in (values, slopes, first, second)),
+            max_exp_avg_sqs=[],
+            state_steps=[steps],
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+            beta1=self.b1,
+            beta2=self.b2,
+            lr=self.learn_rate * lr_scale,
+            weight_decay=self.L2,
+            eps=self.eps,
+        )
+        slopes.zero_()
+        return weights, gradient
 
     @property
     def finished(self) -> bool:

@@ -3,9 +3,11 @@ import math
 import numpy as np
 import pytest
 import torch
+from helpers import adamw
 from spacy.util import registry
-from thinc.api import Config
+from thinc.api import Adam, Config
 
+from spacy_mlparse.core.optimizers import FUSED_FROM
 from spacy_mlparse.core.presets import PRESETS
 from spacy_mlparse.core.update_rules import Progress
 
@@ -68,3 +70,18 @@ def test_adadelta_clips_at_the_running_mean_plus_a_deviation_of_the_log_norm():
 def test_our_optimizers_also_step_thinc_layers():
     weights, _ = optimizer_of("dep")((1, "W"), np.ones(2, "f"), np.array([1, -1], "f"))
     assert weights[0] < 1 < weights[1]
+
+
+def test_the_fused_step_for_large_arrays_equals_thincs():
+    random = np.random.default_rng(0)
+    start = random.normal(size=(FUSED_FROM // 64, 64)).astype("f")
+    gradients = [random.normal(size=start.shape).astype("f") * size for size in (1, 0.001, 0.1)]
+    found = []
+    for optimizer in (adamw(), Adam(0.001, L2=0.01, grad_clip=1.0, eps=1e-8, use_averages=False)):
+        weights = start.copy()
+        for gradient in gradients:
+            weights, cleared = optimizer((0, "W"), weights, gradient.copy())
+            assert not cleared.any()
+        found.append(weights - start)
+    # They differ only in where epsilon is added, which shows where a gradient is nearly zero.
+    assert np.abs(found[0] - found[1]).mean() < 0.005 * np.abs(found[1]).mean()

@@ -25,17 +25,19 @@ class Calibration(nn.Module):
         super().__init__()
         self.register_buffer("curves", torch.tensor([self.IDENTITY] * n_languages))
 
-    def reset(self) -> None:
-        self.curves[:] = torch.tensor(self.IDENTITY)
+    def reset(self, languages: list[int]) -> None:
+        self.curves[languages] = self.curves.new_tensor(self.IDENTITY)
 
     def apply_to(self, log_probs: np.ndarray, languages: np.ndarray) -> np.ndarray:
         log_odds = (_features(log_probs) * self.curves.cpu().numpy()[languages]).sum(axis=1)
         return np.exp(-np.logaddexp(0, -log_odds))
 
-    def fit(self, probs: np.ndarray, right: np.ndarray, languages: np.ndarray) -> None:
-        """Learn from uncalibrated probabilities, and whether each answer was right."""
+    def fit(
+        self, probs: np.ndarray, right: np.ndarray, languages: np.ndarray, *, covered: list[int]
+    ) -> None:
+        """Learn the `covered` languages' curves from raw probabilities and what proved right."""
         features = _features(np.log(probs))
-        self.curves[:] = self._fit_curve(features, right)
+        self.curves[covered] = self._fit_curve(features, right).to(self.curves)
         for language in np.flatnonzero(np.bincount(languages) >= FEWEST_ANSWERS):
             own = languages == language
             self.curves[language] = self._fit_curve(features[own], right[own])

@@ -22,3 +22,8 @@ class Linear(nn.Linear):
         return nn.functional.linear(padded, self.weight, self.bias)[:count].view(
             *input.shape[:-1], -1
         )
+
+    def start_unlikely(self, new: list[int], known: list[int]) -> None:
+        """Make the `new` outputs a little less than the mean of the `known`, so never the best."""
+        self.weight[new] = self.weight[known].mean(0)
+        self.bias[new] = self.bias[known].mean() - 1

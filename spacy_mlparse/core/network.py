@@ -27,6 +27,10 @@ class Network(nn.Module):
         self.languages: list[str] = inventory["languages"]
         self.detector = LanguageDetector(n_languages=len(self.languages))
 
+    def inherit(self, earlier: Any) -> None:
+        """Take the weights of a network whose inventory this one's extends."""
+        copy_leading(self, earlier.state_dict())
+
     def loss(self, batch: Any) -> Tensor:
         raise NotImplementedError
 
@@ -35,15 +39,26 @@ class Network(nn.Module):
 
 
 class PerLanguage(nn.Module):
-    """One copy of a part for each language, or a single copy that they share."""
+    """One copy of a part for each language, or a copy that they share.
 
-    def __init__(self, build: Callable[[], nn.Module], *, n_languages: int, shared: bool) -> None:
+    `branches` numbers groups of languages, from 0. Then a copy is shared only within a group.
+    """
+
+    def __init__(
+        self,
+        build: Callable[[], nn.Module],
+        *,
+        n_languages: int,
+        shared: bool,
+        branches: Sequence[int] | None = None,
+    ) -> None:
         super().__init__()
         self.shared = shared
-        self.copies = nn.ModuleList(build() for _ in range(1 if shared else n_languages))
+        self.routes = list((branches or [0] * n_languages) if shared else range(n_languages))
+        self.copies = nn.ModuleList(build() for _ in set(self.routes))
 
     def of(self, language: int) -> Any:
-        return self.copies[0 if self.shared else language]
+        return self.copies[self.routes[language]]
 
 
 def extended(known: Iterable[T], new: Iterable[T]) -> list[T]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -17,7 +18,6 @@ from .codes import NO_LANGUAGE
 from .context import adapt_transformers
 from .errors import MLParseError, check_choice, located
 from .languages import LanguagePolicy, example_lang
-from .network import copy_leading
 from .storage import pack, unpack
 
 WEIGHTS_FILE = "weights.safetensors"
@@ -106,7 +106,8 @@ class NetworkPipe(TrainablePipe):
             inventory = earlier.inventory
         network = self.shim.build(self.extend_inventory(inventory, items))
         if earlier is not None:
-            copy_leading(network, earlier.state_dict())
+            with torch.no_grad():
+                network.inherit(earlier)
         texts = defaultdict(list)
         for item in items:
             for lang, text in self.texts_of(item):

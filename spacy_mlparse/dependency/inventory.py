@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from torch import Tensor
 
 from ..core.errors import MLParseError
-from ..core.network import extended
+from ..core.network import extended, index_of
 from .sentence import ROOT_LABEL, Sentence, Word
 
 UPOS = "UPOS"
@@ -38,6 +38,7 @@ class Text(NamedTuple):
 
 class Inventory(TypedDict):
     languages: list[str]
+    branches: list[int]  # For each language, which copy of the shared parts serves it.
     characters: list[str]
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
@@ -46,6 +47,13 @@ class Inventory(TypedDict):
 
 def fold(form: str) -> str:
     return unicodedata.normalize("NFC", form.lower())
+
+
+def _branches(languages: Sequence[str], known: Sequence[int], trained: Container[str]) -> list[int]:
+    """The languages in training share branch 0. Others stay grouped as they were."""
+    keys = [None if lang in trained else known[index] for index, lang in enumerate(languages)]
+    numbers = index_of(extended([None], keys))
+    return [numbers[key] for key in keys]
 
 
 def extend_inventory(
@@ -64,8 +72,12 @@ def extend_inventory(
     upos = {f"{UPOS}={word.upos}" for word in words if word.upos}
     if not labels and not known["labels"]:
         raise MLParseError("No word in the training data has a label (DEPREL) other than root.")
+    languages = extended(known["languages"], (item.lang for item in items))
+    # An outside encoder serves all languages and changes in training, so a branch could not keep.
+    trained = languages if context_width else {item.lang for item in items}
     return Inventory(
-        languages=extended(known["languages"], (item.lang for item in items)),
+        languages=languages,
+        branches=_branches(languages, known["branches"], trained),
         characters=extended(known["characters"], characters),
         labels=extended(known["labels"], labels),
         tags=extended(known["tags"], sorted(upos | features | absences)),

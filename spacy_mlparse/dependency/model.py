@@ -27,6 +27,7 @@ def build_parser(
     average_tag_losses: bool,
     loss_per_sentence: bool,
     init_std: float | None,
+    language_dropout: float,
     encoder: Model | None = None,
 ) -> Model:
     for name in shared:
@@ -44,12 +45,21 @@ def build_parser(
         average_tag_losses=average_tag_losses,
         loss_per_sentence=loss_per_sentence,
         init_std=init_std,
+        language_dropout=language_dropout,
     )
     return wrap_network("ml_depparser", partial(DependencyNetwork, design=design), encoder)
 
 
 @registry.architectures("spacy_mlparse.ConvReader.v1")
-def conv_reader(char_width: int, window: int, filters: int, width: int, max_chars: int) -> Part:
+def conv_reader(
+    char_width: int,
+    window: int,
+    filters: int,
+    width: int,
+    max_chars: int,
+    share_letters: bool,
+    char_dropout: float,
+) -> Part:
     return partial(
         ConvReader,
         char_width=char_width,
@@ -57,6 +67,8 @@ def conv_reader(char_width: int, window: int, filters: int, width: int, max_char
         filters=filters,
         width=width,
         max_chars=max_chars,
+        share_letters=share_letters,
+        char_dropout=char_dropout,
     )
 
 

@@ -96,7 +96,9 @@ class DependencyParser(NetworkPipe):
         return [(item.lang, item.sentence.text)]
 
     def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        self.network.calibration.reset()  # It was fitted to the weights that are about to change.
+        # The curves were fitted to the weights that are about to change.
+        changing = self.network.branch_mates({item.lang for group in items for item in group})
+        self.network.calibration.reset(changing)
         if self.encoder is None:
             return super().learn(examples, [list(map(self._vary, group)) for group in items])
         places = [
@@ -122,12 +124,13 @@ class DependencyParser(NetworkPipe):
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit `ml_head_prob` to how often a head is right in held-out examples."""
-        self.network.calibration.reset()
+        examples = gold_word_examples([example.reference for example in examples])
+        langs = self.doc_languages([example.predicted for example in examples])
+        covered = self.network.branch_mates(filter(None, langs))
+        self.network.calibration.reset(covered)
         later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
         answers = []
-        for batch in minibatch(
-            gold_word_examples([eg.reference for eg in examples]), nlp.batch_size
-        ):
+        for batch in minibatch(examples, nlp.batch_size):
             parses = self.predict(nlp.pipe([eg.predicted for eg in batch], disable=later))
             for example, parse in zip(batch, parses, strict=True):
                 if parse is None:
@@ -142,12 +145,13 @@ class DependencyParser(NetworkPipe):
                     if right is not None
                 ]
         if answers:
-            self.network.calibration.fit(*map(np.array, zip(*answers, strict=True)))
+            columns = map(np.array, zip(*answers, strict=True))
+            self.network.calibration.fit(*columns, covered=covered)
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
-        if len(doc) > LONGEST_SENTENCE:
-            self._find_sentences([WordView(doc)])
+        if len(doc) > LONGEST_SENTENCE and (lang := self.doc_languages([doc])[0]):
+            self._find_sentences([lang], [WordView(doc)])
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """A parse of each Doc; None for one that is empty or in a language to skip."""
@@ -171,9 +175,8 @@ class DependencyParser(NetworkPipe):
         views = {i: WordView(doc) for i, doc in enumerate(docs) if len(doc) and languages[i]}
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
-        for (index, view), spans in zip(
-            views.items(), self._find_sentences(list(views.values())), strict=True
-        ):
+        found = self._find_sentences([str(languages[i]) for i in views], list(views.values()))
+        for (index, view), spans in zip(views.items(), found, strict=True):
             parses[index] = parse = Parse(str(languages[index]), view, spans, [])
             for span in (span for span in spans if span.positions):
                 texts.append(Text(parse.lang, view.forms(span)))
@@ -185,7 +188,7 @@ class DependencyParser(NetworkPipe):
             texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
         return parses, texts
 
-    def _find_sentences(self, views: Sequence[WordView]) -> list[list[Span]]:
+    def _find_sentences(self, langs: Sequence[str], views: Sequence[WordView]) -> list[list[Span]]:
         """Each Doc's sentences. Only a Doc with undecided tokens is scored."""
         undecided = [bool(view.positions) and not view.presets.all() for view in views]
         texts = [
@@ -193,11 +196,11 @@ class DependencyParser(NetworkPipe):
             for view, is_open in zip(views, undecided, strict=True)
         ]
         with torch.inference_mode():
-            scores = iter(self.network.sentence_finder(texts).tolist() if any(texts) else ())
+            scores = self.network.score_starts(langs, texts)
         found = []
-        for view, is_open in zip(views, undecided, strict=True):
-            if is_open:
-                starts = choose_starts(view.texts, view.presets.tolist(), scores)
+        for view, own_scores in zip(views, scores, strict=True):
+            if own_scores:
+                starts = choose_starts(view.texts, view.presets.tolist(), iter(own_scores))
             else:
                 starts = [0, *(1 + np.flatnonzero(view.presets[1:] == 1)).tolist()]
             found.append([_within_limit(view, span) for span in view.split(starts)])

@@ -18,7 +18,8 @@ def answers(random, count, boast):
 def test_each_language_gets_the_curve_that_undoes_its_distortion():
     random, calibration = np.random.default_rng(0), Calibration(n_languages=3)
     bold, timid = answers(random, 20_000, 2.0), answers(random, 20_000, 0.5)
-    calibration.fit(*map(np.concatenate, zip(bold, timid, strict=True)), np.repeat([0, 1], 20_000))
+    together = map(np.concatenate, zip(bold, timid, strict=True))
+    calibration.fit(*together, np.repeat([0, 1], 20_000), covered=[0, 1, 2])
     assert calibration.curves[:2].flatten().tolist() == pytest.approx(
         [0.5, 0.5, 0, 2, 2, 0], abs=0.3
     )

@@ -8,7 +8,9 @@ from spacy.training import Example
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.core.presets import default_settings
+from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
+from spacy_mlparse.dependency.network.readers import Characters
 from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
 
 MODULES = {
@@ -52,6 +54,18 @@ def test_training_one_language_changes_only_the_shared_parts_of_another(shared):
     assert [p for p in MODULES if not torch.equal(before[p], polish_weights(p))] == shared
 
 
+@pytest.mark.parametrize(
+    "shared, rate, moves",
+    [(TABLE_2[-1], 1.0, True), (TABLE_2[-1], 0.0, False), (["reader"], 1.0, False)],
+)
+def test_language_dropout_trains_other_languages_marks_only_if_all_is_shared(shared, rate, moves):
+    nlp, english, _ = bilingual(shared=shared, language_dropout=rate)
+    network = network_of(nlp).train()
+    loss_of(nlp, english * 4).backward()
+    polish_fences = network.reader.of(1).filters.fences.weight.grad[2:]
+    assert bool(polish_fences.any()) == moves
+
+
 def test_a_shared_reader_tells_languages_apart_by_their_fence_marks():
     reader = network_of(bilingual()[0]).reader.of(0)
     english, polish, capital = reader([(0, "to"), (1, "to"), (0, "To")])
@@ -62,7 +76,7 @@ def test_a_shared_reader_tells_languages_apart_by_their_fence_marks():
 def test_the_filters_equal_a_convolution_over_each_word_alone():
     filters = network_of(bilingual(init_std=0.5)[0]).reader.of(0).filters
     words = [(0, "kitchen"), (1, "a"), (0, "the")]
-    table = torch.cat([filters.characters.weight, filters.fences.weight])
+    table = torch.cat([filters.characters(), filters.fences.weight])
     for word, found in zip(words, filters(words), strict=True):
         expected = []
         for size, bank in zip(filters.sizes, filters.banks, strict=True):
@@ -148,3 +162,17 @@ def test_a_sentence_padded_beside_a_far_longer_one_gets_finite_gradients():
         doc._.ml_lang = "en"
     loss_of(nlp, [Example(doc, doc) for doc in docs]).backward()
     assert all(p.grad.isfinite().all() for p in network.parameters() if p.grad is not None)
+
+
+@pytest.mark.parametrize("spellings", ["zžżжз", "vwвў", "lłľлљ", "αάᾷ", "eéěёеэ", "jйј"])
+def test_spellings_of_one_sound_share_a_letter(spellings):
+    assert {plain_letter(character) for character in spellings} == {spellings[0]}
+
+
+def test_learning_a_character_moves_only_those_with_its_plain_letter():
+    characters = Characters(["ž", "a", "ж", "z"], 4, share_letters=True)
+    before = characters().detach()
+    characters()[characters.index["ж"]].sum().backward()
+    torch.optim.SGD(characters.parameters(), lr=1).step()
+    moved = (characters() != before).any(1)
+    assert [c for c, row in characters.index.items() if moved[row]] == ["ž", "ж", "z"]

@@ -1,7 +1,8 @@
 """Scorers, which choose heads, and labellers, which name arcs.
 
 A scorer maps [batch, nodes, n_in] to [batch, dependent, head] scores. A labeller maps the states
-of dependents and of their heads, each [arcs, n_in], to [arcs, n_labels] scores.
+of dependents and of their heads, each [arcs, n_in], to [arcs, n_labels] scores, last of all
+through its `output` layer.
 """
 
 import torch
@@ -86,12 +87,13 @@ class MaxoutLabeller(nn.Module):
         super().__init__()
         self.dependent = Linear(n_in, width * pieces)
         self.head = Linear(n_in, width * pieces, bias=False)
-        self.output = nn.Sequential(nn.Dropout(dropout), Linear(width, n_labels))
+        self.dropout = nn.Dropout(dropout)
+        self.output = Linear(width, n_labels)
         self.pieces = pieces
 
     def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
         hidden = self.dependent(dependents) + self.head(heads)
-        return self.output(hidden.unflatten(1, (-1, self.pieces)).amax(2))
+        return self.output(self.dropout(hidden.unflatten(1, (-1, self.pieces)).amax(2)))
 
 
 class ProductLabeller(nn.Module):

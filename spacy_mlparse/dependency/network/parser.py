@@ -1,6 +1,7 @@
 """The whole dependency network: reader, tagger, tag predictor, scorer and labeller."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
@@ -26,8 +27,9 @@ from ..alternatives import best_trees, log_sum_of_trees
 from ..inventory import Inventory, Item, Text
 from ..sentence import ROOT_LABEL, Analysis, Word
 from ..trees import Decoder, are_trees
+from .inheritance import inherit_weights
 from .readers import ROOT_FORM, ContextProjection
-from .sentence_finder import SentenceFinder
+from .sentence_finder import SentenceFinder, Spaced
 from .tags import IGNORED, TagPredictor
 
 PARTS = ("reader", "tagger", "tag_predictor", "parser")
@@ -56,6 +58,7 @@ class Design:
     average_tag_losses: bool
     loss_per_sentence: bool
     init_std: float | None
+    language_dropout: float
 
 
 class Request(NamedTuple):
@@ -83,10 +86,13 @@ class DependencyNetwork(Network):
         self.language_index = index_of(self.languages)
         self.labels = inventory["labels"]
         self.label_index = index_of(self.labels)
+        self.branches = inventory["branches"]
 
-        def part(name: str, build: Callable[[], nn.Module]) -> PerLanguage:
-            shared = name in design.shared
-            return PerLanguage(build, n_languages=len(self.languages), shared=shared)
+        def part(name: str | None, build: Callable[[], nn.Module]) -> PerLanguage:
+            shared = name is None or name in design.shared
+            return PerLanguage(
+                build, n_languages=len(self.languages), shared=shared, branches=self.branches
+            )
 
         self.reader = part("reader", lambda: design.reader(inventory))
         self.tagger = part("tagger", lambda: design.tagger(self.reader.of(0).width))
@@ -108,16 +114,57 @@ class DependencyNetwork(Network):
             for module in (self.tagger, self.scorer, self.labeller, self.tag_predictor):
                 if module is not None:
                     _initialize_gaussian(module, design.init_std)
-        self.sentence_finder = SentenceFinder()
+        self.sentence_finder = part(None, SentenceFinder)
         self.calibration = Calibration(n_languages=len(self.languages))
         self.context = None
         if inventory["context_width"]:
             self.context = ContextProjection(inventory["context_width"], self.reader.of(0).width)
 
+    def inherit(self, earlier: "DependencyNetwork") -> None:
+        inherit_weights(self, earlier)
+
+    def branch_mates(self, langs: Iterable[str]) -> list[int]:
+        """The numbers of all languages that share weights with any of `langs`."""
+        branches = {self.branches[self._number(lang)] for lang in langs}
+        return [number for number, branch in enumerate(self.branches) if branch in branches]
+
+    @property
+    def _shares_all(self) -> bool:
+        return all(part.shared for part in self.children() if isinstance(part, PerLanguage))
+
+    def _disguise(self, text: Text) -> Text:
+        """Now and then under another language's marks, so that no language leans on its own."""
+        rate = self.design.language_dropout
+        if not (self.training and rate and self._shares_all) or torch.rand(()) >= rate:
+            return text
+        mates = self.branch_mates([text.lang])
+        return text._replace(lang=self.languages[mates[torch.randint(len(mates), ())]])
+
+    def _number(self, lang: str) -> int:
+        return look_up(self.language_index, lang, "language")
+
+    def _by_finder(self, langs: Sequence[str]) -> dict[SentenceFinder, list[int]]:
+        """The places in `langs` that each sentence finder serves."""
+        places = defaultdict(list)
+        for place, lang in enumerate(langs):
+            places[self.sentence_finder.of(self._number(lang))].append(place)
+        return places
+
+    def score_starts(
+        self, langs: Sequence[str], texts: Sequence[Sequence[Spaced]]
+    ) -> list[list[float]]:
+        """For each token of each text, the log-odds that it starts a sentence."""
+        found: list[list[float]] = [[] for _ in texts]
+        for finder, places in self._by_finder(langs).items():
+            if any(own := [texts[place] for place in places]):
+                scores = iter(finder(own).tolist())
+                for place in places:
+                    found[place] = list(islice(scores, len(texts[place])))
+        return found
+
     def _encode(self, texts: Sequence[Text]) -> Iterator[_Encoded]:
-        languages = [look_up(self.language_index, text.lang, "language") for text in texts]
-        parts = [part for part in self.children() if isinstance(part, PerLanguage)]
-        paths = [0] * len(texts) if all(part.shared for part in parts) else languages
+        languages = [self._number(text.lang) for text in texts]
+        paths = [self.branches[number] for number in languages] if self._shares_all else languages
         sizes = [len(text.forms) + 1 for text in texts]
         device = device_of(self)
         for section in chunk_by_length(sizes, paths, WORDS_READ_AT_ONCE):
@@ -172,9 +219,11 @@ class DependencyNetwork(Network):
         """head_weight L_h + label_weight L_l + tag_weight L_t, plus the sentence finder's loss."""
         design = self.design
         by_language = sorted(batch, key=lambda item: item.lang)
-        total = self.sentence_finder.loss([item.sentence for item in by_language])
+        total = torch.zeros((), device=device_of(self))
+        for finder, places in self._by_finder([item.lang for item in by_language]).items():
+            total = total + finder.loss([by_language[place].sentence for place in places])
         n_words = 0
-        for encoded in self._encode([item.text for item in batch]):
+        for encoded in self._encode([self._disguise(item.text) for item in batch]):
             words = [word for index in encoded.members for word in batch[index].words]
             n_words += len(words)
             gold = [(IGNORED if w.head is None else w.head, self._label_target(w)) for w in words]

@@ -10,10 +10,40 @@ from torch import Tensor, nn
 from ...core.layers import Linear
 from ...core.network import device_of, index_of, pad
 from ..inventory import Inventory, fold
+from ..letters import plain_letter
 
 # A language's number and a word's form. The root is the pseudo-word with no form.
 Spelling = tuple[int, str]
 ROOT_FORM = ""
+
+
+class Characters(nn.Module):
+    """A vector for each character: its own, plus one for its plain letter if those are shared."""
+
+    PADDING, UNKNOWN, ROOT, RESERVED = range(4)
+    letter_of: Tensor
+
+    def __init__(self, characters: Sequence[str], width: int, *, share_letters: bool) -> None:
+        super().__init__()
+        self.index = index_of(characters, self.RESERVED)
+        self.own = nn.Parameter(torch.randn(self.RESERVED + len(characters), width))
+        self.letters = None
+        if share_letters:
+            plain = [*range(self.RESERVED), *map(plain_letter, characters)]
+            numbers = index_of(dict.fromkeys(plain))
+            letter_of = torch.tensor([numbers[letter] for letter in plain])
+            self.register_buffer("letter_of", letter_of, persistent=False)
+            self.letters = nn.Embedding(len(numbers), width)
+            self.own.data *= 0.1
+
+    def forward(self) -> Tensor:
+        """[characters, width]"""
+        return self.own if self.letters is None else self.own + self.letters(self.letter_of)
+
+    def inherit(self, earlier: "Characters") -> None:
+        """New characters start as what they were: unknown."""
+        table, known = self(), len(earlier.own)
+        self.own[known:] += table[self.UNKNOWN] - table[known:]
 
 
 class Filters(nn.Module):
@@ -22,15 +52,24 @@ class Filters(nn.Module):
     Words are lower-cased. One of more than `max_chars` characters loses its middle.
     """
 
-    PADDING, UNKNOWN, ROOT, RESERVED = range(4)
     WORDS_AT_ONCE = 512
 
     def __init__(
-        self, inventory: Inventory, *, char_width: int, counts: dict[int, int], max_chars: int
+        self,
+        inventory: Inventory,
+        *,
+        char_width: int,
+        counts: dict[int, int],
+        max_chars: int,
+        share_letters: bool = False,
+        char_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.index = index_of(inventory["characters"], self.RESERVED)
-        self.characters = nn.Embedding(self.RESERVED + len(self.index), char_width)
+        self.characters = Characters(
+            inventory["characters"], char_width, share_letters=share_letters
+        )
+        self.first_fence = len(self.characters.own)
+        self.char_dropout = char_dropout
         self.fences = nn.Embedding(2 * len(inventory["languages"]), char_width)
         self.banks = nn.ModuleList(Linear(size * char_width, n) for size, n in counts.items())
         self.sizes = list(counts)
@@ -42,14 +81,14 @@ class Filters(nn.Module):
         if len(form) > self.max_chars:
             kept = (self.max_chars - 1) // 2  # Endings say more about syntax than beginnings.
             form = form[:kept] + form[kept - self.max_chars :]
-        opening = self.characters.num_embeddings + 2 * language
-        letters = [self.index.get(character, self.UNKNOWN) for character in form]
-        return [opening, *(letters or [self.ROOT]), opening + 1]
+        opening, index = self.first_fence + 2 * language, self.characters.index
+        letters = [index.get(character, Characters.UNKNOWN) for character in form]
+        return [opening, *(letters or [Characters.ROOT]), opening + 1]
 
     def forward(self, words: Sequence[Spelling]) -> Tensor:
         """[words, width]"""
         spelt = [self._spell(*word) for word in words]
-        table = torch.cat([self.characters.weight, self.fences.weight])
+        table = torch.cat([self.characters(), self.fences.weight])
         if torch.is_autocast_enabled(table.device.type):
             table = table.to(torch.get_autocast_dtype(table.device.type))
         # Words of one length go together: no padding is multiplied, and none can win the maximum.
@@ -64,7 +103,11 @@ class Filters(nn.Module):
     def _pool(self, spelt: Sequence[list[int]], table: Tensor) -> Tensor:
         shapes = [(len(list(run)), size) for size, run in groupby(map(len, spelt))]
         ids = pad(spelt, table.device)
-        present = ids != self.PADDING
+        present = ids != Characters.PADDING
+        if self.training and self.char_dropout:
+            hidden = torch.rand(ids.shape, device=ids.device) < self.char_dropout
+            is_letter = (ids >= Characters.RESERVED) & (ids < self.first_fence)
+            ids = ids.masked_fill(hidden & is_letter, Characters.UNKNOWN)
         pooled = []
         for size, bank in zip(self.sizes, self.banks, strict=True):
             windows = nn.functional.pad(ids, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
@@ -111,10 +154,18 @@ class ConvReader(nn.Module):
         filters: int,
         width: int,
         max_chars: int,
+        share_letters: bool,
+        char_dropout: float,
     ) -> None:
         super().__init__()
-        counts = {window: filters}
-        self.filters = Filters(inventory, char_width=char_width, counts=counts, max_chars=max_chars)
+        self.filters = Filters(
+            inventory,
+            char_width=char_width,
+            counts={window: filters},
+            max_chars=max_chars,
+            share_letters=share_letters,
+            char_dropout=char_dropout,
+        )
         self.project = Linear(filters, width)
         self.languages = nn.Embedding(len(inventory["languages"]), width)
         self.cases = nn.Embedding(3, width)

@@ -37,6 +37,13 @@ class TagPredictor(nn.Module):
         self._names: dict[bytes, tuple[str | None, str]] = {}
         self._targets: dict[tuple[str | None, str | None], np.ndarray] = {}
 
+    def inherit(self, earlier: "TagPredictor") -> None:
+        """New tags start unlikely, and a new feature starts absent."""
+        for row in self.slots.tolist():
+            members = [number for number in row if number < len(self.tags)]
+            known = [number for number in members if number < len(earlier.tags)] or members[:1]
+            self.output.start_unlikely([n for n in members if n not in known], known)
+
     def _grouped(self, scores: Tensor) -> Tensor:
         """[words, tags] to [words, categories, most values]."""
         padded = nn.functional.pad(scores, (0, 1), value=-torch.inf)

@@ -1,0 +1,23 @@
+"""The plain letter behind a character, which related languages share however they spell."""
+
+import unicodedata
+
+# Cyrillic as Slavic languages in Latin script would write it, less diacritics; then Latin letters
+# that Unicode does not take apart. Stored weights depend on this table, so it must never change.
+_PLAIN = dict(
+    zip(
+        "абвгґдђеєжѕзиіјклљмнњопрстћуфхцчџшщыэюя" + "đłøıw",
+        "abvggddeezzziijkllmnnoprstcufhccdssyeua" + "dloiv",
+        strict=True,
+    ),
+    й="j",
+    ў="v",
+)
+
+
+def plain_letter(character: str) -> str:
+    """For a lower-case character: "ž" and "ж" both give "z", and "ά" gives "α"."""
+    if character in _PLAIN:
+        return _PLAIN[character]
+    base = unicodedata.normalize("NFD", character)[0]
+    return _PLAIN.get(base, base)

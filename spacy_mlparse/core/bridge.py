@@ -17,6 +17,7 @@ import torch
 from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
 
 from .errors import MLParseError
+from .layers import prepack
 from .network import Network, device_of
 from .optimizers import TorchOptimizer
 from .storage import pack, unpack
@@ -38,7 +39,10 @@ def _in_bfloat16(network: Network) -> Network:
     replaced: dict[int, Any] = {id(kept): kept for kept in (*network.buffers(), network.inventory)}
     for parameter in network.parameters():
         replaced[id(parameter)] = torch.nn.Parameter(parameter.detach().bfloat16(), False)
-    return copy.deepcopy(network, replaced)
+    reduced = copy.deepcopy(network, replaced)
+    if device_of(reduced).type == "cpu":
+        prepack(reduced)
+    return reduced
 
 
 class NetworkShim(Shim):
@@ -55,6 +59,9 @@ class NetworkShim(Shim):
         self._build = build
         self._owner = _IMPORTING_PROCESS
         self._reduced: Network | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_reduced": None}  # Prepacked weights cannot be pickled.
 
     @property
     def has_weights(self) -> bool:

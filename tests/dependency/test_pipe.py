@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 import spacy
 from helpers import (
@@ -163,6 +165,7 @@ def test_reduced_precision_follows_the_weights_and_stays_close_to_float32(dep_mo
 
     before = probs(reduced)
     assert before != probs(exact) and before == pytest.approx(probs(exact), abs=0.1)
+    assert probs(pickle.loads(pickle.dumps(reduced))) == before
     reduced.update(tree_examples(reduced, "en", 5), sgd=adamw(0.05))
     fresh = spacy.load(dep_model).from_bytes(reduced.to_bytes())
     assert probs(reduced) == probs(fresh) != before

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -128,7 +129,7 @@ class DependencyNetwork(Network):
         branches = {self.branches[self._number(lang)] for lang in langs}
         return [number for number, branch in enumerate(self.branches) if branch in branches]
 
-    @property
+    @cached_property
     def _shares_all(self) -> bool:
         return all(part.shared for part in self.children() if isinstance(part, PerLanguage))
 

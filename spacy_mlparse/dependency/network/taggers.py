@@ -3,9 +3,12 @@
 A tagger maps [batch, words, n_in] to one [batch, words, width] tensor for each of its layers.
 """
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import BiLSTM
 from ...core.network import length_mask
 from ...core.recurrent import GRU, Bidirectional
 
@@ -57,9 +60,7 @@ class BiLSTMTagger(nn.Module):
         super().__init__()
         self.width = width // 2 * 2
         sizes = [n_in] + [self.width] * (depth - 1)
-        self.layers = nn.ModuleList(
-            nn.LSTM(size, width // 2, bias=False, bidirectional=True) for size in sizes
-        )
+        self.layers = nn.ModuleList(BiLSTM(size, width // 2) for size in sizes)
         self.norms = nn.ModuleList(nn.LayerNorm(self.width) for _ in sizes)
         self.word_dropout = word_dropout
         self.dropout = nn.Dropout(dropout)
@@ -74,7 +75,7 @@ class BiLSTMTagger(nn.Module):
             inputs = states * present
             if self.training:
                 inputs = inputs * self.dropout(torch.ones_like(inputs[0]))
-            found = layer(inputs)[0]
+            found = cast(BiLSTM, layer).states(inputs)
             states = norm(
                 states.add(found, alpha=self.GAIN) if states.shape == found.shape else found
             )

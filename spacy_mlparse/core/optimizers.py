@@ -58,7 +58,10 @@ class TorchOptimizer(Optimizer):
         steps = values.new_tensor(self.nr_update[key])
         self.nr_update[key] += 1
         adamw_step(
-            *([tensor] for tensor in (values, slopes, first, second)),
+            params=[values],
+            grads=[slopes],
+            exp_avgs=[first],
+            exp_avg_sqs=[second],
             max_exp_avg_sqs=[],
             state_steps=[steps],
             fused=True,

@@ -11,13 +11,14 @@ if TYPE_CHECKING:
 
 def inherit_weights(network: "DependencyNetwork", earlier: "DependencyNetwork") -> None:
     donor = _donor(network, earlier)
-    for name, before in earlier.named_children():
-        part = getattr(network, name)
+    for name, _ in earlier.named_children():
+        part, before = getattr(network, name), getattr(earlier, name)
         if not isinstance(part, PerLanguage):
             copy_leading(part, before.state_dict())
             continue
-        for route, copy in enumerate(part.copies):
+        for route in set(part.routes):
             language = part.routes.index(route)
+            copy = part.of(language)
             in_training = part.shared and route == 0
             source = before.of(donor if in_training or language >= len(before.routes) else language)
             copy_leading(copy, source.state_dict())

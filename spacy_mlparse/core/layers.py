@@ -52,6 +52,9 @@ class BiLSTM(nn.LSTM):
     """One layer in both directions, with no biases. Time is the first dimension."""
 
     LSTM_MODE = 2
+    # oneDNN cuts a larger batch into equal blocks, so a prime size takes four times as long.
+    LARGEST_UNCUT_BATCH = 48
+    BLOCK = 8
     packed: list[list[Tensor]] | None = None
 
     def __init__(self, n_in: int, width: int) -> None:
@@ -66,6 +69,10 @@ class BiLSTM(nn.LSTM):
         ]
 
     def states(self, inputs: Tensor) -> Tensor:
+        batch = inputs.shape[1]
+        spare = -batch % self.BLOCK
+        if spare and batch > self.LARGEST_UNCUT_BATCH and torch.is_autocast_enabled("cpu"):
+            return self.states(nn.functional.pad(inputs, (0, 0, 0, spare)))[:, :batch]
         if self.packed is None:
             return self(inputs)[0]
         inputs, width = inputs.bfloat16().contiguous(), self.hidden_size

@@ -4,7 +4,7 @@ import torch
 from spacy_mlparse.core.layers import BiLSTM, Linear, prepack
 
 
-@pytest.mark.parametrize("steps, batch", [(1, 1), (23, 1), (7, 40)])
+@pytest.mark.parametrize("steps, batch", [(1, 1), (23, 1), (7, 40), (5, 59)])
 def test_prepacked_layers_give_what_pytorchs_own_do(steps, batch):
     torch.manual_seed(0)
     lstm, linear = layers = torch.nn.ModuleList([BiLSTM(12, 10), Linear(20, 7)])

@@ -12,6 +12,7 @@ from ..core.network import extended, index_of
 from .sentence import ROOT_LABEL, Sentence, Word
 
 UPOS = "UPOS"
+COMMON_FROM = 5
 
 
 class Item(NamedTuple):
@@ -40,6 +41,7 @@ class Inventory(TypedDict):
     languages: list[str]
     branches: list[int]  # For each language, which copy of the shared parts serves it.
     characters: list[str]
+    words: list[str]  # The common ones, folded.
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
     context_width: int  # Of an outside encoder's vectors; 0 if there is none.
@@ -64,6 +66,8 @@ def extend_inventory(
     # Characters seen once stand in for unknown ones, which so get an embedding worth having.
     counts = Counter(fold("".join(word.form for word in words)))
     characters = sorted(character for character, count in counts.items() if count > 1)
+    forms = Counter(fold(word.form) for word in words)
+    common = sorted(form for form, count in forms.items() if count >= COMMON_FROM)
     labels = sorted({word.deprel for word in words if word.deprel} - {ROOT_LABEL})
     features = {
         pair for feats in {word.feats for word in words} if feats for pair in feats.split("|")
@@ -79,6 +83,7 @@ def extend_inventory(
         languages=languages,
         branches=_branches(languages, known["branches"], trained),
         characters=extended(known["characters"], characters),
+        words=extended(known.get("words", ()), common),
         labels=extended(known["labels"], labels),
         tags=extended(known["tags"], sorted(upos | features | absences)),
         context_width=context_width,

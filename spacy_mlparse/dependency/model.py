@@ -59,6 +59,7 @@ def conv_reader(
     max_chars: int,
     share_letters: bool,
     char_dropout: float,
+    word_width: int = 0,
 ) -> Part:
     return partial(
         ConvReader,
@@ -69,6 +70,7 @@ def conv_reader(
         max_chars=max_chars,
         share_letters=share_letters,
         char_dropout=char_dropout,
+        word_width=word_width,
     )
 
 

@@ -142,6 +142,26 @@ class FilterbankReader(nn.Module):
         return self.layers(self.filters(words))
 
 
+class CommonWords(nn.Module):
+    """A vector for each common word, which leaves the filters free for the rare ones."""
+
+    DROPOUT = 0.25
+
+    def __init__(self, words: Sequence[str], *, word_width: int, width: int) -> None:
+        super().__init__()
+        self.index = index_of(words, 1)
+        # Zeros, so that a word that is added later starts as what it was: unknown.
+        self.vectors = nn.Parameter(torch.zeros(1 + len(words), word_width))
+        self.project = Linear(word_width, width, bias=False)
+
+    def forward(self, words: Sequence[Spelling]) -> Tensor:
+        numbers = [self.index.get(fold(form), 0) for _, form in words]
+        ids = torch.tensor(numbers, device=self.vectors.device)
+        if self.training:
+            ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.DROPOUT)
+        return self.project(nn.functional.embedding(ids, self.vectors, padding_idx=0))
+
+
 class ConvReader(nn.Module):
     """Filters of one length and a projection, plus vectors for the language and letter case."""
 
@@ -156,6 +176,7 @@ class ConvReader(nn.Module):
         max_chars: int,
         share_letters: bool,
         char_dropout: float,
+        word_width: int = 0,
     ) -> None:
         super().__init__()
         self.filters = Filters(
@@ -171,6 +192,9 @@ class ConvReader(nn.Module):
         self.cases = nn.Embedding(3, width)
         for table in (self.languages, self.cases):
             nn.init.normal_(table.weight, std=0.1)
+        self.common = None
+        if word_width:
+            self.common = CommonWords(inventory["words"], word_width=word_width, width=width)
         self.normalize = nn.LayerNorm(width)
         self.width = width
 
@@ -181,6 +205,8 @@ class ConvReader(nn.Module):
         ]
         language, case = torch.tensor(facts, device=device_of(self)).T
         spelling = self.project(self.filters(words).relu())
+        if self.common is not None:
+            spelling = spelling + self.common(words)
         marks = self.languages(language) + self.cases(case)
         return self.normalize(spelling + marks.to(spelling.dtype))
 

@@ -10,11 +10,14 @@ vars:
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
+  bundle_dep_minutes: 122
+  bundle_seg_minutes: 27
 
 workflows:
   train: [prepare-ud, prepare-geo-funql, train-dep, train-sem, join, evaluate]
-  demo: [demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse]
+  demo: [demo-bundled, demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse]
   geo-paper: [prepare-geo-paper, train-geo-paper, evaluate-geo-paper]
+  bundle: [prepare-bundle, train-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
 
 # With --resume --force, a run carries on if its settings and data are the same, or starts over.
 commands:
@@ -52,6 +55,11 @@ commands:
       - >-
         python -m spacy_mlparse evaluate corpus/ud/test corpus/geo-funql/test
         --model training/model-best --gpu-id ${vars.gpu_id}
+
+  - name: demo-bundled
+    help: Parse raw text in several languages with the bundled model
+    script:
+      - python -m spacy_mlparse parse assets/languages.txt --to table --gpu-id ${vars.gpu_id}
 
   - name: demo-dep
     help: Train a dependency parser on the sample treebank
@@ -108,3 +116,54 @@ commands:
         python -m spacy_mlparse evaluate corpus/geo-paper/test
         --model training/geo-paper --gpu-id ${vars.gpu_id}
       - python scripts/lookup_baseline.py corpus/geo-paper/train corpus/geo-paper/test
+
+  - name: prepare-bundle
+    help: Fetch and verify the treebanks of the bundled model
+    script:
+      - python scripts/prepare.py bundle-train corpus/bundle/train
+      - python scripts/prepare.py bundle-test corpus/bundle/test
+
+  - name: train-bundle-dep
+    help: Train its parser, which is wider and less guarded than the preset's
+    script:
+      - >-
+        python -m spacy_mlparse train training/bundle/dep --train corpus/bundle/train
+        --nlp.pipeline '["ml_depparser"]' --vars.holdout 0.03
+        --components.ml_depparser.swap_rate 0.2
+        --components.ml_depparser.model.language_dropout 0.1
+        --components.ml_depparser.model.reader.char_width 48
+        --components.ml_depparser.model.reader.filters 512
+        --components.ml_depparser.model.reader.width 256
+        --components.ml_depparser.model.reader.word_width 64
+        --components.ml_depparser.model.reader.char_dropout 0.05
+        --components.ml_depparser.model.tagger.width 256
+        --components.ml_depparser.model.tagger.depth 3
+        --components.ml_depparser.model.tagger.dropout 0.2
+        --components.ml_depparser.model.scorer.dropout 0.15
+        --components.ml_depparser.model.labeller.dropout 0.15
+        --training.batcher.words 1200 --training.batcher.balance 0.4
+        --training.optimizer.learn_rate 0.005 --training.optimizer.weight_decay 0.06
+        --training.optimizer.warmup_steps 200 --training.eval_frequency 1500
+        --minutes ${vars.bundle_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: train-bundle-seg
+    help: Train its segmenter and lemmatizer
+    script:
+      - >-
+        python -m spacy_mlparse train training/bundle/seg --train corpus/bundle/train
+        --config seg --vars.holdout 0.03 --components.ml_lemmatizer.update_rate 0.15
+        --training.eval_frequency 2000
+        --minutes ${vars.bundle_seg_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: pack-bundle
+    help: Replace the weights in spacy_mlparse/pretrained with them
+    script:
+      - python scripts/bundle.py training/bundle/dep/model-best training/bundle/seg/model-best
+
+  - name: evaluate-bundle
+    help: Print test scores on gold words, and on raw text
+    script:
+      - python -m spacy_mlparse evaluate corpus/bundle/test --gpu-id ${vars.gpu_id}
+      - python -m spacy_mlparse evaluate corpus/bundle/test --raw --gpu-id ${vars.gpu_id}

@@ -11,6 +11,7 @@ import typer
 
 RUNS = tomllib.loads(Path(__file__).with_name("treebanks.toml").read_text())
 MLPARSE = [sys.executable, "-m", "spacy_mlparse"]
+PARSER_ALONE = '--nlp.pipeline=["ml_depparser"]'
 
 
 def main(
@@ -32,7 +33,7 @@ def main(
         flags = [f"--train={source(stem)}" for stem in run["train"]]
         flags += [f"--dev={source(run['dev'])}", f"--config={run.get('config', 'dep')}"]
         flags += [f"--minutes={run['minutes']}", f"--seed={seed}", "--resume", "--force"]
-        subprocess.run([*MLPARSE, "train", folder, *flags], check=True)
+        subprocess.run([*MLPARSE, "train", folder, *flags, PARSER_ALONE], check=True)
         scoring = ["evaluate", source(run["test"]), "--model", folder / "model-best", "--json"]
         (scores,) = json.loads(subprocess.check_output([*MLPARSE, *scoring])).values()
         error = scores["head_ece"] / 100

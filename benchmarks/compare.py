@@ -41,6 +41,7 @@ def main(
     ours, theirs, udpipe = output / "ours/model-best", output / "spacy", output / "udpipe"
     if not ours.exists():
         files = ["--train", train, "--dev", dev, "--minutes", str(minutes)]
+        files.append('--nlp.pipeline=["ml_depparser"]')
         subprocess.run(
             [sys.executable, "-m", "spacy_mlparse", "train", ours.parent, *files], check=True
         )

@@ -36,9 +36,22 @@ def train_spacy(train: Sequence[Sentence], dev: Sequence[Sentence], output: Path
 
 def train_udpipe(train: Sequence[Sentence], dev: Sequence[Sentence], output: Path) -> None:
     """The tagger and parser with their default settings."""
+    _train_udpipe(train, dev, output, options=("none", "", ""))
+
+
+def train_udpipe_tokenizer(
+    train: Sequence[Sentence], dev: Sequence[Sentence], output: Path
+) -> None:
+    """Of the default size. It is only timed, so a few epochs do."""
+    _train_udpipe(train, dev, output, options=("epochs=4", "none", "none"))
+
+
+def _train_udpipe(
+    train: Sequence[Sentence], dev: Sequence[Sentence], output: Path, *, options: Sequence[str]
+) -> None:
     error = udpipe.ProcessingError()
     parts = [_udpipe_sentences(part) for part in (train, dev)]
-    model = udpipe.Trainer.train("morphodita_parsito", *parts, "none", "", "", error)
+    model = udpipe.Trainer.train("morphodita_parsito", *parts, *options, error)
     if error.occurred():
         sys.exit(error.message)
     output.mkdir(parents=True, exist_ok=True)
@@ -77,3 +90,20 @@ class UDPipe:
 
     def pipe(self, docs: Iterable[Doc]) -> Iterator[Doc]:
         return map(self, docs)
+
+
+class RawUDPipe:
+    """From text to UDPipe's own tagged, lemmatised and parsed sentences. It makes no Docs."""
+
+    def __init__(self, folder: Path, tokenizer_folder: Path) -> None:
+        self.model = udpipe.Model.load(str(folder / "model.udpipe"))
+        self.tokenizer_model = udpipe.Model.load(str(tokenizer_folder / "model.udpipe"))
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[udpipe.Sentence]:
+        tokenizer = self.tokenizer_model.newTokenizer("")
+        for text in texts:
+            tokenizer.setText(text)
+            while tokenizer.nextSentence(sentence := udpipe.Sentence()):
+                self.model.tag(sentence, "")
+                self.model.parse(sentence, "")
+                yield sentence

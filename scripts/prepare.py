@@ -1,4 +1,4 @@
-"""Fetch and verify a corpus that pins.tsv lists, and lay it out as OUTPUT/{train,dev,test}/."""
+"""Fetch and verify a corpus that pins.tsv lists, and lay it out in OUTPUT."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.downloads import fetch_pinned
+from spacy_mlparse.downloads import fetch_pinned, fetch_treebank, local_copy
 
 PINS = Path(__file__).with_name("pins.tsv")
 FUNQL_SPLITS = "geo880_tree/geoquery-2012-08-27/splits/split-880/run-0/fold-0"
@@ -45,6 +45,14 @@ def convert_ud(files: Sequence[Path], output: Path) -> None:
         folder = output / file.stem.rpartition("-")[2]
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / file.name)
+
+
+def convert_bundle(files: Sequence[Path], output: Path) -> None:
+    """A file's name says nothing of its role here: many dev and test files serve for training."""
+    output.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        # Only a name in UD's style gives the language.
+        shutil.copyfile(file, output / file.name.replace("-derived-", "-ud-derived-"))
 
 
 def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
@@ -87,7 +95,24 @@ def convert_geo_paper(files: Sequence[Path], output: Path) -> None:
                 write_questions(output / split / f"{lang}.jsonl", rows)
 
 
-CONVERTERS = {"ud": convert_ud, "geo-funql": convert_geo_funql, "geo-paper": convert_geo_paper}
+CONVERTERS = {
+    "ud": convert_ud,
+    "bundle-train": convert_bundle,
+    "bundle-test": convert_bundle,
+    "geo-funql": convert_geo_funql,
+    "geo-paper": convert_geo_paper,
+}
+
+
+def fetch(pin: dict[str, str], downloads: Path) -> Path:
+    """A rebuilt file has no publisher. Without a copy, its treebank's training file serves."""
+    if pin["remote"] or local_copy(pin["name"]):
+        return fetch_pinned(pin["name"], pin["remote"], pin["sha256"], downloads)
+    _, release, treebank, _ = pin["name"].split("/")
+    files = fetch_treebank(treebank, release, downloads)
+    released = next(file for file in files if file.name.endswith("-train.conllu"))
+    print(f"{released.name}, which has no checksum, stands in for {pin['name']}.")
+    return released
 
 
 def main(
@@ -99,11 +124,7 @@ def main(
         raise typer.BadParameter(f"The corpora are {', '.join(CONVERTERS)}.")
     pins = csv.DictReader(PINS.read_text(encoding="utf-8").splitlines(), delimiter="\t")
     try:
-        files = [
-            fetch_pinned(pin["name"], pin["remote"], pin["sha256"], downloads)
-            for pin in pins
-            if pin["corpus"] == corpus
-        ]
+        files = [fetch(pin, downloads) for pin in pins if pin["corpus"] == corpus]
     except MLParseError as error:
         sys.exit(str(error))
     CONVERTERS[corpus](files, output)

@@ -4,6 +4,9 @@ from .core.errors import MLParseError
 
 # Importing the pipes registers the factories and the Doc and Token extensions.
 from .dependency import pipe as _dependency_pipe  # noqa: F401
+from .lemmatization import pipe as _lemmatization_pipe  # noqa: F401
+from .pretrained import load
+from .segmentation import pipe as _segmentation_pipe  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
 
-__all__ = ["MLParseError"]
+__all__ = ["MLParseError", "load"]

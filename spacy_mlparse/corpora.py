@@ -16,6 +16,7 @@ from .dependency import corpus as treebanks
 from .semantic import corpus as questions
 
 DEPPARSER, SEMPARSER = "ml_depparser", "ml_semparser"
+SEGMENTER, LEMMATIZER = "ml_segmenter", "ml_lemmatizer"
 
 
 def parser_for(source: Source) -> str:
@@ -74,7 +75,7 @@ def evaluate_files(
             examples = treebanks.raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
         else:
             examples = treebanks.gold_word_examples(treebanks.read_annotated(files, nlp))
-        idle = [name for name in kinds if kinds[name] != kind]
+        idle = [name for name in kinds if (kinds[name] == SEMPARSER) != (kind == SEMPARSER)]
         parsed = nlp.pipe((example.predicted for example in examples), disable=idle)
         for example, doc in zip(
             examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True

@@ -48,17 +48,22 @@ def _read(path: Path) -> bytes:
         return stream.read()
 
 
+def local_copy(name: str) -> Path | None:
+    folder = _local_folder()
+    copies = (folder / name, folder / f"{name}.gz") if folder else ()
+    return next(filter(Path.is_file, copies), None)
+
+
 def fetch_pinned(name: str, remote: str, sha256: str, output: Path) -> Path:
     """Put a verified file at `output/name`, from `name[.gz]` in MLPARSE_DATA or from `remote`."""
     target = output / name
     if target.is_file() and hashlib.sha256(target.read_bytes()).hexdigest() == sha256:
         return target
-    folder = _local_folder()
-    copies = [p for p in (folder / name, folder / f"{name}.gz") if p.is_file()] if folder else []
-    content = _read(copies[0]) if copies else _download(remote, name)
+    copy = local_copy(name)
+    content = _read(copy) if copy else _download(remote, name)
     if (found := hashlib.sha256(content).hexdigest()) != sha256:
         raise MLParseError(
-            f"{copies[0] if copies else remote} is not the expected file: its SHA-256 is {found}, "
+            f"{copy or remote} is not the expected file: its SHA-256 is {found}, "
             f"not {sha256}. Nothing was saved."
         )
     with write_whole(target) as stream:

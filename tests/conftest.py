@@ -10,6 +10,7 @@ import spacy
 import torch
 from helpers import MOST_PIECES, QUESTIONS, ROOT, TREEBANK, small_flags
 
+import spacy_mlparse
 from spacy_mlparse.cli import main
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,11 +26,31 @@ def _train(folder, preset, data, *flags):
 
 
 @pytest.fixture(scope="session")
-def dep_model(tmp_path_factory):
-    """English, Spanish and Polish, from the sample treebank."""
+def full_model(tmp_path_factory):
+    """Segmenter, parser and lemmatizer for the sample treebank's English, Spanish and Polish."""
     flags = ["--training.max_steps=300", "--training.batcher.words=150"]
     rate = "--training.optimizer.learn_rate=0.01"
     return _train(tmp_path_factory.mktemp("dep"), "dep", TREEBANK / "train", *flags, rate)
+
+
+@pytest.fixture(scope="session")
+def dep_model(tmp_path_factory, full_model):
+    """Its parser alone."""
+    nlp = spacy.load(full_model)
+    for name in ("ml_segmenter", "ml_lemmatizer"):
+        nlp.remove_pipe(name)
+    nlp.to_disk(path := tmp_path_factory.mktemp("parser") / "model-best")
+    return path
+
+
+@pytest.fixture(scope="session")
+def full(full_model):
+    return spacy.load(full_model)
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    return spacy_mlparse.load()
 
 
 @pytest.fixture(scope="session")
@@ -95,15 +116,15 @@ def write(tmp_path):
 
 @pytest.fixture
 def mlparse(capsys):
-    """Runs the command line in this process. Gives its output, or with `fails` its message."""
+    """Runs the command line in this process. Gives its output, or else its messages."""
 
-    def run(*arguments, fails=False):
+    def run(*arguments, fails=False, stderr=False):
         capsys.readouterr()
         with pytest.raises(SystemExit) as exit:
             main([str(argument) for argument in arguments])
         printed = capsys.readouterr()
         assert bool(exit.value.code) == fails, printed.err
-        return printed.err if fails else printed.out
+        return printed.err if fails or stderr else printed.out
 
     return run
 

@@ -50,6 +50,7 @@ SMALL = {
         "tagger.width": 32,
         "encoder.get_spans.size": MOST_PIECES - 2,
     },
+    "seg": {},
     "sem": {
         "embed_width": 32,
         "width": 64,

@@ -23,7 +23,7 @@ def test_every_registered_name_is_an_entry_point_and_is_documented(kind):
     assert ours and all(name.removeprefix("spacy_mlparse.") in manual for name in ours)
 
 
-def test_the_wheel_holds_every_module_and_preset(tmp_path):
+def test_the_wheel_holds_every_module_preset_and_weight(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "spacy_mlparse", source / "spacy_mlparse")
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
@@ -34,3 +34,8 @@ def test_the_wheel_holds_every_module_and_preset(tmp_path):
         packed = set(wheel.namelist())
     modules = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("spacy_mlparse/**/*.py")}
     assert packed >= modules | {f"spacy_mlparse/configs/{name}.cfg" for name in PRESETS}
+    bundled = [
+        path for path in ROOT.glob("spacy_mlparse/pretrained/**/*.*") if path.suffix != ".pyc"
+    ]
+    assert packed >= {path.relative_to(ROOT).as_posix() for path in bundled}
+    assert 10e6 < sum(path.stat().st_size for path in bundled) <= 20e6

@@ -10,9 +10,13 @@ from spacy.language import Language
 
 from ..core.errors import MLParseError
 from ..core.files import STDIO
+from ..pretrained import load
 from ..training.saving import MODEL_BEST
 
-Model = Annotated[str | None, typer.Option(help="A trained pipeline: its folder or package name.")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="A trained pipeline's folder or package name. By default, the bundled one."),
+]
 GpuId = Annotated[int, typer.Option(help="The GPU to use; -1 for the CPU.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Output = Annotated[
@@ -34,10 +38,7 @@ def use_gpu(gpu_id: int) -> None:
 
 def load_model(model: str | None) -> Language:
     if model is None:
-        raise MLParseError(
-            "Name a trained pipeline with --model. `mlparse train` or `spacy project run demo` "
-            "makes one."
-        )
+        return load()
     for folder in (Path(model), Path(model, MODEL_BEST)):
         if (folder / "config.cfg").is_file():
             return spacy.load(folder)

@@ -28,7 +28,7 @@ def parse(
     ] = None,
     output: Output = Path("-"),
     keep_tags: Annotated[
-        bool, typer.Option("--keep-tags", help="Keep the UPOS and FEATS that CoNLL-U input has.")
+        bool, typer.Option("--keep-tags", help="Keep the lemmas and tags of CoNLL-U input.")
     ] = False,
     workers: Annotated[int, typer.Option(min=1, help="The number of processes.")] = 1,
     force: Force = False,

@@ -7,6 +7,7 @@ gradients instead of clearing them, which lets an idle language's weights drift.
 import copy
 import math
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,8 +15,10 @@ from functools import cache
 from typing import Any, cast
 
 import torch
+from spacy.util import registry
 from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
 
+from . import bundled
 from .errors import MLParseError
 from .layers import prepack
 from .network import Network, device_of
@@ -24,6 +27,7 @@ from .storage import pack, unpack
 from .update_rules import Progress
 
 _IMPORTING_PROCESS = os.getpid()
+_LOADING = threading.Lock()
 
 
 @cache
@@ -57,18 +61,45 @@ class NetworkShim(Shim):
         self.precision = "float32"
         self.progress = Progress()
         self._build = build
+        # While no weights were loaded or built, the bundled ones stand in.
+        self.uses_bundled = False
+        # The `model` settings that the weights brought with them, in place of the component's.
+        self.architecture: Mapping[str, Any] | None = None
         self._owner = _IMPORTING_PROCESS
         self._reduced: Network | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_reduced": None}  # Prepacked weights cannot be pickled.
 
+    def builds_like(self, architecture: Mapping[str, Any]) -> bool:
+        # Builders are nested partial functions, which show their settings but cannot be compared.
+        return repr(self._build) == repr(self._builder(architecture))
+
+    def _builder(self, architecture: Mapping[str, Any] | None) -> Callable[[Any], Network]:
+        if architecture is None:
+            return self._build
+        return registry.resolve({"model": dict(architecture)})["model"].shims[0]._build
+
     @property
     def has_weights(self) -> bool:
-        return self._model is not None
+        return self._model is not None or self.uses_bundled
+
+    @property
+    def inventory(self) -> Mapping[str, Any]:
+        """spaCy asks for labels just before it loads a pipeline's weights, so this loads none."""
+        if self._model is not None:
+            return self._model.inventory
+        return bundled.read_inventory(self.kind) if self.uses_bundled else {}
 
     @property
     def network(self) -> Network:
+        if os.getpid() != self._owner and torch.get_num_threads() > 1:
+            # A forked worker hangs on its parent's thread pool, and workers share the cores anyway.
+            torch.set_num_threads(1)
+        if self._model is None and self.uses_bundled:
+            with _LOADING, torch.inference_mode(False):
+                if self._model is None:
+                    self.load_state(bundled.read_state(self.kind))
         if self._model is None:
             raise MLParseError(
                 f"{self.kind} has no weights. Train some with `mlparse train OUT --train FILE` "
@@ -76,14 +107,14 @@ class NetworkShim(Shim):
                 f'nlp.add_pipe("{self.kind}", source=spacy.load("OUT/model-best")). '
                 "To train in Python, give nlp.initialize annotated examples."
             )
-        if os.getpid() != self._owner and torch.get_num_threads() > 1:
-            # A forked worker hangs on its parent's thread pool, and workers share the cores anyway.
-            torch.set_num_threads(1)
         return self._model
 
-    def build(self, inventory: Mapping[str, Any]) -> Network:
+    def build(
+        self, inventory: Mapping[str, Any], architecture: Mapping[str, Any] | None = None
+    ) -> Network:
         """Replace the network with an untrained one."""
-        self._model = self._build(inventory).to(get_torch_default_device()).eval()
+        self._model = self._builder(architecture)(inventory).to(get_torch_default_device()).eval()
+        self.architecture = architecture
         self._reduced = None
         return self._model
 
@@ -121,7 +152,7 @@ class NetworkShim(Shim):
         return value, lambda weight: (loss * weight).backward()
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        if not self.has_weights:
+        if self._model is None:
             return
         network = self.network
         touched = [(n, p, p.grad) for n, p in network.named_parameters() if p.grad is not None]
@@ -143,7 +174,7 @@ class NetworkShim(Shim):
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
         """Swap in the averages that a Thinc optimiser has kept."""
-        parameters = self.network.named_parameters() if self.has_weights else ()
+        parameters = () if self._model is None else self._model.named_parameters()
         swapped = [(p, p.data, params[self.id, n]) for n, p in parameters if (self.id, n) in params]
         for parameter, _, average in swapped:
             parameter.data = xp2torch(average)
@@ -156,7 +187,7 @@ class NetworkShim(Shim):
                 parameter.data = original
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        if self.has_weights:
+        if self._model is not None:
             self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
             self._reduced = None
 
@@ -170,7 +201,8 @@ class NetworkShim(Shim):
     def state(self) -> dict[str, Any]:
         if not self.has_weights:
             return {}
-        return {"inventory": self.network.inventory, "weights": self.network.state_dict()}
+        state = {"inventory": self.network.inventory, "weights": self.network.state_dict()}
+        return {**state, "architecture": self.architecture} if self.architecture else state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         self._reduced = None
@@ -179,7 +211,7 @@ class NetworkShim(Shim):
             return
         # The initial weights are thrown away, so they should not use up the host's random numbers.
         with torch.random.fork_rng(devices=[]):
-            network = self._build(state["inventory"])
+            network = self._builder(state.get("architecture"))(state["inventory"])
         try:
             network.load_state_dict(state["weights"])
         except RuntimeError as error:
@@ -188,6 +220,7 @@ class NetworkShim(Shim):
                 f"These weights do not fit the `model` settings of {self.kind}. "
                 f"Use the settings that they were trained with. {reason}"
             ) from None
+        self.architecture = state.get("architecture")
         self._model = network.to(get_torch_default_device()).eval()
 
 

@@ -34,18 +34,23 @@ class LanguageDetector(nn.Module):
     def __init__(self, *, n_languages: int) -> None:
         super().__init__()
         self.register_buffer("counts", torch.zeros(n_languages, BUCKETS))
+        self._log_probs: np.ndarray | None = None
 
     def learn(self, language: int, texts: Iterable[str]) -> None:
         counts = np.bincount(_hash_ngrams(" ".join(texts)), minlength=BUCKETS)
         self.counts[language] += torch.from_numpy(counts).to(self.counts)
+        self._log_probs = None
 
-    def detect(self, texts: Sequence[str]) -> list[int]:
+    def _estimate(self) -> np.ndarray:
+        """[buckets, languages]"""
         counts = self.counts.cpu().numpy()
         # Witten-Bell smoothing leaves a small corpus more room for unseen n-grams than a large one.
         types = np.count_nonzero(counts, axis=1)[:, None] + 1
         totals = counts.sum(axis=1, keepdims=True) + types
-        best = []
-        for text in texts:
-            seen = counts[:, _hash_ngrams(text[:CHARACTERS_READ])]
-            best.append(int(np.log((seen + types / BUCKETS) / totals).sum(axis=1).argmax()))
-        return best
+        return np.log((counts + types / BUCKETS) / totals).T.astype(np.float32, order="C")
+
+    def detect(self, texts: Sequence[str]) -> list[int]:
+        if self._log_probs is None:
+            self._log_probs = self._estimate()
+        rows = (self._log_probs.take(_hash_ngrams(text[:CHARACTERS_READ]), 0) for text in texts)
+        return [int(np.einsum("nl->l", own).argmax()) for own in rows]

@@ -17,16 +17,20 @@ from .bridge import NetworkShim
 from .codes import NO_LANGUAGE
 from .context import adapt_transformers
 from .errors import MLParseError, check_choice, located
+from .extensions import text_of
 from .languages import LanguagePolicy, example_lang
-from .storage import pack, unpack
+from .presets import default_settings
+from .storage import WEIGHTS_FILE, pack, unpack
 
-WEIGHTS_FILE = "weights.safetensors"
+# Whatever its `update_rate`, a network needs this many batches to get going.
+STEPS_IN_FULL = 200
 
 
 class NetworkPipe(TrainablePipe):
     """A pipe around one `Network`. Subclasses turn Docs into its input, and write its output."""
 
     annotation: str  # What training examples need, as errors name it.
+    preset: str | None = None  # With this preset's `model`, it starts with the bundled weights.
 
     def __init__(
         self,
@@ -38,16 +42,27 @@ class NetworkPipe(TrainablePipe):
         unknown_lang: str,
         precision: str,
         scorer: Callable | None,
+        update_rate: float = 1.0,
     ) -> None:
         check_choice("precision", precision, ("auto", "float32"))
+        if not 0 < update_rate <= 1:
+            raise MLParseError(f"`update_rate` must be above 0 and at most 1, not {update_rate}.")
         super().__init__(vocab, model, name)
         self.scorer = scorer
+        self.update_rate = update_rate
         self.policy = LanguagePolicy(component=name, lang=lang, unknown_lang=unknown_lang)
         self.shim.precision = precision
+        if self.preset is not None and self.encoder is None:
+            default = default_settings(self.preset, self.shim.kind)["model"]
+            self.shim.uses_bundled = self.shim.builds_like(default)
 
     def training_items(self, example: Example) -> list[Any]:
         """What the network learns from in an example; nothing if it lacks the annotation."""
         raise NotImplementedError
+
+    def is_lesson(self, item: Any) -> bool:
+        """False for an item that only makes its language known."""
+        return True
 
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, items: Sequence[Any]
@@ -68,7 +83,7 @@ class NetworkPipe(TrainablePipe):
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return tuple(self.shim.network.languages) if self.shim.has_weights else ()
+        return tuple(self.shim.inventory.get("languages", ()))
 
     def initialize(
         self,
@@ -78,20 +93,24 @@ class NetworkPipe(TrainablePipe):
         init_from: str | None = None,
     ) -> None:
         """Build an untrained network for the examples, or grow the one saved in `init_from`."""
-        if items := self.initial_items(get_examples):
+        if items := self.initial_items(get_examples, grows=init_from is not None):
             self.build_network(items, init_from)
 
-    def initial_items(self, get_examples: Callable[[], Iterable[Example]]) -> list[Any]:
+    def initial_items(
+        self, get_examples: Callable[[], Iterable[Example]], *, grows: bool = False
+    ) -> list[Any]:
         """All training items. There may be none only if the weights are to stay as they are."""
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         items = [item for example in get_examples() for item in self.training_items(example)]
-        if not items and not self.shim.has_weights:
+        if any(grows or self.is_lesson(item) for item in items):
+            return items
+        if not self.shim.has_weights:
             raise MLParseError(
                 f"{self.name} has no weights, and no example has {self.annotation} to learn "
                 "from. Give nlp.initialize annotated examples, or take a trained component: "
                 f'nlp.add_pipe("{self.shim.kind}", source=spacy.load("OUT/model-best")).'
             )
-        return items
+        return []
 
     def build_network(
         self,
@@ -99,12 +118,12 @@ class NetworkPipe(TrainablePipe):
         init_from: str | None,
         inventory: Mapping[str, Any] | None = None,
     ) -> None:
-        earlier = None
+        earlier = architecture = None
         if init_from is not None:
             self.from_disk(Path(init_from) / self.name)
-            earlier = self.shim.network
+            earlier, architecture = self.shim.network, self.shim.architecture
             inventory = earlier.inventory
-        network = self.shim.build(self.extend_inventory(inventory, items))
+        network = self.shim.build(self.extend_inventory(inventory, items), architecture)
         if earlier is not None:
             with torch.no_grad():
                 network.inherit(earlier)
@@ -137,7 +156,10 @@ class NetworkPipe(TrainablePipe):
         validate_examples(examples, f"{type(self).__name__}.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        items = [self.training_items(example) for example in examples]
+        may_rest = self.update_rate < 1 and self.shim.progress.step >= STEPS_IN_FULL
+        if may_rest and torch.rand(()) >= self.update_rate:
+            return losses
+        items = [list(filter(self.is_lesson, self.training_items(eg))) for eg in examples]
         if any(items):
             losses[self.name] += self.learn(examples, items)
             if sgd:
@@ -163,7 +185,10 @@ class NetworkPipe(TrainablePipe):
         chosen = [self.policy.choose(code, network.languages) for code, _ in requests]
         unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
         if unsure:
-            guesses = network.detector.detect([str(requests[index][1]) for index in unsure])
+            texts = (requests[index][1] for index in unsure)
+            guesses = network.detector.detect(
+                [t if isinstance(t, str) else text_of(t) for t in texts]
+            )
             for index, guess in zip(unsure, guesses, strict=True):
                 chosen[index] = network.languages[guess]
         return chosen

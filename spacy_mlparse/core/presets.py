@@ -1,5 +1,7 @@
 """The presets: spaCy training configs that ship with the package."""
 
+import copy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,13 @@ PRESETS = {
 }
 
 
+@cache
+def _read(preset: str) -> Config:
+    return Config().from_disk(PRESETS[preset])
+
+
 def default_settings(preset: str, component: str) -> dict[str, Any]:
     """A component's settings in a preset, to serve as its factory's defaults."""
-    settings = dict(Config().from_disk(PRESETS[preset])["components"][component])
+    settings = copy.deepcopy(_read(preset)["components"][component])
     del settings["factory"]
     return settings

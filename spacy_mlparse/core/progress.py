@@ -22,7 +22,7 @@ def measure_progress(
     weights = training["score_weights"]
     dev_score = sum(weight * (scores.get(key) or 0.0) for key, weight in weights.items() if weight)
     # spaCy reports a score of zero when there is no dev data.
-    return Progress(epoch, fraction, dev_score or None, passes=epoch)
+    return Progress(epoch, fraction, dev_score or None, passes=epoch, step=step)
 
 
 def announce_progress(nlp: Language, progress: Progress) -> None:

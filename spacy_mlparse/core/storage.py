@@ -1,6 +1,7 @@
 """The one stored format: safetensors, with a version and JSON in its header. Nothing is pickled."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -9,6 +10,7 @@ import torch
 from .errors import MLParseError
 
 FORMAT_VERSION = 1
+WEIGHTS_FILE = "weights.safetensors"
 _TENSOR, _BYTES = "@tensor", "@bytes"
 
 
@@ -33,6 +35,12 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
     # One header entry, since safetensors orders several at random and equal models should be equal.
     record = {"format_version": FORMAT_VERSION, "kind": kind, "state": lifted}
     return safetensors.torch.save(tensors, {"spacy_mlparse": json.dumps(record)})
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """A file's state without its tensors."""
+    with safetensors.safe_open(path, "pt") as file:
+        return json.loads(file.metadata()["spacy_mlparse"])["state"]
 
 
 def unpack(kind: str, data: bytes) -> dict[str, Any]:

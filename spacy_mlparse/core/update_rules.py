@@ -19,6 +19,7 @@ class Progress:
     fraction: float = 0.0
     dev_score: float | None = None
     passes: int = 0
+    step: int = 0
 
 
 class UpdateRule:

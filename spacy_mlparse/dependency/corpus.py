@@ -1,5 +1,6 @@
 """Treebanks as Docs and training examples."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
@@ -16,6 +17,8 @@ from .sentence import depths
 from .view import WordView, make_doc
 
 SENTENCES_IN_A_PARAGRAPH = 10
+LEAST_TIGHT_SHARE = 0.2  # Of sentences, those in which two tokens touch.
+_TEXT = re.compile(r"#\s*text\s*=")
 
 
 def read_treebank(source: Source, vocab: Vocab) -> Iterator[Doc]:
@@ -36,8 +39,21 @@ def read_annotated(sources: Sequence[Source], nlp: Language) -> list[Doc]:
         found = [doc for doc in read_treebank(source, nlp.vocab) if len(doc)]
         if not any(doc.has_annotation("DEP") for doc in found):
             raise MLParseError(f"{source.path} has no sentence with heads (HEAD and DEPREL).")
+        if not has_real_spaces(found):
+            for doc in found:
+                doc.has_unknown_spaces = True
         docs += found
     return docs
+
+
+def has_real_spaces(docs: Sequence[Doc]) -> bool:
+    """Whether a file kept its text. One that did not has a space even before punctuation."""
+    kept = (doc[0]._.ml_conllu or {} for doc in docs)
+    comments = [own["comments"] for own in kept if "comments" in own]
+    if comments and not any(_TEXT.match(line) for lines in comments for line in lines):
+        return False
+    tight = sum(not doc.to_array("SPACY")[:-1].all() for doc in docs)
+    return tight > LEAST_TIGHT_SHARE * len(docs)
 
 
 def gold_word_examples(references: list[Doc]) -> list[Example]:

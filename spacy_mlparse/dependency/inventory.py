@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from torch import Tensor
 
+from ..core.branches import assign_branches
 from ..core.errors import MLParseError
-from ..core.network import extended, index_of
+from ..core.network import extended
 from .sentence import ROOT_LABEL, Sentence, Word
 
 UPOS = "UPOS"
@@ -51,13 +52,6 @@ def fold(form: str) -> str:
     return unicodedata.normalize("NFC", form.lower())
 
 
-def _branches(languages: Sequence[str], known: Sequence[int], trained: Container[str]) -> list[int]:
-    """The languages in training share branch 0. Others stay grouped as they were."""
-    keys = [None if lang in trained else known[index] for index, lang in enumerate(languages)]
-    numbers = index_of(extended([None], keys))
-    return [numbers[key] for key in keys]
-
-
 def extend_inventory(
     known: Mapping[str, Any] | None, items: Sequence[Item], context_width: int
 ) -> Inventory:
@@ -81,7 +75,7 @@ def extend_inventory(
     trained = languages if context_width else {item.lang for item in items}
     return Inventory(
         languages=languages,
-        branches=_branches(languages, known["branches"], trained),
+        branches=assign_branches(languages, known["branches"], trained),
         characters=extended(known["characters"], characters),
         words=extended(known.get("words", ()), common),
         labels=extended(known["labels"], labels),

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from ..core.pipe import NetworkPipe
 from ..core.presets import default_settings
 from .augmentation import Substitutes
 from .boundaries import choose_starts
+from .chunks import install_noun_chunks
 from .corpus import gold_word_examples
 from .inventory import Item, Text, extend_inventory
 from .network.parser import DependencyNetwork, Request
@@ -44,6 +45,7 @@ class Parse(NamedTuple):
 
 class DependencyParser(NetworkPipe):
     annotation = "heads and labels"
+    preset = "dep"
 
     def __init__(
         self, *args: Any, decoder: str, overwrite: bool, swap_rate: float, **settings: Any
@@ -52,6 +54,7 @@ class DependencyParser(NetworkPipe):
         if not 0 <= swap_rate <= 1:
             raise MLParseError(f"`swap_rate` must be from 0 to 1, but got {swap_rate}.")
         super().__init__(*args, **settings)
+        install_noun_chunks(self.vocab)
         self.decoder = decoder
         self.overwrite = overwrite
         self.swap_rate = swap_rate
@@ -66,7 +69,7 @@ class DependencyParser(NetworkPipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return ("ROOT", *self.network.labels) if self.shim.has_weights else ()
+        return ("ROOT", *self.shim.inventory["labels"]) if self.shim.has_weights else ()
 
     def training_items(self, example: Example) -> list[Item]:
         """The reference's own words, so that a tokenizer's mistakes cost no training data."""
@@ -77,8 +80,10 @@ class DependencyParser(NetworkPipe):
             if any(word.head is not None for word in sentence.words)
         ]
 
-    def initial_items(self, get_examples: Callable[[], Iterable[Example]]) -> list[Item]:
-        items = super().initial_items(get_examples)
+    def initial_items(
+        self, get_examples: Callable[[], Iterable[Example]], *, grows: bool = False
+    ) -> list[Item]:
+        items = super().initial_items(get_examples, grows=grows)
         if self.swap_rate and self.encoder is None:
             self._substitutes = {
                 lang: Substitutes(item.words for item in items if item.lang == lang)
@@ -212,6 +217,8 @@ class DependencyParser(NetworkPipe):
             if parse is not None:
                 view = parse.view if parse.view.doc is doc else WordView(doc)
                 view.write(parse.spans, parse.analyses, keys(doc.vocab), overwrite=self.overwrite)
+                # A sourced component's Docs have another vocabulary than the one it was made with.
+                cast(Any, doc).noun_chunks_iterator = install_noun_chunks(doc.vocab)
                 if parse.analyses:
                     self.note_detection(doc, parse.lang)
 

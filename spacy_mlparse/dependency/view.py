@@ -5,7 +5,7 @@ Doc has no attribute for is kept in the Token extension `ml_conllu`, so that it 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, cast
@@ -158,7 +158,52 @@ class WordView:
                 word.deprel = {"ROOT": ROOT_LABEL, NO_LABEL: None}.get(label, label)
                 part = kept.get("head_part", 0) if head in self.multiword else 0
                 word.head = 0 if head == position else first_word[head] + part
+        sentence.tokens = self._join_continuations(span, sentence.tokens)
         return sentence
+
+    def _join_continuations(self, span: Span, tokens: Sequence[Token]) -> list[Token]:
+        """Make one multiword token again of words that the segmenter gave a token each."""
+        joined: list[Token] = []
+        for position, token in zip(span.positions, tokens, strict=True):
+            kept = self._stored("ml_conllu", position) or {}
+            if kept.get("continues") and joined and not joined[-1].space_after:
+                before = joined.pop()
+                surface = Word(before.surface.form + token.surface.form, misc=token.surface.misc)
+                token = Token(surface, before.words + token.words)
+                for word in token.words:
+                    word.misc = None
+            joined.append(token)
+        return joined
+
+    def tagged_words(self) -> Iterator[tuple[str, str, str]]:
+        """The form, UPOS and features of each word, with "" for a missing tag."""
+        name = cache(lambda key: str(self.doc.vocab.strings[key]).removeprefix("_"))
+        rows = self.doc.to_array([POS, MORPH]).tolist()
+        for position in self.positions:
+            if position in self.multiword:
+                for word in map(_word_from, self.multiword[position]):
+                    yield word.form, word.upos or "", word.feats or ""
+            else:
+                upos, feats = rows[position]
+                yield self.texts[position], name(upos), name(feats)
+
+    def write_lemmas(self, lemmas: Iterable[str], *, overwrite: bool) -> None:
+        """Set a lemma for each word. A multiword token gets its words', parted by spaces."""
+        given, found = iter(lemmas), list(self.texts)
+        for position in self.positions:
+            if position not in self.multiword:
+                found[position] = next(given)
+                continue
+            self.multiword[position] = words = [
+                {**word, "lemma": lemma if overwrite else word.get("lemma") or lemma}
+                for word, lemma in zip(self.multiword[position], given, strict=False)
+            ]
+            self._store("ml_words", position, words)
+            found[position] = " ".join(word["lemma"] for word in words)
+        keys = np.array(list(map(self.doc.vocab.strings.add, found)), dtype=np.uint64)
+        if not overwrite:
+            np.copyto(keys, existing := self.doc.to_array(LEMMA), where=existing != 0)
+        self.doc.from_array([LEMMA], cast(Ints2d, keys))
 
     def write(
         self, spans: Sequence[Span], analyses: Sequence[Analysis], keys: Keys, *, overwrite: bool
@@ -248,6 +293,16 @@ class WordView:
         return Analysis(*zip(*tops, strict=True))
 
 
+def mark_multiwords(
+    doc: Doc, contractions: Mapping[int, Sequence[str]], continuations: Iterable[int]
+) -> None:
+    """Note the words of contracted tokens, and the tokens that continue a multiword token."""
+    for position, forms in contractions.items():
+        doc[position]._.ml_words = [{"form": form} for form in forms]
+    for position in continuations:
+        doc[position]._.ml_conllu = {"continues": True}
+
+
 def _word_from(record: dict[str, Any]) -> Word:
     return Word(record["form"], *map(record.get, FIELDS[1:]))
 
@@ -283,7 +338,7 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
             kept = _without_attribute(token, view.spaced[position])
             if position == start and sentence.comments is not None:
                 kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
-            if kept:
+            if kept or position == 0:  # Even a Doc of one token then shows that it was given.
                 view._store("ml_conllu", position, kept)
             if token.is_multiword:
                 view.multiword[position] = [word_record(0, word) for word in token.words]

@@ -13,7 +13,7 @@ from ..core.corpus import Source, read_docbin
 from ..core.errors import MLParseError, located
 from ..core.files import describe, extension, parse_json_lines, read_lines
 from ..core.pipe import network_pipes
-from ..corpora import DEPPARSER
+from ..corpora import DEPPARSER, LEMMATIZER
 from ..dependency.conllu import read_conllu
 from ..dependency.corpus import read_treebank
 from ..dependency.view import make_doc
@@ -40,8 +40,12 @@ FORMAT_OF_EXTENSION = {
 }
 
 
+def _has_component(nlp: Language, kind: str) -> bool:
+    return any(pipe.shim.kind == kind for pipe in network_pipes(nlp).values())
+
+
 def gives_trees(nlp: Language) -> bool:
-    return any(pipe.shim.kind == DEPPARSER for pipe in network_pipes(nlp).values())
+    return _has_component(nlp, DEPPARSER)
 
 
 def input_format(path: Path, nlp: Language) -> InputFormat:
@@ -72,7 +76,10 @@ def _read(
 ) -> Iterator[tuple[str, Doc, dict[str, Any]]]:
     name = describe(source.path)
     if source_format == InputFormat.conllu:
+        new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
         for number, sentence in enumerate(read_conllu(source.path, tags=keep_tags, trees=False), 1):
+            for word in sentence.words if new_lemmas else ():
+                word.lemma = None
             yield f"{name}, sentence {number}", make_doc(nlp.vocab, [sentence], source.lang), {}
     elif source_format == InputFormat.docbin:
         for number, doc in enumerate(read_docbin(source, nlp.vocab), 1):

@@ -1,18 +1,26 @@
 """From a preset, files and overrides to a training config."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.util import load_config
+from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..core.codes import NO_LANGUAGE
 from ..core.corpus import Source
 from ..core.errors import MLParseError
-from ..core.presets import PRESETS
-from ..corpora import DEPPARSER, parser_for_all
+from ..core.presets import PRESETS, default_settings
+from ..corpora import DEPPARSER, LEMMATIZER, SEGMENTER, parser_for_all
+from ..dependency.corpus import has_real_spaces, read_treebank
+
+# These presets get a segmenter and a lemmatizer, which learn from these shares of the batches.
+PRESETS_WITH_COMPANIONS = ("dep", "dep-transformer")
+COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
+DOCS_SAMPLED = 200
 
 
 def make_config(
@@ -28,38 +36,82 @@ def make_config(
     if choice not in PRESETS and not Path(choice).is_file():
         raise MLParseError(f"--config must be {', '.join(PRESETS)} or a file, but got {choice!r}.")
     config = load_config(PRESETS.get(choice, choice))
-    name = _component_of(config, kind)
-    if name is None:
+    learners = [kind, *COMPANION_RATES] if kind == DEPPARSER else [kind]
+    if _factories(config).keys().isdisjoint(learners):
         raise MLParseError(f"{train[0].path} is data for {kind}, which {choice} does not have.")
     config.setdefault("paths", {}).update(
         train=[str(source) for source in train], dev=[str(source) for source in dev] or None
     )
-    if init is not None:
-        _grow_from(init, config, name, kind)
+    earlier = None if init is None else _read_earlier(init)
+    if choice in PRESETS_WITH_COMPANIONS:
+        # A new companion would not know a grown model's earlier languages.
+        _add_companions(config, _teachable(train) if earlier is None else _factories(earlier))
+    if earlier is not None:
+        for learner in learners:
+            _grow_from(earlier, str(init), config, learner)
     elif choice in PRESETS:
         config["nlp"]["lang"] = _pipeline_lang(train)
     # spaCy's defaults are filled in first, so that any of its settings can be overridden.
     filled = load_config(spacy.language.DEFAULT_CONFIG_PATH).merge(config)
     for setting in overrides:
         _check_section(filled, setting)
-    return Config().from_str(filled.to_str(), interpolate=False, overrides=dict(overrides))
+    made = Config().from_str(filled.to_str(), interpolate=False, overrides=dict(overrides))
+    return with_companions(made, made["nlp"]["pipeline"])
 
 
-def _component_of(config: Config, kind: str) -> str | None:
-    components = config.get("components", {})
-    return next((n for n, c in components.items() if c.get("factory", n) == kind), None)
+def with_companions(config: Config, wanted: Container[str]) -> Config:
+    """The config without the companions that are not `wanted`."""
+    config = config.copy()
+    for name in COMPANION_RATES:
+        if name not in wanted:
+            config["nlp"]["pipeline"] = [own for own in config["nlp"]["pipeline"] if own != name]
+            config["components"].pop(name, None)
+            config["initialize"]["components"].pop(name, None)
+    return config
 
 
-def _grow_from(init: Path, config: Config, name: str, kind: str) -> None:
-    """Take the architecture from the pipeline in `init`, and have its weights loaded."""
+def _factories(config: Config) -> dict[str, str]:
+    """Each factory, and the name of its first component."""
+    components = reversed(config.get("components", {}).items())
+    return {settings.get("factory", name): name for name, settings in components}
+
+
+def _teachable(train: Sequence[Source]) -> set[str]:
+    """The companions that the opening of some file has the annotation for."""
+    kinds = set()
+    for source in train:
+        docs = list(filter(len, islice(read_treebank(source, Vocab()), DOCS_SAMPLED)))
+        if has_real_spaces(docs):
+            kinds.add(SEGMENTER)
+        if any(doc.has_annotation("LEMMA") for doc in docs):
+            kinds.add(LEMMATIZER)
+    return kinds
+
+
+def _add_companions(config: Config, kinds: Container[str]) -> None:
+    pipeline = config["nlp"]["pipeline"]
+    for kind, rate in COMPANION_RATES.items():
+        if kind in kinds:
+            settings = {"factory": kind, **default_settings("seg", kind), "update_rate": rate}
+            config["components"][kind] = settings
+            pipeline.insert(0 if kind == SEGMENTER else len(pipeline), kind)
+
+
+def _read_earlier(init: Path) -> Config:
     if not (init / "config.cfg").is_file():
         raise MLParseError(f"--init needs a trained pipeline, but {init} has no config.cfg.")
-    earlier = load_config(init / "config.cfg", interpolate=True)
-    if _component_of(earlier, kind) != name:
-        raise MLParseError(f"The pipeline in {init} has no {kind} component named {name}.")
+    return load_config(init / "config.cfg", interpolate=True)
+
+
+def _grow_from(earlier: Config, folder: str, config: Config, kind: str) -> None:
+    """Take a component's architecture from the earlier pipeline, and have its weights loaded."""
+    if (name := _factories(config).get(kind)) is None:
+        return
+    if _factories(earlier).get(kind) != name:
+        raise MLParseError(f"The pipeline in {folder} has no {kind} component named {name}.")
     config["components"][name]["model"] = earlier["components"][name]["model"]
     settings = config.setdefault("initialize", {}).setdefault("components", {})
-    settings.setdefault(name, {})["init_from"] = str(init)
+    settings.setdefault(name, {})["init_from"] = folder
 
 
 def _pipeline_lang(train: Sequence[Source]) -> str:

@@ -34,6 +34,7 @@ from ..core.errors import MLParseError
 from ..core.optimizers import TorchOptimizer
 from ..core.progress import announce_progress, measure_progress
 from ..core.update_rules import Progress
+from .config import with_companions
 from .saving import (
     CHECKPOINT,
     MODEL_BEST,
@@ -60,9 +61,8 @@ def train(
     gpu_id: int = -1,
 ) -> Run:
     """Train to `output/model-best`. `minutes` takes the place of the config's own limits."""
-    settings = _fixed_settings(config)
-    checkpoint = _checkpoint_to_resume(output, settings, resume=resume, force=force)
-    trainer = _Trainer(config, output, Run(settings), minutes=minutes, gpu_id=gpu_id)
+    config, checkpoint = _starting_point(output, config, resume=resume, force=force)
+    trainer = _Trainer(config, output, Run(_fixed_settings(config)), minutes=minutes, gpu_id=gpu_id)
     if checkpoint is not None:
         trainer.restore(checkpoint)
     trainer.train(replace_earlier=checkpoint is None)
@@ -81,17 +81,21 @@ def _fixed_settings(config: Config) -> dict[str, Any]:
     return settings
 
 
-def _checkpoint_to_resume(
-    output: Path, settings: dict[str, Any], *, resume: bool, force: bool
-) -> dict[str, Any] | None:
+def _starting_point(
+    output: Path, config: Config, *, resume: bool, force: bool
+) -> tuple[Config, dict[str, Any] | None]:
+    """The config to train with, and the checkpoint to resume, if any."""
     if resume and (output / CHECKPOINT).exists():
         checkpoint = read_checkpoint(output / CHECKPOINT)
         earlier = checkpoint["run"]["settings"]
+        # A run that began without a segmenter or a lemmatizer goes on without.
+        continued = with_companions(config, earlier["nlp.pipeline"])
+        settings = _fixed_settings(continued)
         changed = sorted(
             key for key in {*earlier, *settings} if earlier.get(key) != settings.get(key)
         )
         if not changed:
-            return checkpoint
+            return continued, checkpoint
         if not force:
             raise MLParseError(
                 f"Cannot resume {output}: {changed[0]} was {earlier.get(changed[0])!r}, and is now "
@@ -100,7 +104,7 @@ def _checkpoint_to_resume(
     elif not force and any((output / name).exists() for name in (MODEL_BEST, CHECKPOINT)):
         carry_on = "--resume to carry on, or " if (output / CHECKPOINT).exists() else ""
         raise MLParseError(f"{output} already holds a model. Use {carry_on}--force to replace it.")
-    return None
+    return config, None
 
 
 def _with_own_random(items: Iterator[T], seed: int) -> Iterator[T]:

@@ -5,7 +5,7 @@ import json
 import pytest
 import spacy
 import torch
-from helpers import QUESTIONS, TREEBANK, assert_valid_conllu
+from helpers import QUESTIONS, TREEBANK, assert_valid_conllu, conllu
 from udtools import udeval
 
 SPANISH = TREEBANK / "test/es_sample-ud-test.conllu"
@@ -34,6 +34,29 @@ def test_parse_keeps_given_words_and_evaluate_agrees_with_the_official_scorer(
     assert scores["ufeats"] < 100
     for metric in ("UAS", "LAS", "UPOS", "UFeats", "MLAS"):
         assert scores[metric.lower()] == pytest.approx(100 * official[metric].f1)
+
+
+def test_raw_scores_are_those_of_the_official_scorer(mlparse, full_model, write, tmp_path):
+    texts = [line[9:] for line in SPANISH.read_text().splitlines() if line.startswith("# text")]
+    raw = "\n\n".join(" ".join(texts[start : start + 10]) for start in range(0, len(texts), 10))
+    # The wrong language makes for mistakes to count.
+    parsed = write(
+        "out.conllu", mlparse("parse", f"en={write('a.txt', raw)}", "--model", full_model)
+    )
+    assert_valid_conllu(parsed)
+    official = udeval.evaluate(*(udeval.load_conllu_file(str(file)) for file in (SPANISH, parsed)))
+    printed = mlparse("evaluate", f"en={SPANISH}", "--model", full_model, "--raw", "--json")
+    scores = json.loads(printed)["en"]
+    assert scores["words"] < 100 and scores["lemmas"] < 100
+    for metric in ("Tokens", "Sentences", "Words", "Lemmas", "UPOS", "LAS", "BLEX"):
+        assert scores[metric.lower()] == pytest.approx(100 * official[metric].f1)
+
+
+def test_given_lemmas_are_replaced_unless_they_are_to_be_kept(mlparse, full_model, write):
+    rows = ("1 Ala x", "2 ma x", "3 kota x")
+    arguments = ("parse", f"pl={write('a.conllu', conllu(*rows))}", "--model", full_model)
+    assert "\tkota\tkot\t" in mlparse(*arguments)
+    assert "\tkota\tx\t" in mlparse(*arguments, "--keep-tags")
 
 
 def test_parse_adds_forms_to_rows_and_keeps_their_other_fields(mlparse, sem_model, write):
@@ -115,15 +138,16 @@ def test_convert_gives_aligned_files_shared_ids(mlparse, write):
 def test_train_picks_the_parser_for_a_docbin(mlparse, source, tmp_path):
     mlparse("convert", source, "-o", tmp_path / "a.spacy")
     mlparse("train", tmp_path, "--train", tmp_path / "a.spacy", "--training.max_steps", 1)
-    ((name, pipe),) = spacy.load(tmp_path / "model-best").pipeline
-    assert name == ("ml_depparser" if source == SPANISH else "ml_semparser")
-    assert "es" in pipe.languages
+    nlp = spacy.load(tmp_path / "model-best")
+    for_trees = ["ml_segmenter", "ml_depparser", "ml_lemmatizer"]
+    assert nlp.pipe_names == (for_trees if source == SPANISH else ["ml_semparser"])
+    assert all("es" in pipe.languages for _, pipe in nlp.pipeline)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_missing_gpu_or_model_gets_a_message(mlparse, dep_model):
     assert "CuPy" in mlparse("parse", SPANISH, "--model", dep_model, "--gpu-id", 0, fails=True)
-    assert "mlparse train" in mlparse("parse", SPANISH, fails=True)
+    assert "neither a trained" in mlparse("parse", SPANISH, "--model", "missing", fails=True)
 
 
 def test_converting_an_empty_treebank_is_refused(mlparse, write):

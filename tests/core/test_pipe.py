@@ -113,10 +113,18 @@ def test_damaged_newer_and_mismatched_weights_are_refused(
             spacy.load(tmp_path / "copy")
 
 
-@pytest.mark.parametrize("name", FACTORIES)
-def test_a_component_with_no_weights_says_how_to_get_some(name):
+@pytest.mark.parametrize(
+    "name, model",
+    [
+        ("ml_semparser", {}),
+        ("ml_depparser", {"tagger": {"depth": 2}}),
+        ("ml_segmenter", {"width": 8}),
+        ("ml_lemmatizer", {"buckets": 8}),
+    ],
+)
+def test_a_component_with_no_weights_says_how_to_get_some(name, model):
     nlp = spacy.blank("en")
-    nlp.add_pipe(name)
+    nlp.add_pipe(name, config={"model": model})
     with pytest.raises(MLParseError, match="no weights.*mlparse train"):
         nlp("Hello")
     with pytest.raises(MLParseError, match="no weights.*annotated examples"):

@@ -10,6 +10,8 @@ import pytest
 import spacy
 from helpers import ROOT, real_data
 
+from spacy_mlparse.core.corpus import find_sources
+
 
 @pytest.fixture
 def project(tmp_path):
@@ -32,8 +34,11 @@ def test_the_demo_runs_from_start_to_end_with_no_data(project, mirror):
     result = project("demo", "--vars.demo_minutes", "0.01")
     assert result.returncode == 0, result.stderr
     assert "exact_match" in result.stdout and "=>" in result.stdout
+    assert result.stdout.index("voisins") < result.stdout.index("exact_match")
     assert spacy.load(project.folder / "training/demo/model-best").pipe_names == [
+        "ml_segmenter",
         "ml_depparser",
+        "ml_lemmatizer",
         "ml_semparser",
     ]
 
@@ -56,7 +61,21 @@ def test_the_pins_are_those_of_the_manifest(data):
         for pin in csv.DictReader(file, delimiter="\t"):
             _, repository, revision, *_, sha256, _ = manifest[pin["name"]]
             assert pin["sha256"] == sha256
-            assert pin["remote"].startswith(f"{repository}/raw/{revision.split()[-1]}/")
+            published = pin["remote"].startswith(f"{repository}/raw/{revision.split()[-1]}/")
+            assert published != pin["name"].startswith("ud-rebuilt/")
+
+
+def test_the_bundle_trains_on_its_train_rows_alone(data, project):
+    assert project("prepare-bundle", MLPARSE_DATA=str(data)).returncode == 0
+    with (data / "bundle.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    for role in ("train", "test"):
+        sources = find_sources(str(project.folder / "corpus/bundle" / role))
+        assert {(source.lang, source.path.read_bytes()) for source in sources} == {
+            (row["lang"], gzip.decompress((data / row["path"]).read_bytes()))
+            for row in rows
+            if row["role"] == role
+        }
 
 
 def test_treebanks_are_downloaded_and_sorted_by_split(data, project, mirror, write):

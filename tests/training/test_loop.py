@@ -6,20 +6,21 @@ import safetensors.torch
 import spacy
 from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_flags, small_overrides
 from spacy.cli.train import train as spacy_train
+from spacy.language import Language
 
-from spacy_mlparse.core.pipe import NetworkPipe
+from spacy_mlparse.core import pipe
 from spacy_mlparse.core.presets import PRESETS
 
-DATA = {"dep": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
+DATA = {"dep": TREEBANK / "test", "seg": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
 
 
 @pytest.fixture
 def train(mlparse, tmp_path):
-    def train(name, preset, *flags, data=None, fails=False):
+    def train(name, preset, *flags, data=None, **outcome):
         schedule = ["--training.max_steps=8", "--training.eval_frequency=3"]
         data = ["--train", data or DATA[preset[:3]], "--config", preset]
         flags = [*data, *small_flags(preset), *schedule, *flags]
-        return mlparse("train", tmp_path / name, *flags, fails=fails)
+        return mlparse("train", tmp_path / name, *flags, **outcome)
 
     return train
 
@@ -36,23 +37,24 @@ def preset(request, monkeypatch, tmp_path):
 
 
 def weights(output):
-    ((_, pipe),) = spacy.load(output / "model-best").pipeline
-    modules = [shim._model for node in pipe.model.walk() for shim in node.shims]
+    models = [pipe.model for _, pipe in spacy.load(output / "model-best").pipeline]
+    modules = [shim._model for model in models for node in model.walk() for shim in node.shims]
     return [safetensors.torch.save(module.state_dict()) for module in modules]
 
 
 def interrupt_at(step, patch):
-    update, calls = NetworkPipe.update, iter(range(1, 100))
+    update, calls = Language.update, iter(range(1, 100))
 
     def interrupting(*arguments, **settings):
         if next(calls) == step:
             raise KeyboardInterrupt
         return update(*arguments, **settings)
 
-    patch.setattr(NetworkPipe, "update", interrupting)
+    patch.setattr(Language, "update", interrupting)
 
 
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipe, "STEPS_IN_FULL", 2)
     last_model = "--vars.holdout=0.0"
     train("whole", preset, last_model)
     with monkeypatch.context() as patch:
@@ -70,7 +72,31 @@ def test_plain_spacy_train_works(preset, tmp_path):
     overrides |= {"training.eval_frequency": 2, **small_overrides(preset)}
     spacy_train(PRESETS[preset], tmp_path, overrides=overrides)
     doc = spacy.load(tmp_path / "model-best")("Tom sleeps.")
-    assert doc.has_annotation("DEP") if "dep" in preset else doc._.logical_form
+    results = {"dep": doc[0].dep_, "seg": doc[0].lemma_, "sem": doc._.logical_form}
+    assert results[preset[:3]]
+
+
+def test_a_run_that_began_with_the_parser_alone_resumes_so(train, tmp_path):
+    train("out", "dep", '--nlp.pipeline=["ml_depparser"]')
+    assert "10 steps" in train("out", "dep", "--resume", "--training.max_steps=10", stderr=True)
+    assert spacy.load(tmp_path / "out/model-best").pipe_names == ["ml_depparser"]
+
+
+WITH_TEXT = ("# text = Hi!", "1 Hi _ INTJ _ _ 0 root _ SpaceAfter=No", "2 ! _ PUNCT _ _ 1 punct")
+WITH_LEMMAS = ("# text = Hi !", "1 Hi hi INTJ _ _ 0 root", "2 ! ! PUNCT _ _ 1 punct")
+
+
+@pytest.mark.parametrize(
+    "rows, names",
+    [
+        (WITH_TEXT, ["ml_segmenter", "ml_depparser"]),
+        (WITH_TEXT[1:], ["ml_depparser"]),
+        (WITH_LEMMAS, ["ml_depparser", "ml_lemmatizer"]),
+    ],
+)
+def test_the_treebank_decides_what_joins_the_parser(train, write, tmp_path, rows, names):
+    train("out", "dep", "--training.max_steps=1", data=write("a.conllu", conllu(*rows)))
+    assert spacy.load(tmp_path / "out/model-best").pipe_names == names
 
 
 def test_a_model_is_replaced_only_by_force_and_the_seed_counts(train, tmp_path):
@@ -105,13 +131,15 @@ def test_the_main_language_picks_the_best_model(train, tmp_path):
     assert [lang for lang in per_lang if per_lang[lang] == scores["conll_las"]] == ["pl"]
 
 
-def test_init_adds_a_language_characters_and_a_label(train, write, dep_model, tmp_path):
+def test_init_adds_a_language_characters_and_a_label(train, write, full_model, tmp_path):
     greek = conllu("1 Γεια _ INTJ _ _ 0 root", "2 Άννα _ PROPN _ Case=Voc 1 vocative") * 2
-    train("out", "dep", "--init", dep_model, data=f"el={write('el.conllu', greek)}")
+    train("out", "dep", "--init", full_model, data=f"el={write('el.conllu', greek)}")
     nlp = spacy.load(tmp_path / "out/model-best")
     parser = nlp.get_pipe("ml_depparser")
     assert parser.languages == ("en", "es", "pl", "el") and "vocative" in parser.labels
+    assert {component.languages for _, component in nlp.pipeline} == {parser.languages}
     doc = nlp(make_doc(nlp, "Ala ma kota.", "pl"))
+    assert doc[2].lemma_ == "kot"
     assert [token.dep_ for token in doc] == ["nsubj", "ROOT", "obj", "punct"]
 
 

@@ -1,0 +1,1 @@
+"""Lemmas for syntactic words, by choosing among spaCy's edit trees."""

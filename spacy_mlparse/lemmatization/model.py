@@ -1,0 +1,16 @@
+"""The registered architecture."""
+
+from functools import partial
+
+from spacy.util import registry
+from thinc.api import Model
+
+from ..core.bridge import wrap_network
+from .network import LemmatizerNetwork
+
+
+@registry.architectures("spacy_mlparse.Lemmatizer.v1")
+def build_lemmatizer(buckets: int, dropout: float) -> Model:
+    return wrap_network(
+        "ml_lemmatizer", partial(LemmatizerNetwork, buckets=buckets, dropout=dropout)
+    )

@@ -1,0 +1,88 @@
+"""A text as the segmenter reads it. Stored weights depend on these rules, so they must not change.
+
+A run of whitespace is one space, and accents are left out, so that neither line wrapping nor
+Unicode composition can move a boundary.
+"""
+
+import unicodedata
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+LONGEST_NGRAM = 4
+_ACCENTS = range(0x300, 0x370)
+_LOOKALIKES = {"\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
+
+
+class Kind(IntEnum):
+    OUTSIDE = 0  # Before and after the text.
+    SPACE = 1
+    LOWER = 2
+    UPPER = 3
+    UNCASED = 4
+    MARK = 5
+    DIGIT = 6
+    PUNCTUATION = 7
+    OPENING = 8
+    CLOSING = 9
+    SYMBOL = 10
+    ACCENT = 11
+
+
+_KINDS = {
+    "Ll": Kind.LOWER,
+    "Lu": Kind.UPPER,
+    "Lt": Kind.UPPER,
+    "L": Kind.UNCASED,
+    "M": Kind.MARK,
+    "N": Kind.DIGIT,
+    "Ps": Kind.OPENING,
+    "Pi": Kind.OPENING,
+    "Pe": Kind.CLOSING,
+    "Pf": Kind.CLOSING,
+    "P": Kind.PUNCTUATION,
+}
+
+
+class Characters(NamedTuple):
+    offsets: np.ndarray  # Where each is in the text.
+    letters: np.ndarray  # Code points, without case or accents.
+    kinds: np.ndarray
+
+
+@lru_cache(maxsize=2**14)
+def _describe(code: int) -> tuple[int, int]:
+    character = _LOOKALIKES.get(chr(code), chr(code))
+    if character.isspace():
+        return ord(" "), Kind.SPACE
+    if character.isdecimal():
+        return ord("0"), Kind.DIGIT
+    if code in _ACCENTS:
+        return code, Kind.ACCENT
+    parts = unicodedata.normalize("NFD", character)
+    if all(ord(mark) in _ACCENTS for mark in parts[1:]):
+        character = parts[0]
+    category = unicodedata.category(character)
+    return ord(character.lower()[0]), _KINDS.get(category) or _KINDS.get(category[0], Kind.SYMBOL)
+
+
+def read_characters(text: str) -> Characters:
+    """The text from its first to its last character that is not whitespace."""
+    codes = np.frombuffer(text.rstrip().encode("utf-32-le", "surrogatepass"), dtype="<u4")
+    distinct, places = np.unique(codes, return_inverse=True)
+    table = np.array(list(map(_describe, distinct.tolist())), dtype=np.int64).reshape(-1, 2)
+    letters, kinds = table[places].T
+    follows_space = np.append(True, kinds == Kind.SPACE)[:-1]
+    offsets = np.flatnonzero(np.where(follows_space, kinds != Kind.SPACE, kinds != Kind.ACCENT))
+    return Characters(offsets, letters[offsets], kinds[offsets])
+
+
+def hash_ngrams(letters: np.ndarray, longest: int = LONGEST_NGRAM) -> np.ndarray:
+    """[letters, longest]: a key for each n-gram that ends at a letter. Spaces come before."""
+    padded = np.append(np.full(longest, ord(" ")), letters)
+    keys = [letters]
+    for back in range(1, longest):
+        keys.append(keys[-1] * 1_114_117 + padded[longest - back : -back])
+    return np.stack(keys, axis=1)

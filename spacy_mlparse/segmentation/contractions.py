@@ -1,0 +1,47 @@
+"""Multiword tokens whose words do not concatenate to them, such as French "du" for "de le"."""
+
+from collections import Counter
+from collections.abc import Iterable
+from os.path import commonprefix
+
+from ..dependency.inventory import fold
+from ..dependency.sentence import Sentence, Token
+
+# A token's words, all folded.
+Contractions = dict[str, list[str]]
+
+
+def is_contraction(token: Token) -> bool:
+    spelt = "".join(word.form for word in token.words)
+    return token.is_multiword and spelt.lower() != token.surface.form.lower()
+
+
+def collect_contractions(sentences: Iterable[Sentence]) -> Contractions:
+    """Each contraction with its commonest words."""
+    counts = Counter(
+        (fold(token.surface.form), *(fold(word.form) for word in token.words))
+        for sentence in sentences
+        for token in filter(is_contraction, sentence.tokens)
+    )
+    return {form: words for (form, *words), _ in reversed(counts.most_common())}
+
+
+def expand(form: str, contractions: Contractions) -> list[str] | None:
+    """The words of a contraction, in its letter case; None if no known one is like it."""
+    words = contractions.get(fold(form)) or _by_analogy(fold(form), contractions)
+    if words is None or not form[0].isupper():
+        return words
+    if len(form) > 1 and form.isupper():
+        return [word.upper() for word in words]
+    return [words[0].capitalize(), *words[1:]]
+
+
+def _by_analogy(form: str, contractions: Contractions) -> list[str] | None:
+    """After "dándole" = "dando le", "mirándole" is "mirando le"."""
+    best, longest = None, 2  # A shorter ending says too little.
+    for known, (first, *rest) in contractions.items():
+        stem = len(commonprefix([known, first]))
+        ending = known[stem:]
+        if longest < len(ending) < len(form) and form.endswith(ending):
+            best, longest = [form[: -len(ending)] + first[stem:], *rest], len(ending)
+    return best

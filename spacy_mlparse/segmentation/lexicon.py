@@ -1,0 +1,48 @@
+"""Known words of scripts without case, which are the ones that may do without spaces."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import torch
+
+from .characters import Characters, Kind, hash_ngrams, read_characters
+
+LONGEST_WORD = 10
+MOST_COUNTED = 2  # Enough to tell whether another token than this one had it.
+
+
+def count_words(forms: Iterable[str]) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for form, count in Counter(forms).items():
+        if 1 < len(form) <= LONGEST_WORD and form.lower() == form.upper():
+            _, letters, kinds = read_characters(form)
+            if Kind.UNCASED in kinds:
+                counts[int(hash_ngrams(letters, len(letters))[-1, -1])] += count
+    return counts
+
+
+def as_table(counts: Mapping[int, int]) -> torch.Tensor:
+    """Sorted rows of a key and its count. The last key keeps any search in range."""
+    rows = {key: min(count, MOST_COUNTED) for key, count in counts.items()}
+    return torch.tensor(sorted({**rows, np.iinfo(np.int64).max: 0}.items()))
+
+
+def match_words(
+    table: np.ndarray, characters: Characters, own_lengths: np.ndarray | None
+) -> np.ndarray:
+    """[characters, 2]: the lengths of the longest known words that end and begin at each.
+
+    In training, `own_lengths` has the length of the token that ends at each character. Leaving
+    that token out of the counts shows the network how new words look.
+    """
+    longest = np.zeros((len(characters.letters), 2), dtype=np.int64)
+    if Kind.UNCASED not in characters.kinds:
+        return longest
+    known, counts = table
+    for length, keys in enumerate(hash_ngrams(characters.letters, LONGEST_WORD).T[1:], 2):
+        places = np.searchsorted(known, keys)
+        own = 0 if own_lengths is None else own_lengths == length
+        (ends,) = np.nonzero((known[places] == keys) & (counts[places] > own))
+        longest[ends, 0] = longest[np.maximum(0, ends - length + 1), 1] = length
+    return longest

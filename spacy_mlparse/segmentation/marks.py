@@ -1,0 +1,46 @@
+"""What the network says of each character, and the right answers for annotated sentences."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from ..dependency.sentence import Sentence
+from .contractions import is_contraction
+
+
+class Start(IntEnum):
+    """The largest unit that begins at a character."""
+
+    NOTHING = 0
+    WORD = 1  # A later word of a multiword token, as in "do|n't".
+    TOKEN = 2
+    SENTENCE = 3
+
+
+def mark_paragraph(sentences: Sequence[Sentence], spaced: Sequence[bool]) -> tuple[str, np.ndarray]:
+    """The text, and three rows with a number for each character.
+
+    They are its `Start`, whether a contraction begins there, and the length of a token that ends.
+    `spaced` says which sentences get a space after them, whatever their last token says.
+    """
+    pieces, starts, contractions, lengths, offset = [], {}, [], {}, 0
+    for sentence, is_spaced in zip(sentences, spaced, strict=True):
+        first = offset
+        for token in sentence.tokens:
+            starts[offset] = Start.TOKEN
+            if token.is_multiword and is_contraction(token):
+                contractions.append(offset)
+            elif token.is_multiword:
+                inner = offset + np.cumsum([len(word.form) for word in token.words[:-1]])
+                starts.update(dict.fromkeys(inner.tolist(), Start.WORD))
+            lengths[offset + len(token.surface.form) - 1] = len(token.surface.form)
+            has_space = token.space_after or (is_spaced and token is sentence.tokens[-1])
+            pieces.append(token.surface.form + " " * has_space)
+            offset += len(pieces[-1])
+        starts[first] = Start.SENTENCE
+    marks = np.zeros((3, offset), dtype=np.int64)
+    marks[0, list(starts)] = list(starts.values())
+    marks[1, contractions] = 1
+    marks[2, list(lengths)] = list(lengths.values())
+    return "".join(pieces), marks

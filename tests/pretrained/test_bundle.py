@@ -1,0 +1,164 @@
+import csv
+import json
+import subprocess
+import sys
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import pytest
+import spacy
+import torch
+from helpers import (
+    ROOT,
+    TREEBANK,
+    annotation,
+    assert_valid_conllu,
+    make_doc,
+    real_data,
+    to_conllu,
+    tree_examples,
+)
+from spacy.tokens import Doc
+from spacy.training import Example
+
+import spacy_mlparse
+from spacy_mlparse import MLParseError
+from spacy_mlparse.core import bundled
+from spacy_mlparse.core.corpus import Source
+from spacy_mlparse.dependency.corpus import raw_text_examples, read_treebank
+
+LANGUAGES = "be cs de el en es fr grc hr hsb id pl ru sk sl sr th uk zh"
+POLISH = "Dziewczynka czyta książkę. Rząd upadł."
+
+
+def blank_with_parser(lang="pl", **settings):
+    nlp = spacy.blank(lang)
+    nlp.add_pipe("ml_depparser", config=settings)
+    return nlp
+
+
+def assert_parses_polish(nlp):
+    doc = nlp(make_doc(nlp, POLISH, "pl"))
+    assert [token.head.i for token in doc] == [1, 1, 1, 1, 5, 5, 5]
+    assert [token.dep_ for token in doc[:4]] == ["nsubj", "ROOT", "obj", "punct"]
+
+
+@pytest.mark.parametrize("lang", ["pl", "xx"])
+def test_the_parser_works_untrained_and_unimported(lang):
+    program = (
+        f"import spacy; nlp = spacy.blank('{lang}'); nlp.add_pipe('ml_depparser')\n"
+        "texts = ['Mała dziewczynka czyta nową książkę.'] * 2\n"
+        "for doc in nlp.pipe(texts, n_process=2, batch_size=1):\n"
+        "    print(doc._.ml_detected_lang, [(c.start, c.end) for c in doc.noun_chunks])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=240)
+    assert printed == f"{'pl' if lang == 'xx' else None} [(0, 2), (3, 5)]\n" * 2
+
+
+def test_weights_load_at_first_use_and_only_if_there_are_none(dep_model, monkeypatch):
+    loads, read_state = [], bundled.read_state
+    monkeypatch.setattr(bundled, "read_state", lambda kind: loads.append(kind) or read_state(kind))
+    trained, nlp = blank_with_parser("xx"), blank_with_parser()
+    trained.initialize(lambda: tree_examples(trained, "en", 5))
+    assert trained("Hi")._.ml_detected_lang == "en"
+    assert "nsubj" in nlp.meta["labels"]["ml_depparser"]
+    assert sorted(nlp.get_pipe("ml_depparser").languages) == LANGUAGES.split()
+    assert loads == []
+    random_state = torch.get_rng_state()
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(assert_parses_polish, [nlp] * 3))
+    assert loads == ["ml_depparser"] and torch.equal(torch.get_rng_state(), random_state)
+
+
+def test_a_saved_pipeline_holds_its_own_weights_and_architecture(tmp_path, monkeypatch):
+    blank_with_parser().to_disk(tmp_path)
+    monkeypatch.setattr(bundled, "read_state", None)
+    monkeypatch.setattr(bundled, "read_config", None)
+    assert_parses_polish(spacy.load(tmp_path))
+
+
+def test_it_keeps_its_weights_and_others_annotation_beside_a_tagger_and_ner():
+    nlp = blank_with_parser()
+    nlp.add_pipe("tagger", first=True)
+    nlp.add_pipe("ner", first=True)
+    gold = {"entities": [(0, 11, "PER")], "tags": list("NVNPNVP")}
+    examples = [Example.from_dict(nlp.make_doc(POLISH), gold)]
+    optimizer = nlp.initialize(lambda: examples)
+    for _ in range(25):
+        nlp.update(examples, sgd=optimizer)
+    assert_parses_polish(nlp)
+    doc = nlp(POLISH)
+    assert [e.text for e in doc.ents] == ["Dziewczynka"] and [t.tag_ for t in doc] == gold["tags"]
+
+
+def test_training_can_start_from_it(mlparse, tmp_path):
+    blank_with_parser().to_disk(tmp_path / "bundled")
+    data = f"it={TREEBANK / 'test/es_sample-ud-test.conllu'}"
+    flags = ["--init", tmp_path / "bundled", "--training.max_steps=2"]
+    mlparse("train", tmp_path / "out", "--train", data, *flags)
+    nlp = spacy.load(tmp_path / "out/model-best")
+    assert nlp.get_pipe("ml_depparser").languages[-1] == "it"
+    assert_parses_polish(nlp)
+
+
+def test_a_mixed_batch_becomes_complete_conllu(mlparse, write):
+    written = mlparse("parse", ROOT / "assets/languages.txt")
+    assert_valid_conllu(write("out.conllu", written))
+    rows = [line.split("\t") for line in written.splitlines() if line[:1].isdigit()]
+    assert [row[1] for row in rows if "-" in row[0]] == ["don't", "du", "im", "kupiłbym"]
+    assert all("_" not in (row[2], row[3], row[6], row[7]) for row in rows if "-" not in row[0])
+    assert {("maps", "map"), ("Kinder", "Kind"), ("городу", "город")} < {
+        tuple(r[1:3]) for r in rows
+    }
+    rows = mlparse("parse", ROOT / "assets/languages.txt", "--to", "jsonl").splitlines()
+    assert " ".join(json.loads(row)["detected_lang"] for row in rows) == "en fr de pl ru zh"
+
+
+@pytest.mark.parametrize(
+    "text, sentences",
+    [
+        (
+            "Dr. Smith can't come. Write to a.b@c.org!",
+            "Dr.|Smith|ca|n't|come|. Write|to|a.b@c.org|!",
+        ),
+        ("L\u2019homme parle du projet.", "L\u2019|homme|parle|du|projet|."),
+        ("他们在北京工作。我喜欢音乐。", "他们|在|北京|工作|。 我|喜欢|音乐|。"),
+        ("ฉันชอบกินข้าว", "ฉัน|ชอบ|กิน|ข้าว"),
+    ],
+)
+def test_raw_text_is_segmented(bundle, text, sentences):
+    found = ["|".join(token.text for token in sentence) for sentence in bundle(text).sents]
+    assert found == sentences.split()
+
+
+def test_decomposed_accents_give_the_same_annotation(bundle):
+    text = "Les élèves étaient arrivés au château. Ça a été très réussi."
+    plain, other = bundle.pipe([text, unicodedata.normalize("NFD", text)])
+    assert annotation(other) == annotation(plain)
+    assert [token.lemma_ for token in other] == [token.lemma_ for token in plain]
+
+
+def test_load_takes_a_language(bundle):
+    assert spacy_mlparse.load("PL")("Ala")._.ml_detected_lang is None
+    with pytest.raises(MLParseError, match="no language 'fi'"):
+        spacy_mlparse.load("fi")
+    with pytest.raises(MLParseError, match="no language 'fi'"):
+        bundle(make_doc(bundle, "Hei", "fi"))
+
+
+def test_given_words_are_kept(bundle):
+    doc = bundle(Doc(bundle.vocab, ["I", "love", "New York"]))
+    assert [(token.text, token.dep_) for token in doc][2] == ("New York", "obj")
+
+
+def test_it_scores_well_on_the_opening_of_each_test_set(bundle, write):
+    with (real_data() / "bundle.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["role"] == "test"]
+    sources = [Source(real_data() / row["path"], row["lang"]) for row in rows]
+    docs = [doc for source in sources for doc in islice(read_treebank(source, bundle.vocab), 30)]
+    examples = raw_text_examples(docs, bundle)
+    scores = bundle.evaluate(examples)
+    assert scores["conll_las"] > 0.7 and scores["conll_words"] > 0.97
+    assert scores["conll_lemmas"] > 0.88
+    assert_valid_conllu(write("out.conllu", to_conllu(bundle.pipe(eg.text for eg in examples))))

@@ -15,9 +15,9 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from spacy_mlparse.dependency.conllu import read_conllu
+from spacy_mlparse.dependency.docs import make_doc
 from spacy_mlparse.dependency.scores import score_examples
 from spacy_mlparse.dependency.sentence import Sentence, Token
-from spacy_mlparse.dependency.view import make_doc
 
 SENTENCES_IN_A_DOC = 10
 

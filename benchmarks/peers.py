@@ -12,8 +12,8 @@ from spacy.vocab import Vocab
 from ufal import udpipe
 
 from spacy_mlparse.dependency.conllu import format_sentence
+from spacy_mlparse.dependency.docs import make_doc
 from spacy_mlparse.dependency.sentence import Sentence
-from spacy_mlparse.dependency.view import make_doc
 
 # On Greek-GDT, the second half of these adds under half a point on dev.
 SPACY_STEPS = 4000

@@ -1,6 +1,8 @@
 """What the bridge expects of a network, and helpers for building one."""
 
 import math
+import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -59,6 +61,18 @@ class PerLanguage(nn.Module):
 
     def of(self, language: int) -> Any:
         return self.copies[self.routes[language]]
+
+    def group(self, languages: Iterable[int]) -> dict[Any, list[int]]:
+        """The places in `languages` that each copy serves."""
+        places = defaultdict(list)
+        for place, language in enumerate(languages):
+            places[self.of(language)].append(place)
+        return places
+
+
+def draw_chance() -> random.Random:
+    """A generator seeded from torch's, whose state checkpoints keep."""
+    return random.Random(int(torch.randint(2**62, ())))
 
 
 def extended(known: Iterable[T], new: Iterable[T]) -> list[T]:

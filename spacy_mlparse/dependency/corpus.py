@@ -13,8 +13,9 @@ from ..core.corpus import Paths, Reader, Source, make_reader, read_docbin
 from ..core.errors import MLParseError
 from ..core.files import extension
 from .conllu import read_conllu
+from .docs import make_doc
 from .sentence import depths
-from .view import WordView, make_doc
+from .view import WordView
 
 SENTENCES_IN_A_PARAGRAPH = 10
 LEAST_TIGHT_SHARE = 0.2  # Of sentences, those in which two tokens touch.

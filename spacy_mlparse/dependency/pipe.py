@@ -1,6 +1,5 @@
 """The `ml_depparser` component."""
 
-import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, cast
@@ -15,6 +14,7 @@ from thinc.api import Model
 
 from ..core.context import Place, encode_words, initialize_encoder
 from ..core.errors import MLParseError, check_choice
+from ..core.network import draw_chance
 from ..core.pipe import NetworkPipe
 from ..core.presets import default_settings
 from .augmentation import Substitutes
@@ -124,7 +124,7 @@ class DependencyParser(NetworkPipe):
         rate = self.swap_rate * min(1, self.shim.progress.passes / PASSES_TO_FULL_SWAP_RATE)
         if not rate or item.lang not in self._substitutes:
             return item
-        chance = random.Random(int(torch.randint(2**62, ())))  # Checkpoints keep torch's state.
+        chance = draw_chance()
         return item._replace(words=self._substitutes[item.lang].vary(item.words, chance, rate))
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:

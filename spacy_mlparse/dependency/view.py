@@ -87,7 +87,7 @@ class WordView:
     def _stored(self, name: str, position: int) -> Any:
         return self.doc.user_data.get(extension_key(name, self.offsets[position]))
 
-    def _store(self, name: str, position: int, value: Any) -> None:
+    def store(self, name: str, position: int, value: Any) -> None:
         self.doc.user_data[extension_key(name, self.offsets[position])] = value
 
     def split(self, starts: Sequence[int]) -> list[Span]:
@@ -198,7 +198,7 @@ class WordView:
                 {**word, "lemma": lemma if overwrite else word.get("lemma") or lemma}
                 for word, lemma in zip(self.multiword[position], given, strict=False)
             ]
-            self._store("ml_words", position, words)
+            self.store("ml_words", position, words)
             found[position] = " ".join(word["lemma"] for word in words)
         keys = np.array(list(map(self.doc.vocab.strings.add, found)), dtype=np.uint64)
         if not overwrite:
@@ -284,11 +284,11 @@ class WordView:
                     words[number] = [word.head, word.deprel, word.upos, word.feats, prob]
                     records.append(word_record(number + 1, word))
                 self.multiword[position] = records
-                self._store("ml_words", position, records)
+                self.store("ml_words", position, records)
             head, *rest = words[top]
             head, part = owners[head - 1] if head else (head, 0)
             if (kept := self._stored("ml_conllu", position)) or part:
-                self._store("ml_conllu", position, {**(kept or {}), "head_part": part})
+                self.store("ml_conllu", position, {**(kept or {}), "head_part": part})
             tops.append((head, *rest))
         return Analysis(*zip(*tops, strict=True))
 
@@ -320,44 +320,3 @@ def _in_ud_order(feats: str) -> str:
     return "|".join(
         f"{name}={','.join(sorted(values.split(','), key=str.lower))}" for name, _, values in pairs
     )
-
-
-def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = None) -> Doc:
-    """A Doc from which `WordView.read` gives the same sentences back."""
-    tokens = [token for sentence in sentences for token in sentence.tokens]
-    spaces = [token.space_after for token in tokens[:-1]] + [False]
-    doc = Doc(vocab, words=[token.surface.form for token in tokens], spaces=spaces)
-    doc._.ml_lang = lang
-    lexical = [[t.surface.lemma or "", t.surface.xpos or ""] for t in tokens]
-    keys = [[vocab.strings.add(text) for text in row] for row in lexical]
-    doc.from_array([LEMMA, TAG], cast(Ints2d, np.array(keys, dtype=np.uint64)))
-    view, spans, start = WordView(doc), [], 0
-    for sentence in sentences:
-        positions = list(range(start, start + len(sentence.tokens)))
-        for position, token in zip(positions, sentence.tokens, strict=True):
-            kept = _without_attribute(token, view.spaced[position])
-            if position == start and sentence.comments is not None:
-                kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
-            if kept or position == 0:  # Even a Doc of one token then shows that it was given.
-                view._store("ml_conllu", position, kept)
-            if token.is_multiword:
-                view.multiword[position] = [word_record(0, word) for word in token.words]
-        spans.append(Span(start, positions[-1] + 1, positions))
-        start = spans[-1].end
-    view.write(spans, [Analysis.of(s.words) for s in sentences], Keys(vocab), overwrite=True)
-    return doc
-
-
-def _without_attribute(token: Token, spaced: bool) -> dict[str, Any]:
-    """The columns of a token's line that its Doc attributes cannot give back."""
-    word = token.surface
-    kept: dict[str, Any] = {}
-    if word.misc != (None if spaced else NO_SPACE):
-        kept["misc"] = word.misc
-    if word.deps:
-        kept["deps"] = word.deps
-    if word.deprel and word.head is None:
-        kept["deprel"] = word.deprel
-    if token.is_multiword and any(columns := [word.lemma, word.upos, word.xpos, word.feats]):
-        kept["range"] = columns
-    return kept

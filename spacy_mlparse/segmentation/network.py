@@ -126,12 +126,9 @@ class SegmenterNetwork(Network):
         return torch.from_numpy(np.concatenate(parts)).to(device_of(self))
 
     def _scores(self, texts: Sequence[Text]) -> list[Tensor]:
-        places = defaultdict(list)
-        for place, text in enumerate(texts):
-            language = look_up(self.language_index, text.lang, "language")
-            places[self.scorer.of(language)].append(place)
+        languages = (look_up(self.language_index, text.lang, "language") for text in texts)
         found: dict[int, Tensor] = {}
-        for scorer, own in places.items():
+        for scorer, own in self.scorer.group(languages).items():
             stream, margins = self._stream([texts[place] for place in own]), 2 * self.reach
             blocks = [
                 scorer(stream[start : start + CHARACTERS_AT_ONCE + margins])

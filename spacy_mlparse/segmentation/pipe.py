@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
-import torch
 from spacy.attrs import DEP, ENT_IOB, LEMMA, MORPH, POS, SENT_START, TAG
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -17,12 +16,14 @@ from thinc.types import Ints2d
 
 from ..core.extensions import text_of
 from ..core.languages import example_lang
+from ..core.network import draw_chance
 from ..core.pipe import NetworkPipe
 from ..core.presets import default_settings
 from ..core.scores import overall_scores
 from ..dependency.corpus import SENTENCES_IN_A_PARAGRAPH
+from ..dependency.docs import make_doc
 from ..dependency.scores import Tally
-from ..dependency.view import WordView, make_doc, mark_multiwords
+from ..dependency.view import WordView, mark_multiwords
 from .augmentation import Clitics
 from .characters import read_characters
 from .inventory import Item, extend_inventory
@@ -64,7 +65,7 @@ class Segmenter(NetworkPipe):
         return extend_inventory(inventory, items)
 
     def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        chance = random.Random(int(torch.randint(2**62, ())))  # Checkpoints keep torch's state.
+        chance = draw_chance()
         varied = [[self._vary(item, chance) for item in group] for group in items]
         return super().learn(examples, varied)
 

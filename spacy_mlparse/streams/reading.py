@@ -16,7 +16,7 @@ from ..core.pipe import network_pipes
 from ..corpora import DEPPARSER, LEMMATIZER
 from ..dependency.conllu import read_conllu
 from ..dependency.corpus import read_treebank
-from ..dependency.view import make_doc
+from ..dependency.docs import make_doc
 from ..semantic.corpus import read_annotated, row_to_doc
 from ..semantic.rows import make_row
 

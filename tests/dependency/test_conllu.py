@@ -7,7 +7,7 @@ from spacy.vocab import Vocab
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.conllu import read_conllu
-from spacy_mlparse.dependency.view import make_doc
+from spacy_mlparse.dependency.docs import make_doc
 
 AWKWARD = conllu(
     "# newdoc",

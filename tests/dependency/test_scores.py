@@ -9,9 +9,9 @@ from spacy.vocab import Vocab
 from udtools import udeval
 
 from spacy_mlparse.dependency.conllu import read_conllu
+from spacy_mlparse.dependency.docs import make_doc
 from spacy_mlparse.dependency.scores import METRICS, score_examples
 from spacy_mlparse.dependency.sentence import Sentence, Token, Word
-from spacy_mlparse.dependency.view import make_doc
 
 
 def corrupt_words(sentences, rng):

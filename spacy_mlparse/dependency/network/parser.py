@@ -1,7 +1,6 @@
 """The whole dependency network: reader, tagger, tag predictor, scorer and labeller."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -146,10 +145,7 @@ class DependencyNetwork(Network):
 
     def _by_finder(self, langs: Sequence[str]) -> dict[SentenceFinder, list[int]]:
         """The places in `langs` that each sentence finder serves."""
-        places = defaultdict(list)
-        for place, lang in enumerate(langs):
-            places[self.sentence_finder.of(self._number(lang))].append(place)
-        return places
+        return self.sentence_finder.group(map(self._number, langs))
 
     def score_starts(
         self, langs: Sequence[str], texts: Sequence[Sequence[Spaced]]

@@ -15,7 +15,7 @@ vars:
 
 workflows:
   train: [prepare-ud, prepare-geo-funql, train-dep, train-sem, join, evaluate]
-  demo: [demo-bundled, demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse]
+  demo: [demo-bundled, demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse, demo-answer]
   geo-paper: [prepare-geo-paper, train-geo-paper, evaluate-geo-paper]
   bundle: [prepare-bundle, train-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
 
@@ -97,6 +97,10 @@ commands:
       - >-
         python -m spacy_mlparse parse assets/demo.jsonl --to table
         --model training/demo/model-best --gpu-id ${vars.gpu_id}
+
+  - name: demo-answer
+    help: Answer them by running their forms
+    script: [python scripts/answer.py training/demo/model-best assets/demo.jsonl]
 
   - name: prepare-geo-paper
     help: Fetch, verify and convert the semantic paper's GeoQuery data

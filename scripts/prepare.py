@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -19,6 +20,14 @@ from spacy_mlparse.downloads import fetch_pinned, fetch_treebank, local_copy
 
 PINS = Path(__file__).with_name("pins.tsv")
 FUNQL_SPLITS = "geo880_tree/geoquery-2012-08-27/splits/split-880/run-0/fold-0"
+FUNQL_TYPES = {
+    "CityName": "cityid",
+    "CountryName": "countryid",
+    "PlaceName": "placeid",
+    "RiverName": "riverid",
+    "StateName": "stateid",
+}
+SPLITS = ("train", "dev", "test")
 
 
 def write_questions(path: Path, rows: Iterable[dict[str, str]]) -> None:
@@ -79,12 +88,12 @@ def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
                     write_questions(output / split / f"{named[1]}.jsonl", map(rows.get, numbers))
 
 
-def convert_geo_paper(files: Sequence[Path], output: Path) -> None:
+def convert_paper(domain: str, files: Sequence[Path], output: Path) -> None:
     ids = Ids()
     with tarfile.open(files[0]) as archive:
         for member in archive:
             path = PurePosixPath(member.name)
-            wanted = path.match("geoqueries/data/multi/??/*.txt") and path.stem in ("train", "test")
+            wanted = path.match(f"{domain}/data/multi/??/*.txt") and path.stem in SPLITS
             if wanted and (file := archive.extractfile(member)):
                 lang, split = path.parent.name, path.stem
                 pairs = (line.split("\t") for line in file.read().decode().splitlines())
@@ -95,12 +104,49 @@ def convert_geo_paper(files: Sequence[Path], output: Path) -> None:
                 write_questions(output / split / f"{lang}.jsonl", rows)
 
 
+def convert_geo_xsemplr(files: Sequence[Path], output: Path) -> None:
+    for file in files[1:]:
+        rows = (
+            {"text": text, "form": record["mr"]["funql"], "lang": lang, "id": f"{file.stem}{n}"}
+            for n, record in enumerate(json.loads(file.read_bytes()), 1)
+            for lang, text in record["question"].items()
+        )
+        write_questions(output / file.stem / "questions.jsonl", rows)
+    names = []
+    with zipfile.ZipFile(files[0]) as archive:
+        for member in sorted(archive.namelist()):
+            if named := re.fullmatch(r"geo880_tree/geoquery/geoFunql-(\w+)\.init\.corpus", member):
+                pattern = r"(?m)^nl:(.*?)\s+mrl:\s+productions:\s+\*n:(\w+) -> \(\{ ' (.*?) ' \}\)"
+                names += [
+                    (name, f"'{constant}'", named[1], FUNQL_TYPES.get(kind, ""))
+                    for name, kind, constant in re.findall(pattern, archive.read(member).decode())
+                    if kind != "Num"
+                ]
+    with (output / "lexicon.tsv").open("w", encoding="utf-8", newline="") as table:
+        csv.writer(table, delimiter="\t").writerows([("name", "constant", "lang", "type"), *names])
+
+
+def convert_mtop(files: Sequence[Path], output: Path) -> None:
+    """The training file is not among these, so the test file trains and the dev file tests."""
+    for file in files:
+        rows = (
+            {"text": text, "form": record["mr"]["slot_intent"][lang], "lang": lang}
+            for record in json.loads(file.read_bytes())
+            for lang, text in record["question"].items()
+        )
+        split = {"test": "train", "dev": "test"}[file.stem]
+        write_questions(output / split / "questions.jsonl", rows)
+
+
 CONVERTERS = {
     "ud": convert_ud,
     "bundle-train": convert_bundle,
     "bundle-test": convert_bundle,
     "geo-funql": convert_geo_funql,
-    "geo-paper": convert_geo_paper,
+    "geo-paper": partial(convert_paper, "geoqueries"),
+    "atis-paper": partial(convert_paper, "atis"),
+    "geo-xsemplr": convert_geo_xsemplr,
+    "mtop": convert_mtop,
 }
 
 

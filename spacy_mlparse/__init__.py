@@ -8,5 +8,6 @@ from .lemmatization import pipe as _lemmatization_pipe  # noqa: F401
 from .pretrained import load
 from .segmentation import pipe as _segmentation_pipe  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
+from .semantic.nodes import Node
 
-__all__ = ["MLParseError", "load"]
+__all__ = ["MLParseError", "Node", "load"]

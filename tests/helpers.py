@@ -59,6 +59,7 @@ SMALL = {
         "encoder.width": 64,
         "encoder.dropout": 0.0,
     },
+    "sem-transformer": {"embed_width": 24, "width": 32, "encoder.get_spans.size": MOST_PIECES - 2},
     "sem-paper": {"embed_width": 24, "width": 32, "encoder.embed_width": 24, "encoder.width": 32},
 }
 

@@ -2,11 +2,12 @@ import json
 from typing import Annotated
 
 import typer
+from spacy.cli._util import import_code
 from wasabi import table
 
 from ..core.corpus import find_sources
 from ..corpora import evaluate_files
-from .options import GpuId, Model, load_model, use_gpu
+from .options import Code, GpuId, Model, load_model, use_gpu
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
@@ -22,10 +23,12 @@ def evaluate(
         bool, typer.Option("--multi-source", help="Parse questions that share an id together.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
+    code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline by language: CoNLL 2018 scores on trees, and exact match on forms."""
     sources = find_sources(files)
+    import_code(code)
     use_gpu(gpu_id)
     scores = evaluate_files(load_model(model), sources, raw=raw, multi_source=multi_source)
     if as_json:

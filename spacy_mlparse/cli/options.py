@@ -18,6 +18,12 @@ Model = Annotated[
     typer.Option(help="A trained pipeline's folder or package name. By default, the bundled one."),
 ]
 GpuId = Annotated[int, typer.Option(help="The GPU to use; -1 for the CPU.")]
+Code = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True, dir_okay=False, help="A Python file that registers a notation or a component."
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write; - for standard output.")

@@ -2,13 +2,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from spacy.cli._util import import_code
 from tqdm import tqdm
 
 from ..core.corpus import find_sources
 from ..core.files import STDIO
 from ..streams.reading import InputFormat, input_format, parse_records, read_records
 from ..streams.writing import OutputFormat, output_format, write_records
-from .options import Force, GpuId, Model, Output, load_model, protect_inputs, use_gpu
+from .options import Code, Force, GpuId, Model, Output, load_model, protect_inputs, use_gpu
 
 
 def parse(
@@ -32,11 +33,13 @@ def parse(
     ] = False,
     workers: Annotated[int, typer.Option(min=1, help="The number of processes.")] = 1,
     force: Force = False,
+    code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Parse text, CoNLL-U, JSON Lines or DocBins, as a stream."""
     sources = find_sources(files or str(STDIO), default_lang=lang)
     protect_inputs(output, [source.path for source in sources], force=force)
+    import_code(code)
     use_gpu(gpu_id)
     nlp = load_model(model)
     formats = [from_format or input_format(source.path, nlp) for source in sources]

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.cli._util import parse_config_overrides
+from spacy.cli._util import import_code, parse_config_overrides
 
 from ..core.corpus import find_sources
 from ..core.errors import MLParseError
@@ -11,7 +11,7 @@ from ..core.presets import PRESETS
 from ..training import loop
 from ..training.config import make_config
 from ..training.saving import MODEL_BEST
-from .options import Force, GpuId, use_gpu
+from .options import Code, Force, GpuId, use_gpu
 
 FILES = "[LANG=]FILE"
 
@@ -31,11 +31,15 @@ def train(
         float | None, typer.Option(help="Train this long, with the schedule fitted to it.")
     ] = None,
     init: Annotated[Path | None, typer.Option(help="A trained pipeline to start from.")] = None,
+    lexicon: Annotated[
+        Path | None, typer.Option(help="For questions: a table of names and their constants.")
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on from OUT's checkpoint.")
     ] = False,
     force: Force = False,
     seed: Annotated[int | None, typer.Option(help="The random seed.")] = None,
+    code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Train a parser; the annotation picks which. --section.key VALUE overrides a setting."""
@@ -50,9 +54,15 @@ def train(
     overrides = parse_config_overrides(list(context.args))
     if seed is not None:
         overrides["system.seed"] = seed
+    import_code(code)
     use_gpu(gpu_id)
     made = make_config(
-        config, train=find_sources(train), dev=find_sources(dev), init=init, overrides=overrides
+        config,
+        train=find_sources(train),
+        dev=find_sources(dev),
+        init=init,
+        lexicon=lexicon,
+        overrides=overrides,
     )
     run = loop.train(made, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id)
     summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"

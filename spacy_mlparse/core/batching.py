@@ -14,6 +14,7 @@ from .errors import MLParseError
 from .languages import example_lang
 
 Batcher = Callable[[Iterable[Example]], Iterator[list[Example]]]
+Measure = Callable[[Example], int]
 
 # Examples are sorted by length within pools of about this many batches.
 POOL_BATCHES = 30
@@ -26,21 +27,21 @@ def _by_language(examples: Iterable[Example]) -> dict[str, list[Example]]:
     return dict(sorted(groups.items()))
 
 
-def _words(examples: Iterable[Example]) -> int:
-    return sum(len(example.reference) for example in examples)
-
-
 @registry.batchers("spacy_mlparse.BalancedBatcher.v1")
 def balanced_batcher(words: int, balance: float) -> Batcher:
+    return batch_by_size(words, balance, lambda example: len(example.reference), lambda _: 0)
+
+
+def batch_by_size(words: int, balance: float, size_of: Measure, shelf_of: Measure) -> Batcher:
     """Batches of about `words` words, of like length and mixed languages.
 
     A language's share of an epoch follows its size to the power of 1 - `balance`: 0 keeps the
-    sizes as they are, and 1 makes all languages equal.
+    sizes as they are, and 1 makes all languages equal. Examples of one shelf go together.
     """
 
     def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
         groups = list(_by_language(examples).values())
-        sizes = [max(1, _words(group)) for group in groups]
+        sizes = [max(1, sum(map(size_of, group))) for group in groups]
         scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
         epoch: list[Example] = []
         for group, size in zip(groups, sizes, strict=True):
@@ -49,8 +50,10 @@ def balanced_batcher(words: int, balance: float) -> Batcher:
         random.shuffle(epoch)
         batches = [
             found
-            for pool in _fill(epoch, words * POOL_BATCHES)
-            for found in _fill(sorted(pool, key=lambda example: len(example.reference)), words)
+            for pool in _fill(epoch, words * POOL_BATCHES, size_of)
+            for found in _fill(
+                sorted(pool, key=lambda eg: (shelf_of(eg), size_of(eg))), words, size_of
+            )
         ]
         random.shuffle(batches)
         yield from batches
@@ -58,10 +61,10 @@ def balanced_batcher(words: int, balance: float) -> Batcher:
     return batch
 
 
-def _fill(examples: list[Example], words: int) -> Iterator[list[Example]]:
+def _fill(examples: list[Example], words: int, size_of: Measure) -> Iterator[list[Example]]:
     start = filled = 0
     for end, example in enumerate(examples, 1):
-        filled += len(example.reference)
+        filled += size_of(example)
         if filled >= words or end == len(examples):
             yield examples[start:end]
             start, filled = end, 0

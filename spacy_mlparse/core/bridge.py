@@ -10,7 +10,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, cast
 
@@ -128,8 +128,8 @@ class NetworkShim(Shim):
     def predicting(self) -> Iterator[Any]:
         """The network to predict with. In reduced precision it is a copy, converted only once."""
         network = self.network
-        with self.autocast():
-            if torch.is_autocast_enabled(device_of(network).type):
+        with self.autocast() if network.predicts_reduced else nullcontext():
+            if network.predicts_reduced and torch.is_autocast_enabled(device_of(network).type):
                 network = self._reduced = self._reduced or _in_bfloat16(network)
             with torch.inference_mode():
                 yield network

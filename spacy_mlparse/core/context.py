@@ -28,14 +28,19 @@ class Place(NamedTuple):
     forms: list[str]
     doc: int
     tokens: list[int]
+    spaces: list[bool] | None = None
+
+
+def is_listener(encoder: Model) -> bool:
+    return any(node.name.endswith("listener") for node in encoder.walk())
 
 
 def encode_words(
     encoder: Model, docs: Sequence[Doc], places: Sequence[Place], *, is_train: bool
 ) -> tuple[Sequence[Tensor], Callable[[], None]]:
     """[words, width] for each sentence, and a callback that passes their gradients on."""
-    if not any(node.name.endswith("listener") for node in encoder.walk()):
-        docs = [Doc(docs[0].vocab, words=place.forms) for place in places]
+    if not is_listener(encoder):
+        docs = [Doc(docs[0].vocab, words=place.forms, spaces=place.spaces) for place in places]
         places = [Place(p.forms, n, list(range(len(p.forms)))) for n, p in enumerate(places)]
     arrays, backprop = encoder(docs, is_train)
     sizes = [len(array) for array in arrays]

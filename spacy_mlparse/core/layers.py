@@ -48,6 +48,17 @@ class Linear(nn.Linear):
         self.bias[new] = self.bias[known].mean() - 1
 
 
+class QuickDropout(nn.Dropout):
+    """Draws 16 bits for each value, 64 at a time, as a CPU's generator is slow."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or not 0 < self.p < 1 or input.device.type != "cpu":
+            return super().forward(input)
+        bits = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
+        return input * ((draws >= int(self.p * 2**16) - 2**15).to(input.dtype) / (1 - self.p))
+
+
 class BiLSTM(nn.LSTM):
     """One layer in both directions, with no biases. Time is the first dimension."""
 

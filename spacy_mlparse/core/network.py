@@ -23,6 +23,9 @@ class Network(nn.Module):
     a grown one's.
     """
 
+    # False where reduced precision pays only in training.
+    predicts_reduced = True
+
     def __init__(self, inventory: Mapping[str, Any]) -> None:
         super().__init__()
         self.inventory = inventory

@@ -1,5 +1,7 @@
 """Questions with forms, as Docs and training examples."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
@@ -7,13 +9,20 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
+from ..core.batching import Batcher, batch_by_size
 from ..core.corpus import Paths, Reader, Source, make_reader, read_docbin
 from ..core.errors import MLParseError, located
+from ..core.extensions import text_of
 from ..core.files import extension
 from ..core.pipe import network_pipes
-from .forms import Node, read_form, recognize_notation
+from .forms import read_form, recognize_notation
+from .nodes import Node
+from .pointer.pieces import keys_of
 from .rows import Row, read_rows
 from .view import check_translations
+
+# Questions within this ratio of length share a batch, so that little of it is padding.
+LENGTH_CLASS_RATIO = 1.7
 
 
 def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
@@ -61,7 +70,9 @@ def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = Fal
     for place, doc in placed:
         if not doc.text.strip() or not doc._.logical_form:
             raise MLParseError(f"{place}: each example needs both a question and a form.")
-    notation = recognize_notation(doc._.logical_form for _, doc in placed)
+    settings = (getattr(pipe, "notation", None) for pipe in network_pipes(nlp).values())
+    forms = (doc._.logical_form for _, doc in placed)
+    notation = recognize_notation(forms, next(filter(None, settings), None))
     first_of_id: dict[str, tuple[str, Node]] = {}
     for place, doc in placed:
         with located(place):
@@ -120,3 +131,17 @@ def create_reader(train: Paths, dev: Paths, part: str, holdout: float) -> Reader
         group_of=_group_of,
         make_examples=for_pipeline,
     )
+
+
+def _symbols_in(example: Example) -> int:
+    return len(re.findall(r"[^\s(),\[\]]+", example.reference._.logical_form or "")) or 1
+
+
+def _length_class(example: Example) -> int:
+    return int(math.log(1 + len(keys_of(text_of(example.reference))), LENGTH_CLASS_RATIO))
+
+
+@registry.batchers("spacy_mlparse.QuestionBatcher.v1")
+def question_batcher(words: int, balance: float) -> Batcher:
+    """Counts the words of forms, which are most of the work. A question may have no spaces."""
+    return batch_by_size(words, balance, _symbols_in, _length_class)

@@ -1,61 +1,55 @@
-"""Logical forms as trees, and the notations in which they are written."""
+"""The notations in which logical forms are written."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Protocol
+
+from spacy.util import registry
 
 from ..core.errors import MLParseError
+from .nodes import Node
 
 MOST_SUBTREES = 100
 MOST_ARGUMENTS = 100
-
-
-@dataclass(frozen=True)
-class Node:
-    """A function with its arguments, or a leaf. `is_call` tells `f()` from `f`.
-
-    A label is as written, with any quotes. A bare list or tuple has the label "".
-    """
-
-    label: str
-    children: tuple["Node", ...] = ()
-    is_call: bool = False
-
-    def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-
-def in_canonical_order(node: Node, commutative: Collection[str]) -> Node:
-    children = [in_canonical_order(child, commutative) for child in node.children]
-    if node.label in commutative:
-        children.sort(key=repr)
-    return Node(node.label, tuple(children), node.is_call)
-
 
 # A quote opens a string only at the start of a token, so o'hare and x' are plain symbols.
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
 
-class Notation:
+class Notation(Protocol):
+    """What a user's own notation must offer too. `read` raises a ValueError for a bad form."""
+
+    def read(self, form: str) -> Node: ...
+
+    def write(self, node: Node) -> str: ...
+
+
+class Bracketed:
+    """Checks a form's brackets and size before it is read."""
+
     token_pattern: re.Pattern[str]
+    brackets = ("(", ")")
 
     def read(self, form: str) -> Node:
         tokens = self.token_pattern.findall(form)
+        opening, closing = self.brackets
         depth = 0
         for token in tokens:
-            depth += (token == "(") - (token == ")")
+            depth += (token == opening) - (token == closing)
             if depth < 0:
                 raise MLParseError(f"The form {form[:80]!r} closes a bracket that is not open.")
         if depth:
             raise MLParseError(f"The form {form[:80]!r} leaves {depth} bracket(s) open.")
         if not tokens:
             raise MLParseError("The form is empty.")
-        if tokens.count("(") >= MOST_SUBTREES:
+        if tokens.count(opening) >= MOST_SUBTREES:
             raise MLParseError(f"A form may have at most {MOST_SUBTREES - 1} pairs of brackets.")
-        tree = self._read_tokens(tokens[::-1])
+        stack = tokens[::-1]
+        tree = self._read_tokens(stack)
+        if stack:
+            raise MLParseError(f"Expected the end of the form, but found {stack[-1]!r}.")
         if any(len(node.children) > MOST_ARGUMENTS for node in tree.walk()):
             raise MLParseError(f"A function may have at most {MOST_ARGUMENTS} arguments.")
         return tree
@@ -64,12 +58,9 @@ class Notation:
         """Read balanced tokens, of which the first is on top of the stack."""
         raise NotImplementedError
 
-    def write(self, node: Node) -> str:
-        raise NotImplementedError
-
 
 @dataclass(frozen=True)
-class Calls(Notation):
+class Calls(Bracketed):
     """Function calls, as in FunQL: `answer(city(cityid('austin', _)))`."""
 
     comma: str
@@ -78,12 +69,6 @@ class Calls(Notation):
     token_pattern = re.compile(rf"(?:{_QUOTED})(?![^\s(),])|[(),]|[^\s(),]+")
 
     def _read_tokens(self, stack: list[str]) -> Node:
-        tree = self._read_term(stack)
-        if stack:
-            raise MLParseError(f"Expected the end of the form, but found {stack[-1]!r}.")
-        return tree
-
-    def _read_term(self, stack: list[str]) -> Node:
         if stack[-1] in (",", ")"):
             raise MLParseError(f"Expected a function or a value, but found {stack[-1]!r}.")
         label = "" if stack[-1] == "(" else stack.pop()
@@ -94,7 +79,7 @@ class Calls(Notation):
         while stack[-1] != ")":
             if children and (found := stack.pop()) != ",":
                 raise MLParseError(f"Expected a comma between arguments, but found {found!r}.")
-            children.append(self._read_term(stack))
+            children.append(self._read_tokens(stack))
         stack.pop()
         return Node(label, tuple(children), is_call=True)
 
@@ -107,7 +92,7 @@ class Calls(Notation):
 
 
 @dataclass(frozen=True)
-class SExpressions(Notation):
+class SExpressions(Bracketed):
     """S-expressions, as in `(lambda $0 e (city $0))`. A `bare` one lacks the outer brackets."""
 
     padding: str
@@ -143,8 +128,36 @@ class SExpressions(Notation):
         return f"({self.padding}{' '.join(self._write_items(node))}{self.padding})"
 
 
-# Saved models and Docs refer to these names.
+@dataclass(frozen=True)
+class Top(Bracketed):
+    """Intents and slots, as in `[IN:CALL [SL:CONTACT my aunt ] ]`. A run of words is one leaf."""
+
+    padding: str
+    brackets = ("[", "]")
+    token_pattern = re.compile(r"[\[\]]|[^\s\[\]]+")
+
+    def _read_tokens(self, stack: list[str]) -> Node:
+        if (found := stack.pop()) != "[" or (found := stack.pop()) in self.brackets:
+            raise MLParseError(f"Expected a bracket and a label, as in [IN:X, but found {found!r}.")
+        children = []
+        while stack[-1] != "]":
+            words = []
+            while stack[-1] not in self.brackets:
+                words.append(stack.pop())
+            children.append(Node(" ".join(words)) if words else self._read_tokens(stack))
+        stack.pop()
+        return Node(found, tuple(children), is_call=True)
+
+    def write(self, node: Node) -> str:
+        if not node.is_call:
+            return node.label
+        return f"[{' '.join([node.label, *map(self.write, node.children)])}{self.padding}]"
+
+
+# Saved models and Docs refer to these names. Of those that fit equally well, the first is taken.
 NOTATIONS: dict[str, Notation] = {
+    "top": Top(" "),
+    "top-tight": Top(""),
     "calls": Calls(", "),
     "calls-tight": Calls(","),
     "calls-padded": Calls(" , ", " ( ", " )"),
@@ -153,17 +166,50 @@ NOTATIONS: dict[str, Notation] = {
     "sexpr-bare": SExpressions("", bare=True),
     "sexpr-bare-padded": SExpressions(" ", bare=True),
 }
+FAMILIES = ("calls", "sexpr", "top")
+
+
+@cache
+def get_notation(name: str) -> Notation:
+    if name in NOTATIONS:
+        return NOTATIONS[name]
+    if not registry.has("misc", name):
+        raise MLParseError(
+            f"There is no notation {name!r}. Choose from {', '.join(FAMILIES)}, or import the "
+            "code that puts it in spacy.registry.misc (on the command line, with --code)."
+        )
+    return registry.get("misc", name)()
 
 
 @lru_cache(maxsize=2**14)
 def read_form(notation: str, form: str) -> Node:
-    return NOTATIONS[notation].read(form)
+    reader = get_notation(notation)
+    try:
+        return reader.read(form)
+    except ValueError as error:
+        raise MLParseError(str(error)) from None
 
 
-def recognize_notation(forms: Iterable[str]) -> str:
-    """Of the notations that read nearly all forms, the one that writes most back just as given."""
+def reads_back(notation: str, tree: Node) -> bool:
+    """Whether the notation can write this tree."""
+    try:
+        return read_form(notation, get_notation(notation).write(tree)) == tree
+    except MLParseError:
+        return False
+
+
+def recognize_notation(forms: Iterable[str], setting: str | None = None) -> str:
+    """Of the notations that read nearly all forms, the one that writes most back just as given.
+
+    A `setting` that names a family leaves only the spacing to be recognised.
+    """
+    if setting is not None and setting not in FAMILIES:
+        return setting
     sample = list(dict.fromkeys(forms))
     sample = sample[:: len(sample) // 200 + 1]
+    # S-expressions without their outer brackets would read any such tree as a flat list.
+    if setting is None and sum(bool(re.match(r"\[\w+:", f)) for f in sample) * 2 > len(sample):
+        setting = "top"
 
     def fit(name: str) -> tuple[bool, int]:
         exact = readable = 0
@@ -176,4 +222,4 @@ def recognize_notation(forms: Iterable[str]) -> str:
         # A few bad rows must not change the choice: they are to be reported, not reinterpreted.
         return readable * 10 >= len(sample) * 9, exact
 
-    return max(NOTATIONS, key=fit)
+    return max((name for name in NOTATIONS if name.startswith(setting or "")), key=fit)

@@ -1,4 +1,4 @@
-"""The languages, words and symbols that size a semantic network."""
+"""The languages, words and symbols that size the tree decoder's network, and training items."""
 
 import unicodedata
 from collections import Counter
@@ -13,11 +13,21 @@ from .steps import count_waves, symbol_of
 Sources = Mapping[str, str]
 
 
+class Entity(NamedTuple):
+    """One of `doc.ents`, by its characters in the question."""
+
+    start: int
+    end: int
+    label: str
+    constant: str | None
+
+
 class Item(NamedTuple):
     """What the network learns from."""
 
     sources: Sources
     form: str
+    entities: Sequence[Entity] = ()  # In the first source.
 
 
 class Inventory(TypedDict):
@@ -39,9 +49,11 @@ def split_words(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text.lower()).split()
 
 
-def extend_inventory(known: Mapping[str, Any] | None, items: Sequence[Item]) -> Inventory:
+def extend_inventory(
+    known: Mapping[str, Any] | None, items: Sequence[Item], notation: str | None
+) -> Inventory:
     known = known or empty_inventory()
-    notation = known["notation"] or recognize_notation(item.form for item in items)
+    notation = known["notation"] or recognize_notation((item.form for item in items), notation)
     trees = [read_form(notation, form) for form in {item.form for item in items}]
     counts: dict[str, Counter[str]] = {}
     for item in items:

@@ -12,19 +12,26 @@ from spacy.util import registry
 from ..core.errors import MLParseError
 from ..core.languages import example_lang
 from ..core.scores import overall_scores
-from .forms import in_canonical_order, read_form, recognize_notation
+from .forms import read_form, recognize_notation
+from .matching import canonical
 from .view import check_translations
 
 COMMUTATIVE = ("and", "or")
 
 
-def forms_match(gold: str, found: str, notation: str, commutative: Collection[str]) -> bool:
-    """Equal trees, but for the order under commutative operators. Variables are not renamed."""
+def forms_match(
+    gold: str,
+    found: str,
+    notation: str,
+    commutative: Collection[str],
+    rename_variables: bool = False,
+) -> bool:
     try:
         trees = [read_form(notation, form) for form in (gold, found)]
     except MLParseError:
         return False  # A form in another notation than the parser's is one that it cannot give.
-    return in_canonical_order(trees[0], commutative) == in_canonical_order(trees[1], commutative)
+    first, second = (canonical(t, commutative, rename_variables=rename_variables) for t in trees)
+    return first == second
 
 
 def score_examples(
@@ -32,6 +39,7 @@ def score_examples(
     *,
     main_lang: str | None = None,
     commutative: Collection[str] = COMMUTATIVE,
+    rename_variables: bool = False,
     **_: Any,
 ) -> dict[str, Any]:
     """A multi-source example counts under its languages joined, such as "de+en"."""
@@ -43,7 +51,9 @@ def score_examples(
         languages = {example_lang(example), *check_translations(predicted._.ml_translations)}
         found = predicted._.logical_form
         notation = predicted._.ml_notation or recognize_notation([gold])
-        matched = found is not None and forms_match(gold, found, notation, commutative)
+        matched = found is not None and forms_match(
+            gold, found, notation, commutative, rename_variables
+        )
         outcomes["+".join(sorted(languages))].append(matched)
     per_lang = {lang: {"exact_match": fmean(matches)} for lang, matches in outcomes.items()}
     return {
@@ -53,5 +63,12 @@ def score_examples(
 
 
 @registry.scorers("spacy_mlparse.ExactMatchScorer.v1")
-def create_scorer(main_lang: str | None, commutative: list[str]) -> Callable[..., dict[str, Any]]:
-    return partial(score_examples, main_lang=main_lang, commutative=commutative)
+def create_scorer(
+    main_lang: str | None, commutative: list[str], rename_variables: bool = False
+) -> Callable[..., dict[str, Any]]:
+    return partial(
+        score_examples,
+        main_lang=main_lang,
+        commutative=commutative,
+        rename_variables=rename_variables,
+    )

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.network import look_up
-from .forms import MOST_ARGUMENTS, Node
+from .forms import MOST_ARGUMENTS
+from .nodes import Node
 
 END, SUBTREE, START_TREE, START_SUBTREE, RESERVED = range(5)
 CALL, LEAF = "call:", "leaf:"

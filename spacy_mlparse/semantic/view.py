@@ -1,32 +1,40 @@
-"""The Doc extensions of the semantic parser. They store only plain values, so they travel."""
+"""The extensions of the semantic parser. They store only plain values, so they travel."""
 
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..core.codes import normalize_lang
 from ..core.errors import MLParseError
-from ..core.extensions import extension_key
-from .forms import NOTATIONS, Node, read_form, recognize_notation
+from .forms import get_notation, read_form, recognize_notation
+from .inventory import Entity
+from .nodes import Candidate, Node
 
 
-def _get_forms(doc: Doc) -> list[dict[str, Any]]:
-    return list(doc.user_data.get(extension_key("logical_forms"), ()))
+def _forms_key(holder: Doc | Span) -> Any:
+    return holder._._get_key("logical_forms")
 
 
-def _get_tree(doc: Doc) -> Node | None:
-    form = doc._.logical_form
+def _get_forms(holder: Doc | Span) -> list[dict[str, Any]]:
+    return list(holder.doc.user_data.get(_forms_key(holder), ()))
+
+
+def _get_tree(holder: Doc | Span) -> Node | None:
+    form = holder._.logical_form
     if form is None:
         return None
-    return read_form(doc._.ml_notation or recognize_notation([form]), form)
+    return read_form(holder._.ml_notation or recognize_notation([form]), form)
 
 
-for _name in ("logical_form", "logical_form_prob", "ml_translations", "ml_notation", "ml_id"):
+for _name in ("ml_translations", "ml_id"):
     Doc.set_extension(_name, default=None, force=True)
-Doc.set_extension("logical_forms", getter=_get_forms, force=True)
-Doc.set_extension("logical_tree", getter=_get_tree, force=True)
+for _holder in (Doc, Span):
+    for _name in ("logical_form", "logical_form_prob", "ml_notation"):
+        _holder.set_extension(_name, default=None, force=True)
+    _holder.set_extension("logical_forms", getter=_get_forms, force=True)
+    _holder.set_extension("logical_tree", getter=_get_tree, force=True)
 
 
 def check_translations(translations: object) -> dict[str, str]:
@@ -42,12 +50,37 @@ def check_translations(translations: object) -> dict[str, str]:
     return {normalize_lang(code): text for code, text in translations.items() if text.strip()}
 
 
-def write_forms(doc: Doc, candidates: Iterable[tuple[Node, float]], notation: str) -> None:
-    """Set the results from trees and their log-probabilities, best first."""
+def parsed_sentences(doc: Doc) -> list[Span]:
+    """The sentences that were parsed by themselves."""
+    if not doc.has_annotation("SENT_START") or doc._.ml_notation is None:
+        return []
+    return [sentence for sentence in doc.sents if sentence._.ml_notation is not None]
+
+
+def entities_in(holder: Doc | Span) -> list[Entity]:
+    """An entity's constant is its id from an EntityRuler, or else from an EntityLinker."""
+    offset = holder.start_char if isinstance(holder, Span) else 0
+    return [
+        Entity(
+            entity.start_char - offset,
+            entity.end_char - offset,
+            entity.label_,
+            entity.id_ or (entity.kb_id_ if entity.kb_id_ != "NIL" else "") or None,
+        )
+        for entity in holder.ents
+    ]
+
+
+def write_forms(
+    holder: Doc | Span, candidates: Iterable[Candidate], notation: str, threshold: float = 0.0
+) -> None:
+    """Set the results from candidates, best first. Below the threshold there is no form."""
     probs: dict[str, float] = {}
     for tree, log_prob in candidates:
-        probs.setdefault(NOTATIONS[notation].write(tree), math.exp(log_prob))
-    doc._.logical_form, doc._.logical_form_prob = next(iter(probs.items()), (None, None))
-    doc._.ml_notation = notation
+        probs.setdefault(get_notation(notation).write(tree), math.exp(log_prob))
+    form, prob = next(iter(probs.items()), (None, None))
+    extensions = holder._
+    extensions.logical_form = None if prob is None or prob < threshold else form
+    extensions.logical_form_prob, extensions.ml_notation = prob, notation
     forms = [{"form": form, "prob": prob} for form, prob in probs.items()]
-    doc.user_data[extension_key("logical_forms")] = forms
+    holder.doc.user_data[_forms_key(holder)] = forms

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from itertools import count
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..core.files import extension, write_whole
 from ..dependency.conllu import format_sentence, one_line
 from ..dependency.sentence import Sentence
 from ..dependency.view import WordView, word_record
+from ..semantic import view as forms
 from .reading import FORMAT_OF_EXTENSION, InputFormat, Record, gives_trees
 
 
@@ -48,11 +49,10 @@ def write_records(records: Iterable[Record], path: Path, target_format: OutputFo
 def _as_conllu(records: Iterable[Record]) -> Iterator[str]:
     sent_ids = count(1)
     for doc, _ in records:
-        # A form belongs to the whole Doc, and is written above its first sentence.
-        form = doc._.logical_form
-        for sentence in WordView(doc).read():
+        # A form of the whole Doc is written above its first sentence.
+        own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
+        for sentence, form in zip(WordView(doc).read(), chain(own, repeat(None)), strict=False):
             yield format_sentence(sentence, next(sent_ids), {"logical_form": form} if form else {})
-            form = None
 
 
 def _parsed_sentences(doc: Doc) -> list[Sentence]:
@@ -74,6 +74,11 @@ def _as_jsonl(records: Iterable[Record]) -> Iterator[str]:
             row["form"] = doc._.logical_form
         if doc._.logical_form_prob is not None:
             row["form_prob"] = doc._.logical_form_prob
+        if spans := forms.parsed_sentences(doc):
+            row["forms"] = [
+                {"text": s.text, "form": s._.logical_form, "form_prob": s._.logical_form_prob}
+                for s in spans
+            ]
         if sentences := _parsed_sentences(doc):
             row["sentences"] = [
                 {"text": s.text, "words": [word_record(*pair) for pair in enumerate(s.words, 1)]}
@@ -93,8 +98,9 @@ def _as_table(records: Iterable[Record]) -> Iterator[str]:
     header = ("id", "form", "upos", "head", "deprel")
     for doc, _ in records:
         yield _printable(doc.text) + "\n"
-        if doc._.logical_form is not None:
-            yield f"  => {_printable(doc._.logical_form)}\n"
+        for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
+            if form is not None:
+                yield f"  => {_printable(form)}\n"
         for sentence in _parsed_sentences(doc):
             words = [word_record(*pair) for pair in enumerate(sentence.words, 1)]
             rows = [

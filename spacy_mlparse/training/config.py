@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import spacy
-from spacy.util import load_config
+from spacy.util import dict_to_dot, dot_to_dict, load_config
 from spacy.vocab import Vocab
 from thinc.api import Config
 
@@ -14,13 +14,15 @@ from ..core.codes import NO_LANGUAGE
 from ..core.corpus import Source
 from ..core.errors import MLParseError
 from ..core.presets import PRESETS, default_settings
-from ..corpora import DEPPARSER, LEMMATIZER, SEGMENTER, parser_for_all
+from ..corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
 from ..dependency.corpus import has_real_spaces, read_treebank
 
 # These presets get a segmenter and a lemmatizer, which learn from these shares of the batches.
 PRESETS_WITH_COMPANIONS = ("dep", "dep-transformer")
 COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
+# A run may be resumed with other values of these, for instance to lengthen it.
+MAY_CHANGE = [f"training.{n}" for n in ("max_steps", "max_epochs", "patience", "eval_frequency")]
 
 
 def make_config(
@@ -30,6 +32,7 @@ def make_config(
     dev: Sequence[Source],
     init: Path | None,
     overrides: Mapping[str, Any],
+    lexicon: Path | None = None,
 ) -> Config:
     kind = parser_for_all([*train, *dev])
     choice = preset_or_path or ("dep" if kind == DEPPARSER else "sem")
@@ -51,6 +54,10 @@ def make_config(
             _grow_from(earlier, str(init), config, learner)
     elif choice in PRESETS:
         config["nlp"]["lang"] = _pipeline_lang(train)
+    if lexicon is not None:
+        if SEMPARSER not in learners:
+            raise MLParseError(f"--lexicon is for questions, but {train[0].path} is a treebank.")
+        _initial_settings(config, _factories(config)[SEMPARSER])["lexicon"] = str(lexicon)
     # spaCy's defaults are filled in first, so that any of its settings can be overridden.
     filled = load_config(spacy.language.DEFAULT_CONFIG_PATH).merge(config)
     for setting in overrides:
@@ -68,6 +75,30 @@ def with_companions(config: Config, wanted: Container[str]) -> Config:
             config["components"].pop(name, None)
             config["initialize"]["components"].pop(name, None)
     return config
+
+
+def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
+    """The config with which to resume a run, whose settings by dotted name were `earlier`."""
+    # A run that began without a segmenter or a lemmatizer goes on without.
+    config = with_companions(config, earlier["nlp.pipeline"])
+    now, marker = dict_to_dot(config.interpolate()), f"components.{SEMPARSER}.beam_width"
+    if marker not in now or marker in earlier or SEMPARSER not in earlier["nlp.pipeline"]:
+        return config
+    # It began when `sem` had the tree decoder. What is not overridden stays as that preset had it.
+    preset = dict_to_dot(load_config(PRESETS["sem"], interpolate=True))
+    kept = {key: value for key, value in earlier.items() if " " not in key}
+    return Config(
+        dot_to_dict(
+            {
+                **kept,
+                **{
+                    key: value
+                    for key, value in now.items()
+                    if key not in preset or value != preset[key] or key in MAY_CHANGE
+                },
+            }
+        )
+    )
 
 
 def _factories(config: Config) -> dict[str, str]:
@@ -110,8 +141,11 @@ def _grow_from(earlier: Config, folder: str, config: Config, kind: str) -> None:
     if _factories(earlier).get(kind) != name:
         raise MLParseError(f"The pipeline in {folder} has no {kind} component named {name}.")
     config["components"][name]["model"] = earlier["components"][name]["model"]
-    settings = config.setdefault("initialize", {}).setdefault("components", {})
-    settings.setdefault(name, {})["init_from"] = folder
+    _initial_settings(config, name)["init_from"] = folder
+
+
+def _initial_settings(config: Config, name: str) -> dict[str, Any]:
+    return config.setdefault("initialize", {}).setdefault("components", {}).setdefault(name, {})
 
 
 def _pipeline_lang(train: Sequence[Source]) -> str:

@@ -34,7 +34,7 @@ from ..core.errors import MLParseError
 from ..core.optimizers import TorchOptimizer
 from ..core.progress import announce_progress, measure_progress
 from ..core.update_rules import Progress
-from .config import with_companions
+from .config import MAY_CHANGE, as_it_began
 from .saving import (
     CHECKPOINT,
     MODEL_BEST,
@@ -46,9 +46,6 @@ from .saving import (
 )
 
 T = TypeVar("T")
-
-# A run may be resumed with other values of these, for instance to lengthen it.
-_MAY_CHANGE = ("max_steps", "max_epochs", "patience", "eval_frequency")
 
 
 def train(
@@ -72,9 +69,10 @@ def train(
 def _fixed_settings(config: Config) -> dict[str, Any]:
     """What a resumed run must share with the first: its settings, and the data in its files."""
     settings = dict_to_dot(config.interpolate())
-    for name in _MAY_CHANGE:
-        settings.pop(f"training.{name}", None)
-    for part in ("paths.train", "paths.dev"):
+    for name in MAY_CHANGE:
+        settings.pop(name, None)
+    lexicons = [k for k, v in settings.items() if k.endswith(".lexicon") and isinstance(v, str)]
+    for part in ("paths.train", "paths.dev", *lexicons):
         for source in find_sources(settings.get(part)):
             digest = hashlib.sha256(source.path.read_bytes()).hexdigest()
             settings[f"the checksum of {source.path}"] = digest[:16]
@@ -88,8 +86,7 @@ def _starting_point(
     if resume and (output / CHECKPOINT).exists():
         checkpoint = read_checkpoint(output / CHECKPOINT)
         earlier = checkpoint["run"]["settings"]
-        # A run that began without a segmenter or a lemmatizer goes on without.
-        continued = with_companions(config, earlier["nlp.pipeline"])
+        continued = as_it_began(config, earlier)
         settings = _fixed_settings(continued)
         changed = sorted(
             key for key in {*earlier, *settings} if earlier.get(key) != settings.get(key)

@@ -144,7 +144,8 @@ def test_an_empty_example_changes_no_gradient(preset):
     gradients = []
     for empties in (0, 2):
         nlp = small_pipeline(preset)
-        examples = tree_examples(nlp, "en", 3) if preset == "dep" else [question(nlp, "a", "f(a)")]
+        asked = [question(nlp, "to Rome", "f('Rome')")]
+        examples = tree_examples(nlp, "en", 3) if preset == "dep" else asked
         fit(nlp, examples, steps=0)
         nlp.update([question(nlp, "", "f(a)")] * empties + examples, sgd=False)
         gradients.append([p.grad for p in network_of(nlp).parameters()])
@@ -155,7 +156,7 @@ def test_an_empty_example_changes_no_gradient(preset):
 def test_a_loss_that_is_not_finite_stops_training():
     nlp = small_pipeline("sem")
     examples = [question(nlp, "a", "f(a)")]
-    network_of(fit(nlp, examples, steps=0)).output.of(0).w.bias.data.fill_(torch.nan)
+    network_of(fit(nlp, examples, steps=0)).decoder.symbols.bias.data.fill_(torch.nan)
     with pytest.raises(MLParseError, match="loss became nan"):
         nlp.update(examples)
 
@@ -165,7 +166,7 @@ def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
     examples = [question(nlp, "a", "f(a)")]
     network = network_of(fit(nlp, examples, steps=0))
     before = [parameter.clone() for parameter in network.parameters()]
-    network.output.of(0).w.bias.register_hook(lambda gradient: gradient * torch.inf)
+    network.decoder.symbols.bias.register_hook(lambda gradient: gradient * torch.inf)
     with pytest.warns(RuntimeWarning, match="skipped"):
         nlp.update(examples, sgd=adamw())
     torch.testing.assert_close(list(network.parameters()), before, atol=0, rtol=0)

@@ -34,6 +34,7 @@ def test_the_demo_runs_from_start_to_end_with_no_data(project, mirror):
     result = project("demo", "--vars.demo_minutes", "0.01")
     assert result.returncode == 0, result.stderr
     assert "exact_match" in result.stdout and "=>" in result.stdout
+    assert "Who won the football match yesterday?\n  I do not know." in result.stdout
     assert result.stdout.index("voisins") < result.stdout.index("exact_match")
     assert spacy.load(project.folder / "training/demo/model-best").pipe_names == [
         "ml_segmenter",

@@ -19,7 +19,7 @@ ITEMS = [
 def build(items=ITEMS, **model):
     nlp = small_pipeline("sem-paper", {"init_range": 0.5, **model})
     examples = []
-    for sources, form in items:
+    for sources, form, _ in items:
         (lang, text), *others = sources.items()
         examples.append(question(nlp, text, form, lang, **dict(others)))
     return fit(nlp, examples, steps=0), examples
@@ -96,7 +96,7 @@ def test_the_loss_and_its_gradients_follow_the_equations(variant):
     network = network_of(build(**VARIANTS[variant])[0])
     rows = [
         step_losses(network, reading, read_form(network.notation, form))
-        for sources, form in ITEMS
+        for sources, form, _ in ITEMS
         for reading in readings(network, sources)
     ]
     places = {place for row in rows for place in row}
@@ -116,7 +116,7 @@ def test_random_weights_give_well_formed_trees_with_their_true_probability(varia
         for parameter in network.parameters():
             parameter.uniform_(-0.5, 0.5)
         found = network.predict([item.sources for item in ITEMS])
-        for (sources, _), candidates in zip(ITEMS, found, strict=True):
+        for (sources, *_), candidates in zip(ITEMS, found, strict=True):
             best = candidates[0]
             assert best.log_prob == max(candidate.log_prob for candidate in candidates)
             written = NOTATIONS[network.notation].write(best.tree)
@@ -148,7 +148,7 @@ def test_an_idle_languages_encoder_does_not_drift():
 def test_a_warm_start_takes_what_the_paper_takes(combine, tmp_path):
     donors = []
     for lang, spread in (("en", 0.3), ("de", 0.4)):
-        items = [Item({lang: s.get(lang, "a")}, form) for s, form in ITEMS]
+        items = [Item({lang: s.get(lang, "a")}, form) for s, form, _ in ITEMS]
         monolingual = build(items, init_range=spread)[0]
         monolingual.to_disk(tmp_path / lang)
         donors.append(network_of(monolingual))

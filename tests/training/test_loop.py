@@ -28,10 +28,9 @@ def train(mlparse, tmp_path):
 @pytest.fixture(params=PRESETS)
 def preset(request, monkeypatch, tmp_path):
     """Each preset. A tiny transformer lies in a folder with the name of the real one."""
-    if request.param == "dep-transformer":
-        shutil.copytree(
-            request.getfixturevalue("tiny_bert"), tmp_path / "FacebookAI/xlm-roberta-base"
-        )
+    if request.param.endswith("transformer"):
+        name = spacy.util.load_config(PRESETS[request.param])["vars"]["transformer"]
+        shutil.copytree(request.getfixturevalue("tiny_bert"), tmp_path / name)
         monkeypatch.chdir(tmp_path)
     return request.param
 
@@ -143,12 +142,20 @@ def test_init_adds_a_language_characters_and_a_label(train, write, full_model, t
     assert [token.dep_ for token in doc] == ["nsubj", "ROOT", "obj", "punct"]
 
 
-def test_init_adds_a_language_and_a_symbol(train, write, sem_model, tmp_path):
-    data = write("fr.tsv", "Quel est le prix ?\tprice(dish('pizza'))\tfr\n")
-    train("out", "sem", "--init", sem_model, data=data)
+def test_init_adds_a_language_a_symbol_and_names_and_keeps_the_rest(
+    train, write, sem_model, tmp_path
+):
+    data = write("fr.tsv", "Quel est le prix de la pizza ?\tprice(dish('pizza'))\tfr\n" * 8)
+    names = write("names.tsv", "Knofi\tgarlic\n")
+    flags = ["--training.max_steps=80", "--training.max_epochs=0", "--training.eval_frequency=80"]
+    train("out", "sem", "--init", sem_model, "--lexicon", names, *flags, data=data)
     nlp = spacy.load(tmp_path / "out/model-best")
-    assert nlp.get_pipe("ml_semparser").languages[-1] == "fr"
-    assert nlp("Which soups contain garlic?")._.logical_form == "with(dishes(soup), 'garlic')"
+    assert (
+        nlp(make_doc(nlp, "Quel est le prix de la pizza ?", "fr"))._.logical_form
+        == "price(dish('pizza'))"
+    )
+    for text in ("Which soups contain garlic?", "Welche Suppen enthalten Knofi?"):
+        assert nlp(text)._.logical_form == "with(dishes(soup), 'garlic')"
 
 
 @pytest.mark.parametrize(
@@ -164,6 +171,7 @@ def test_init_adds_a_language_and_a_symbol(train, write, sem_model, tmp_path):
         (["--vars.main_lang=fi"], "`main_lang` is 'fi'"),
         (["--train", QUESTIONS / "test.tsv"], "one kind at a time"),
         (["--train", "missing.conllu"], "no file or folder missing.conllu"),
+        (["--lexicon", "names.tsv"], "--lexicon is for questions"),
         (["--config", "sem"], "data for ml_depparser"),
     ],
 )

@@ -1,1 +1,1 @@
-"""The semantic parser in plain PyTorch."""
+"""The paper's tree decoder and its encoders, in plain PyTorch."""

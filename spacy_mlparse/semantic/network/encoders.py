@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ...core.network import device_of, index_of, pad
 from ...core.recurrent import Bidirectional
+from ..design import EncoderDesign
 from ..inventory import Inventory, split_words
 from .cell import LSTMCell, Recurrence
 
@@ -137,17 +138,9 @@ def _pieces(word: str) -> tuple[tuple[str, ...], ...]:
 class NgramEncoder(nn.Module):
     """One BiLSTM for all languages: a language mark, then each word as a bag of its n-grams."""
 
-    def __init__(
-        self,
-        inventory: Inventory,
-        n_out: int,
-        *,
-        embed_width: int,
-        width: int,
-        word_dropout: float,
-        dropout: float,
-    ) -> None:
+    def __init__(self, inventory: Inventory, n_out: int, design: EncoderDesign) -> None:
         super().__init__()
+        embed_width, width, word_dropout, dropout, _ = design
         features = (f for word in inventory["words"] for piece in _pieces(word) for f in piece)
         self.index = index_of(dict.fromkeys(features))
         self.embed = nn.EmbeddingBag(len(self.index), embed_width, mode="sum")

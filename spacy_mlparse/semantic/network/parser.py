@@ -1,44 +1,28 @@
-"""The whole semantic network: encoders, the tree decoder, and the ways to combine sources."""
+"""The paper's whole network: encoders, the tree decoder, and the ways to combine sources."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...core.network import Network, PerLanguage, chunk_by_length, device_of, index_of, look_up
+from ..design import Design, EncoderDesign
 from ..forms import read_form
 from ..inventory import Inventory, Item, Sources
+from ..nodes import Candidate
 from ..steps import RESERVED, Steps, tree_to_steps
 from .attention import Memory, OutputLayer, attend, gather_sources
 from .decoder import State, TreeDecoder
-from .search import Candidate, greedy_search
+from .encoders import NgramEncoder
+from .search import greedy_search
 
-PARTS = ("decoder", "output")
-COMBINATIONS = ("ranking", "word", "sentence")
 CHARACTERS_AT_ONCE = 40_000
-
-Part = Callable[..., nn.Module]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The settings of `spacy_mlparse.SemanticParser.v1`; docs/semantic.md explains them."""
-
-    encoder: Part
-    combine: str
-    shared: Sequence[str]
-    embed_width: int
-    width: int
-    dropout: float
-    lstm_dropout: float
-    label_smoothing: float
-    loss_per_step: bool
-    init_range: float | None
 
 
 class SemanticNetwork(Network):
+    predicts_reduced = False
+
     def __init__(self, inventory: Inventory, *, design: Design) -> None:
         super().__init__(inventory)
         self.design = design
@@ -50,7 +34,10 @@ class SemanticNetwork(Network):
         self.most_waves = 2 * inventory["most_waves"] + 10
         self.per_slot = design.combine == "sentence"
         n_languages, n_symbols = len(self.languages), RESERVED + len(self.symbols)
-        self.encoder = design.encoder(inventory, design.width)
+        if isinstance(design.encoder, EncoderDesign):
+            self.encoder: nn.Module = NgramEncoder(inventory, design.width, design.encoder)
+        elif design.encoder is not None:
+            self.encoder = design.encoder(inventory, design.width)
         self.decoder = PerLanguage(
             lambda: TreeDecoder(
                 n_symbols=n_symbols,
@@ -72,9 +59,7 @@ class SemanticNetwork(Network):
             n_languages=n_languages,
             shared="output" in design.shared,
         )
-        if design.init_range is not None:
-            for parameter in self.parameters():
-                nn.init.uniform_(parameter, -design.init_range, design.init_range)
+        design.initialize(self)
         self._steps: dict[str, Steps] = {}
 
     def _readings(self, questions: Sequence[Sources]) -> list[tuple[int, Sources]]:

@@ -2,20 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..forms import MOST_ARGUMENTS, MOST_SUBTREES, Node
+from ..forms import MOST_ARGUMENTS, MOST_SUBTREES
+from ..nodes import Candidate
 from ..steps import CALL, END, LEAF, START_SUBTREE, START_TREE, SUBTREE, sequences_to_tree
 from .attention import rank_within
 from .decoder import State, TreeDecoder
-
-
-class Candidate(NamedTuple):
-    tree: Node
-    log_prob: float
 
 
 def greedy_search(

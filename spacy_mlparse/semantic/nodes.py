@@ -1,0 +1,96 @@
+"""A logical form as a tree: its values, its variables, and running it."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..core.errors import MLParseError
+
+QUANTIFIERS = ("lambda", "exists", "forall")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def quote_of(label: str) -> str:
+    return label[0] if len(label) > 1 and label[0] == label[-1] and label[0] in "'\"" else ""
+
+
+def unquoted(label: str) -> str:
+    return re.sub(r"""\\(['"\\])""", r"\1", label[1:-1]) if quote_of(label) else label
+
+
+def untyped(label: str) -> str:
+    """`$0` for `$0:e`."""
+    return label.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A function with its arguments, or a leaf. `is_call` tells `f()` from `f`.
+
+    A label is as written, with any quotes. A bare list or tuple has the label "".
+    """
+
+    label: str
+    children: tuple["Node", ...] = ()
+    is_call: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "children", tuple(self.children))
+        object.__setattr__(self, "is_call", self.is_call or bool(self.children))
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, as they are written."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def value(self) -> str | int | float:
+        """The label as a number if it is one, and otherwise without its quotes."""
+        if number := NUMBER.fullmatch(self.label):
+            return float(self.label) if number[1] else int(self.label)
+        return unquoted(self.label)
+
+    def evaluate(self, functions: Mapping[str, Any]) -> Any:
+        """Call `functions[label]` on the values of each node's arguments, from the leaves up.
+
+        Under a node that binds a variable, each subtree arrives as a function of that variable.
+        """
+        return _evaluate(self, functions, {})
+
+
+class Candidate(NamedTuple):
+    tree: Node
+    log_prob: float
+
+
+def bound_by(node: Node, scope: Collection[str]) -> str | None:
+    """The variable that a node binds, given those that are bound around it."""
+    if len(node.children) < 2 or (first := node.children[0]).is_call or quote_of(first.label):
+        return None
+    name = untyped(first.label)
+    is_quantifier = untyped(node.label).strip("_").lower() in QUANTIFIERS
+    has_sigil = name.startswith(("$", "?"))
+    if is_quantifier and has_sigil:
+        return name
+    if is_quantifier or (has_sigil and name not in scope):
+        below = (n for child in node.children[1:] for n in child.walk() if not n.is_call)
+        return name if any(untyped(leaf.label) == name for leaf in below) else None
+    return None
+
+
+def _evaluate(node: Node, functions: Mapping[str, Any], scope: Mapping[str, Any]) -> Any:
+    if not node.is_call:
+        return scope.get(untyped(node.label), node.value)
+    if node.label and node.label not in functions:
+        raise MLParseError(f"The form calls {node.label!r}, which is not among the functions.")
+    variable = bound_by(node, scope)
+
+    def argument(child: Node) -> Any:
+        if variable is None or not (child.is_call or untyped(child.label) == variable):
+            return _evaluate(child, functions, scope)
+        return lambda value: _evaluate(child, functions, {**scope, variable: value})
+
+    arguments = tuple(map(argument, node.children[variable is not None :]))
+    return functions[node.label](*arguments) if node.label in functions else arguments

@@ -1,0 +1,1 @@
+"""The pointer decoder, which reads raw questions and copies names out of them."""

@@ -1,0 +1,34 @@
+"""Giving questions the vectors of a pretrained encoder."""
+
+from collections.abc import Callable, Sequence
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ...core.context import Place, encode_words
+from .domain import Reading
+
+# A word for the position before the first piece, which also keeps an empty question from being so.
+OPENING = ":"
+
+
+def with_context(
+    encoder: Model | None, vocab: Vocab, readings: Sequence[Reading], is_train: bool
+) -> tuple[list[Reading], Callable[[], None]]:
+    """The readings, and a callback that passes their vectors' gradients on to the encoder."""
+    if encoder is None or not readings:
+        return list(readings), lambda: None
+    places = [
+        Place(
+            [OPENING, *(piece.text for piece in reading.pieces)],
+            number,
+            [],
+            [True, *(bool(piece.tail) for piece in reading.pieces)],
+        )
+        for number, reading in enumerate(readings)
+    ]
+    vectors, pass_gradients_on = encode_words(encoder, [Doc(vocab)], places, is_train=is_train)
+    return [
+        r._replace(context=v) for r, v in zip(readings, vectors, strict=True)
+    ], pass_gradients_on

@@ -1,0 +1,78 @@
+"""Two LSTMs that write a tree depth first, each followed by attention, and a pointer to spans."""
+
+import torch
+from torch import Tensor, nn
+
+from ...core.layers import Linear, QuickDropout
+from .domain import LONGEST_NAME
+from .encoder import Memory
+
+LAST_POSITION = 7  # Later arguments share its vector.
+# Finite, so that a question with no span at all gives no NaN.
+IMPOSSIBLE = -1e4
+
+
+class PointerDecoder(nn.Module):
+    def __init__(
+        self, *, n_symbols: int, embed_width: int, width: int, dropout: float, lstm_dropout: float
+    ) -> None:
+        super().__init__()
+        self.previous = nn.Embedding(n_symbols, embed_width)
+        self.function = nn.Embedding(n_symbols, embed_width)
+        self.position = nn.Embedding(LAST_POSITION + 1, embed_width)
+        for table in (self.previous, self.function, self.position):
+            nn.init.normal_(table.weight, std=0.3)
+        self.copied = Linear(width, embed_width, bias=False)
+        self.lstms = nn.ModuleList(
+            nn.LSTM(n, width, batch_first=True) for n in (embed_width, width)
+        )
+        self.queries = nn.ModuleList(Linear(width, width, bias=False) for _ in range(2))
+        self.mixers = nn.ModuleList(Linear(2 * width, width) for _ in range(2))
+        self.symbols = Linear(width, n_symbols)
+        self.pointer = Linear(width, 2 * width + 1)
+        self.lengths = nn.Parameter(torch.zeros(LONGEST_NAME))
+        self.dropout, self.lstm_dropout = QuickDropout(dropout), QuickDropout(lstm_dropout)
+        self.width = width
+
+    def forward(
+        self, memory: Memory, given: Tensor, state: Tensor | None = None
+    ) -> tuple[Tensor, Tensor | None]:
+        """[texts, steps, width] outputs for whole forms, or from a `state` for one step.
+
+        `given` is [texts, steps, 5]: the last symbol, the function and position to fill, and the
+        first and last position of what was just copied. `state` is [4, texts, width].
+        """
+        previous, function, position = given[..., :3].unbind(2)
+        ends = given[..., 3:].flatten(1)[:, :, None].expand(-1, -1, self.width)
+        copied = memory.states.gather(1, ends).unflatten(1, (-1, 2)).mean(2)
+        inputs = self.previous(previous) + self.function(function)
+        inputs = inputs + self.position(position.clamp(max=LAST_POSITION))
+        inputs = self.dropout(inputs + self.copied(copied + memory.summary[:, None]))
+        states: list[Tensor] = []
+        for layer, lstm in enumerate(self.lstms):
+            if state is None:
+                hidden = lstm(inputs)[0]
+            else:
+                own = state[2 * layer : 2 * layer + 2].unbind()
+                states += torch.lstm_cell(inputs[:, 0], own, *lstm.parameters())
+                hidden = states[-2][:, None]
+            scores = self.queries[layer](hidden) @ memory.states.transpose(1, 2) * self.width**-0.5
+            weights = scores.masked_fill(memory.absent[:, None], IMPOSSIBLE).softmax(2)
+            mixed = self.mixers[layer](torch.cat([hidden, weights @ memory.states], dim=2)).tanh()
+            inputs = self.lstm_dropout(mixed) if layer == 0 else self.dropout(mixed + inputs)
+        return inputs, torch.stack(states) if states else None
+
+    def point(self, outputs: Tensor, memory: Memory) -> Tensor:
+        """[rows, positions, longest name]: the log-probability of each start and length."""
+        queries = self.pointer(outputs)
+        edges = memory.states @ queries[:, 1:].unflatten(1, (2, -1)).transpose(1, 2)
+        edges = (edges.float() * self.width**-0.5).masked_fill(
+            memory.absent[:, :, None], IMPOSSIBLE
+        )
+        starts, ends = edges.unbind(2)
+        longest = memory.marked.shape[2]
+        starts = nn.functional.pad(starts[:, 1:], (1, 0), value=IMPOSSIBLE)
+        ends = nn.functional.pad(ends, (0, longest - 1), value=IMPOSSIBLE).unfold(1, longest, 1)
+        scores = starts[:, :, None] + ends + self.lengths[:longest]
+        scores = scores + memory.marked * queries[:, :1, None]
+        return scores.flatten(1).log_softmax(1).view_as(scores)

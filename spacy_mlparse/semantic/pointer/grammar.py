@@ -1,0 +1,190 @@
+"""What the training forms allow: arities, what stands under what, and where variables are bound.
+
+A form is written depth first, one symbol a step. Only a function whose arity varies needs END.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from ...core.network import index_of
+from ..nodes import Node, bound_by, untyped
+from ..steps import CALL, LEAF
+
+END, ROOT = 0, 1
+RESERVED_SYMBOLS = ["end", "root"]
+
+
+class Rules(TypedDict):
+    arities: dict[str, list[int]]  # By the function's symbol.
+    children: dict[str, list[str]]  # By slot.
+    binders: list[str]
+    variables: list[str]
+    most_nodes: int
+
+
+def slot_name(function: str, position: int) -> str:
+    """A slot is one argument of one function."""
+    return f"{position} {function}"
+
+
+def slots_of(tree: Node) -> Iterator[tuple[str, Node]]:
+    """Each node, and the slot that it stands in."""
+    yield slot_name(RESERVED_SYMBOLS[ROOT], 0), tree
+    for node in tree.walk():
+        for position, child in enumerate(node.children):
+            yield slot_name(CALL + node.label, position), child
+
+
+def find_binders(trees: Collection[Node]) -> tuple[set[str], set[str]]:
+    """The functions that bind a variable more often than not, and the variables' names."""
+    uses: Counter[str] = Counter()
+    bound = defaultdict(list)
+
+    def visit(node: Node, scope: frozenset[str]) -> None:
+        uses[CALL + node.label] += node.is_call
+        if variable := bound_by(node, scope):
+            bound[CALL + node.label].append(variable)
+            scope |= {variable}
+        for child in node.children:
+            visit(child, scope)
+
+    for tree in trees:
+        visit(tree, frozenset())
+    binders = {function for function in bound if 2 * len(bound[function]) > uses[function]}
+    return binders, {variable for function in binders for variable in bound[function]}
+
+
+class Frame(NamedTuple):
+    """A function whose arguments are being written, within its `parent`."""
+
+    symbol: int
+    arguments: tuple[Node, ...]
+    scope: frozenset[str]
+    parent: "Frame | None"
+
+    @property
+    def tree(self) -> Node | None:
+        """The form, once it is whole."""
+        return self.arguments[0] if self.parent is None and self.arguments else None
+
+
+class Grammar:
+    start = Frame(ROOT, (), frozenset(), None)
+
+    def __init__(self, symbols: Sequence[str], rules: Mapping[str, Any], *, strict: bool) -> None:
+        self.symbols, self.index = symbols, index_of(symbols)
+        self.labels = [symbol.partition(":")[2] for symbol in symbols]
+        self.arities = {ROOT: [1], **{self.index[f]: n for f, n in rules["arities"].items()}}
+        self.binders = {self.index[function] for function in rules["binders"]}
+        self.variable_names = set(rules["variables"])
+        self.variables = {
+            number: untyped(label)
+            for number, label in enumerate(self.labels)
+            if symbols[number].startswith(LEAF) and untyped(label) in self.variable_names
+        }
+        # Room for forms well beyond the largest seen. Then they end by the shortest way.
+        self.most_steps = 2 * rules["most_nodes"] + 10
+        self._children = self._gather_children(rules["children"])
+        if not strict:
+            self._children = self._by_analogy()
+        self._sizes = self._smallest_sizes()
+        self._masks: dict[tuple, np.ndarray] = {}
+
+    def _binds(self, function: int, position: int) -> bool:
+        return position == 0 and function in self.binders
+
+    def _gather_children(self, seen: Mapping[str, list[str]]) -> dict[tuple[int, int], set[int]]:
+        children = {
+            (function, position): {
+                self.index[symbol] for symbol in seen[slot_name(self.symbols[function], position)]
+            }
+            for function, arities in self.arities.items()
+            for position in range(max(arities))
+        }
+        ordinary = [slot for slot in children if not self._binds(*slot)]
+        used = {symbol for slot in ordinary for symbol in children[slot]} & self.variables.keys()
+        anywhere: dict[int, set[int]] = defaultdict(set)
+        for slot in ordinary:
+            if children[slot] & used:
+                children[slot] |= used
+            anywhere[slot[0]] |= children[slot]
+        # Where the arity varies, an argument's position says little.
+        children.update({s: anywhere[s[0]] for s in ordinary if len(self.arities[s[0]]) > 1})
+        return children
+
+    def _by_analogy(self) -> dict[tuple[int, int], set[int]]:
+        """Two slots that have held the same function may hold each other's."""
+        groups = [own & self.arities.keys() for own in self._children.values()]
+        return {
+            slot: own.union(*(group for group in groups if group & own))
+            for slot, own in self._children.items()
+        }
+
+    def _smallest_sizes(self) -> dict[bool, list[float]]:
+        """The fewest nodes under each symbol, with and without a variable in scope."""
+        sizes = {scoped: [1.0] * len(self.symbols) for scoped in (False, True)}
+        for symbol in self.arities:
+            sizes[False][symbol] = sizes[True][symbol] = math.inf
+        for symbol in self.variables:
+            sizes[False][symbol] = math.inf
+        shrinking = True
+        while shrinking:
+            shrinking = False
+            for scoped, own in sizes.items():
+                for function, arities in self.arities.items():
+                    below = sizes[scoped or function in self.binders]
+                    slots = (self._children[function, p] for p in range(min(arities)))
+                    size = 1 + sum(min(below[symbol] for symbol in slot) for slot in slots)
+                    if size < own[function]:
+                        own[function], shrinking = size, True
+        return sizes
+
+    def allowed(self, frame: Frame, *, hurry: bool) -> np.ndarray:
+        """A mask of the symbols that may come next. In a `hurry`, only the shortest way is open."""
+        key = (frame.symbol, len(frame.arguments), frame.scope, hurry)
+        if key not in self._masks:
+            mask = np.zeros(len(self.symbols), dtype=bool)
+            mask[self._choices(*key)] = True
+            self._masks[key] = mask
+        return self._masks[key]
+
+    def _choices(
+        self, function: int, position: int, scope: frozenset[str], hurry: bool
+    ) -> list[int]:
+        seen, binds = sorted(self._children[function, position]), self._binds(function, position)
+        sizes = self._sizes[binds or bool(scope)]
+        choices = [
+            symbol
+            for symbol in seen
+            if sizes[symbol] < math.inf
+            and (symbol not in self.variables or (self.variables[symbol] in scope) != binds)
+        ]
+        if binds and not choices:
+            choices = seen  # Every name is taken, so one must be used again.
+        ending = [END] * (position in self.arities[function])
+        if hurry:
+            least = min((sizes[symbol] for symbol in choices), default=0)
+            return ending or [symbol for symbol in choices if sizes[symbol] == least]
+        return ending + choices
+
+    def advance(self, frame: Frame, symbol: int, label: str) -> Frame:
+        """The state after one more symbol. `label` is its own, or the leaf that it copies."""
+        if symbol in self.arities:
+            frame = Frame(symbol, (), frame.scope, frame)
+        elif symbol != END:
+            scope = frame.scope
+            if symbol in self.variables and self._binds(frame.symbol, len(frame.arguments)):
+                scope |= {self.variables[symbol]}
+            frame = Frame(frame.symbol, (*frame.arguments, Node(label)), scope, frame.parent)
+        closing = symbol == END
+        while (above := frame.parent) is not None and (
+            closing or len(frame.arguments) == self.arities[frame.symbol][-1]
+        ):
+            node = Node(self.labels[frame.symbol], frame.arguments, is_call=True)
+            frame = Frame(above.symbol, (*above.arguments, node), above.scope, above.parent)
+            closing = False
+        return frame

@@ -1,0 +1,41 @@
+import random
+
+import pytest
+from helpers import adamw, question, small_pipeline
+from spacy.util import minibatch
+
+TOWNS = ["aberford", "bexley", "carnwell", "dunmore", "elk grove", "fairhaven", "glen rock"]
+TOWNS += ["hollis", "irondale", "juniper bay"]
+IN_CHINESE = dict(zip(TOWNS[:5], ["阿伯福", "贝克斯利", "卡恩韦", "邓莫尔", "榆林村"], strict=True))
+ENGLISH = [
+    ("trains from {a} to {b}", "route('{a}', '{b}')"),
+    ("how do I get to {b} from {a}?", "route('{a}', '{b}')"),
+    ("hotels in {a} under {n} euros", "below(hotels('{a}'), {n})"),
+    ("how many hotels does {a} have?", "count(hotels('{a}'))"),
+]
+CHINESE = [("从{a}到{b}的火车", "route('{a}', '{b}')"), ("{a}有多少酒店", "count(hotels('{a}'))")]
+
+
+@pytest.fixture(scope="session")
+def travel():
+    """A parser of questions about made-up towns, in English and in Chinese without spaces."""
+    nlp, chance, examples = small_pipeline("sem", precision="float32"), random.Random(0), []
+    for _ in range(20):
+        for lang, templates in (("en", ENGLISH), ("zh", CHINESE)):
+            names = IN_CHINESE if lang == "zh" else {town: town for town in TOWNS}
+            for text, form in templates:
+                (a, b), n = chance.sample(sorted(names), 2), chance.randrange(20, 200)
+                text = text.format(a=names[a], b=names[b], n=n)
+                examples.append(question(nlp, text, form.format(a=a, b=b, n=n), lang))
+    nlp.initialize(lambda: examples)
+    optimizer = adamw(0.006)
+    for _ in range(90):
+        for batch in minibatch(chance.sample(examples, len(examples)), 24):
+            nlp.update(batch, sgd=optimizer)
+    return nlp
+
+
+@pytest.fixture
+def own_travel(travel):
+    """A copy to change."""
+    return small_pipeline("sem").from_bytes(travel.to_bytes())

@@ -1,0 +1,46 @@
+"""What a release stored must keep opening. See stored/README.md for the files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+from helpers import ROOT
+from spacy.util import load_config
+
+FLAGS = ["--train", "q.tsv", "--training.batcher.words=10", "--training.eval_frequency=20"]
+SIZES = {"embed_width": 8, "width": 8, "encoder.embed_width": 8, "encoder.width": 8}
+
+
+@pytest.fixture
+def tree_decoder(tmp_path, monkeypatch):
+    shutil.unpack_archive(ROOT / "tests/stored/sem-tree-decoder.tar.xz", tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("recorded.json").read_text())
+
+
+def test_a_sem_pipeline_with_the_tree_decoder_gives_its_recorded_forms(tree_decoder):
+    by_hand = spacy.blank("xx")
+    model = spacy.util.dot_to_dict(SIZES)
+    by_hand.add_pipe("ml_semparser", config={"model": model}).from_disk(
+        "out/model-best/ml_semparser"
+    )
+    for nlp in (spacy.load("out/model-best"), by_hand):
+        for text, (form, prob) in tree_decoder.items():
+            doc = nlp(text)
+            assert (doc._.logical_form, doc._.logical_form_prob) == (
+                form,
+                pytest.approx(prob, 1e-3),
+            )
+
+
+def test_its_run_resumes_and_grows_under_the_sem_preset(tree_decoder, mlparse):
+    sizes = [f"--components.ml_semparser.model.{name}={size}" for name, size in SIZES.items()]
+    flags = [*FLAGS, *sizes, "--training.max_steps=45"]
+    assert "45 steps" in mlparse("train", "out", *flags, "--resume", stderr=True)
+    assert "seed was 0" in mlparse("train", "out", *flags, "--resume", "--seed=1", fails=True)
+    mlparse("train", "grown", *flags, "--init", "out/model-best")
+    for folder in ("out", "grown"):
+        config = load_config(f"{folder}/model-best/config.cfg")
+        assert config["components"]["ml_semparser"]["model"]["combine"] == "ranking"

@@ -28,10 +28,12 @@ from .pointer import inventory as pointer_inventory
 from .pointer.context import with_context
 from .pointer.domain import check_length
 from .pointer.lessons import Batch, Teacher
+from .pointer.nesting import with_nesting
 from .pointer.network import ONE_SOURCE, SEVERAL_SOURCES, PointerNetwork, Request, curves_for
 from .view import check_translations, entities_in, write_forms
 
 WIDEST_BEAM = 1000
+NESTED_FOR_EACH_SWAPPED = 0.8
 
 
 class Question(NamedTuple):
@@ -176,6 +178,8 @@ class SemanticParser(NetworkPipe):
         new = pointer_inventory.examples_in([item for group in items for item in group])
         old = chance.sample(self._to_rehearse, min(len(new), len(self._to_rehearse)))
         lessons, gibberish = self._teacher.batch(new + old, chance)
+        rate = NESTED_FOR_EACH_SWAPPED * self.swap_rate
+        lessons = with_nesting(lessons, network.domain.grammar, rate, chance)
         readings = [lesson.reading for lesson in lessons] + gibberish
         with self.shim.autocast():
             readings, pass_gradients_on = with_context(self.encoder, self.vocab, readings, True)

@@ -88,9 +88,9 @@ class Grammar:
         }
         # Room for forms well beyond the largest seen. Then they end by the shortest way.
         self.most_steps = 2 * rules["most_nodes"] + 10
-        self._children = self._gather_children(rules["children"])
+        self.children = self._gather_children(rules["children"])
         if not strict:
-            self._children = self._by_analogy()
+            self.children = self._by_analogy()
         self._sizes = self._smallest_sizes()
         self._masks: dict[tuple, np.ndarray] = {}
 
@@ -118,10 +118,10 @@ class Grammar:
 
     def _by_analogy(self) -> dict[tuple[int, int], set[int]]:
         """Two slots that have held the same function may hold each other's."""
-        groups = [own & self.arities.keys() for own in self._children.values()]
+        groups = [own & self.arities.keys() for own in self.children.values()]
         return {
             slot: own.union(*(group for group in groups if group & own))
-            for slot, own in self._children.items()
+            for slot, own in self.children.items()
         }
 
     def _smallest_sizes(self) -> dict[bool, list[float]]:
@@ -137,7 +137,7 @@ class Grammar:
             for scoped, own in sizes.items():
                 for function, arities in self.arities.items():
                     below = sizes[scoped or function in self.binders]
-                    slots = (self._children[function, p] for p in range(min(arities)))
+                    slots = (self.children[function, p] for p in range(min(arities)))
                     size = 1 + sum(min(below[symbol] for symbol in slot) for slot in slots)
                     if size < own[function]:
                         own[function], shrinking = size, True
@@ -155,7 +155,7 @@ class Grammar:
     def _choices(
         self, function: int, position: int, scope: frozenset[str], hurry: bool
     ) -> list[int]:
-        seen, binds = sorted(self._children[function, position]), self._binds(function, position)
+        seen, binds = sorted(self.children[function, position]), self._binds(function, position)
         sizes = self._sizes[binds or bool(scope)]
         choices = [
             symbol

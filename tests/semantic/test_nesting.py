@@ -1,0 +1,43 @@
+from random import Random
+
+from helpers import fit, network_of, question, small_pipeline
+
+from spacy_mlparse.semantic.pointer.lessons import Lesson, Teacher
+from spacy_mlparse.semantic.pointer.nesting import with_nesting
+
+OUTER = ("lakes by Graz now", "reply(both(by(town('Graz')), open))")
+INNER = ("seat of Upper Styria", "reply(seat(region('Upper Styria')))")
+NESTED = (
+    "lakes by seat of Upper Styria now",
+    "reply(both(by(seat(region('Upper Styria'))), open))",
+)
+
+
+def lessons_and_grammar(rows):
+    nlp = small_pipeline("sem")
+    domain = network_of(fit(nlp, [question(nlp, *row) for row in rows], steps=0)).domain
+    lessons = []
+    for text, form in rows:
+        reading = domain.read("en", text)
+        steps, (place,) = Teacher(domain, swap_rate=0)._plan(form)
+        steps[place.step, 2] = place.copier
+        spans = reading.find(place.label, domain.styles[place.copier].kind)
+        lessons.append(Lesson(reading, steps, {place.step: spans}))
+    return lessons, domain.grammar
+
+
+def test_a_nested_lesson_is_that_of_the_nested_question_written_out():
+    (outer, inner, wanted), grammar = lessons_and_grammar([OUTER, INNER, NESTED])
+    found, unchanged = with_nesting([outer, inner], grammar, 1.0, Random(0))
+    assert found.reading.keys == wanted.reading.keys
+    assert found.reading.marks == wanted.reading.marks
+    assert found.steps.tolist() == wanted.steps.tolist()
+    assert found.copies == wanted.copies == {5: [(4, 6)]}
+    assert unchanged is inner  # No form shows `both` under `seat`.
+
+
+def test_forms_with_no_common_wrapper_are_left_alone():
+    other = ("map of Linz", "show(town('Linz'))")
+    lessons, grammar = lessons_and_grammar([OUTER, INNER, NESTED, other])
+    found = with_nesting(lessons, grammar, 1.0, Random(0))
+    assert all(new is old for new, old in zip(found, lessons, strict=True))

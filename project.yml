@@ -7,17 +7,21 @@ description: >-
 vars:
   gpu_id: -1
   seed: 0
+  # Another seed, so that a second stage sees the data in a new order.
+  tune_seed: 1
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
   bundle_dep_minutes: 122
+  bundle_tune_minutes: 50
   bundle_seg_minutes: 27
 
 workflows:
   train: [prepare-ud, prepare-geo-funql, train-dep, train-sem, join, evaluate]
   demo: [demo-bundled, demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse, demo-answer]
   geo-paper: [prepare-geo-paper, train-geo-paper, evaluate-geo-paper]
-  bundle: [prepare-bundle, train-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
+  bundle:
+    [prepare-bundle, train-bundle-dep, tune-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
 
 # With --resume --force, a run carries on if its settings and data are the same, or starts over.
 commands:
@@ -151,6 +155,21 @@ commands:
         --minutes ${vars.bundle_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --resume --force
 
+  - name: tune-bundle-dep
+    help: Train that parser further, with larger batches and more weight on its tags
+    script:
+      - >-
+        python -m spacy_mlparse train training/bundle/tuned --train corpus/bundle/train
+        --init training/bundle/dep/model-best
+        --nlp.pipeline '["ml_depparser"]' --vars.holdout 0.03
+        --components.ml_depparser.swap_rate 0.2
+        --components.ml_depparser.model.tag_weight 1.5
+        --training.batcher.words 1500 --training.batcher.balance 0.4
+        --training.optimizer.learn_rate 0.0025 --training.optimizer.weight_decay 0.06
+        --training.optimizer.warmup_steps 200 --training.eval_frequency 1500
+        --minutes ${vars.bundle_tune_minutes} --seed ${vars.tune_seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
   - name: train-bundle-seg
     help: Train its segmenter and lemmatizer
     script:
@@ -164,7 +183,7 @@ commands:
   - name: pack-bundle
     help: Replace the weights in spacy_mlparse/pretrained with them
     script:
-      - python scripts/bundle.py training/bundle/dep/model-best training/bundle/seg/model-best
+      - python scripts/bundle.py training/bundle/tuned/model-best training/bundle/seg/model-best
 
   - name: evaluate-bundle
     help: Print test scores on gold words, and on raw text

@@ -81,6 +81,25 @@ def off_topic_questions(nlp: Language, spec: str) -> list[tuple[str, str]]:
     return [(text, lang) for lang in languages for text in texts[lang][:OFF_TOPIC_IN_A_LANGUAGE]]
 
 
+def print_exact_match(nlp: Language, gold: list[Doc]) -> None:
+    """With either grammar: each language alone, then all translations at once."""
+    parser = nlp.get_pipe(SEMPARSER)
+    for strict in (False, True):
+        parser.strict_grammar = strict
+        for multi_source in (False, True):
+            examples = make_examples([doc.copy() for doc in gold], multi_source=multi_source)
+            if multi_source and len(examples) == len(gold):
+                continue
+            scores = nlp.evaluate(examples)["exact_match_per_lang"]
+            by_lang = {lang: 100 * own["exact_match"] for lang, own in sorted(scores.items())}
+            print(
+                f"strict_grammar = {strict}",
+                *(f"{lang} {score:.2f}" for lang, score in by_lang.items()),
+                f"mean {fmean(by_lang.values()):.2f}",
+                sep=", ",
+            )
+
+
 def main(
     model: Path, test: str, off_topic: list[str] | None = None, lexicon: Path | None = None
 ) -> None:
@@ -88,15 +107,10 @@ def main(
     if lexicon:
         nlp.get_pipe(SEMPARSER).add_names(lexicon)
     gold = read_annotated(find_sources(test), nlp)
+    print_exact_match(nlp, gold)
     questions = [(doc.text, doc._.ml_lang) for doc in gold]
     found = ask(nlp, questions)
-    right, langs = are_right(nlp, gold, found), np.array([lang for _, lang in questions])
-    scores = {lang: 100 * right[langs == lang].mean() for lang in sorted(set(langs))}
-    print(
-        *(f"{lang} {x:.1f}" for lang, x in scores.items()),
-        f"mean {fmean(scores.values()):.1f}",
-        sep=", ",
-    )
+    right = are_right(nlp, gold, found)
 
     for name, perturb in PERTURBATIONS.items():
         varied = [(perturb(text, lang), lang) for text, lang in questions]

@@ -1,5 +1,6 @@
 """The `ml_semparser` component."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -82,7 +83,7 @@ class SemanticParser(NetworkPipe):
         )
         self.strict_grammar = strict_grammar
         self._check_beam()
-        self._first_names: Names = []
+        self._first_names: list[dict[str, Any]] = []
         self._to_rehearse: list[pointer_inventory.Example] = []
         self._teacher: Teacher | None = None
 
@@ -106,8 +107,21 @@ class SemanticParser(NetworkPipe):
         """Add a table's file, or rows, to the lexicon. They count at once, with no training."""
         inventory = self.network.inventory
         _need_pointer(is_for_pointer(inventory))
-        rows = pointer_inventory.with_names(inventory["lexicon"], read_names(names))
+        new = read_names(names)
+        rows = pointer_inventory.with_names(inventory["lexicon"], new)
         self.shim.load_state({**self.shim.state(), "inventory": {**inventory, "lexicon": rows}})
+        self._warn_of_unknown_types(new)
+
+    def _warn_of_unknown_types(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """No error, since the parser may yet grow to have them."""
+        assert isinstance(self.network, PointerNetwork)
+        known = self.network.domain.slots_of_type
+        if unknown := {row["type"].lower() for row in rows if row["type"]} - known.keys():
+            warnings.warn(
+                f"The lexicon's types {sorted(unknown)} are ignored. A type is a function that "
+                f"takes names in the training forms: one of {sorted(known)}.",
+                stacklevel=3,
+            )
 
     def training_items(self, example: Example) -> list[Item]:
         reference, predicted = example.reference, example.predicted
@@ -136,7 +150,7 @@ class SemanticParser(NetworkPipe):
             inventory,
             items,
             notation=self.notation,
-            names=read_names(self._first_names),
+            names=self._first_names,
             keep_examples=self.keep_examples,
             context_width=initialize_encoder(self.encoder, self.vocab) if self.encoder else 0,
         )
@@ -154,9 +168,12 @@ class SemanticParser(NetworkPipe):
         lexicon: Any = None,
     ) -> None:
         """`warm_start` names saved pipelines, from which each language takes its encoder."""
-        self._first_names = lexicon or []
+        self._first_names = read_names(lexicon or [])
         if not warm_start:
-            return super().initialize(get_examples, nlp=nlp, init_from=init_from)
+            super().initialize(get_examples, nlp=nlp, init_from=init_from)
+            if self._first_names:
+                self.add_names(self._first_names)
+            return
         if init_from is not None:
             raise MLParseError("Use either `warm_start` or `init_from` (--init), not both.")
         if items := self.initial_items(get_examples):

@@ -55,6 +55,14 @@ def test_a_lexicon_grows_after_training_and_is_saved(own_travel, write, tmp_path
     assert nlp.get_pipe("ml_semparser").lexicon[0] == first
 
 
+def test_a_misspelt_type_is_named_and_its_row_still_counts(own_travel):
+    rows = [("Big Smoke", "london", "en", "hotles"), ("Auld Reekie", "edinburgh", "en", "Hotels")]
+    with pytest.warns(UserWarning, match=r"types \['hotles'\] are ignored.*'hotels'"):
+        own_travel.get_pipe("ml_semparser").add_names(rows)
+    doc = own_travel("how many hotels does Big Smoke have?")
+    assert doc._.logical_form == "count(hotels('london'))"
+
+
 def test_the_latest_row_for_a_name_counts(own_travel):
     for constant in ("york", "new york", "york"):
         own_travel.get_pipe("ml_semparser").add_names([("NY", constant)])

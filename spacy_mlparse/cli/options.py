@@ -42,12 +42,17 @@ def use_gpu(gpu_id: int) -> None:
         ) from None
 
 
+def pipeline_in(folder: Path) -> Path:
+    """A pipeline's own folder, given that or the one that it was trained into."""
+    is_output = not (folder / "config.cfg").is_file() and (folder / MODEL_BEST).is_dir()
+    return folder / MODEL_BEST if is_output else folder
+
+
 def load_model(model: str | None) -> Language:
     if model is None:
         return load()
-    for folder in (Path(model), Path(model, MODEL_BEST)):
-        if (folder / "config.cfg").is_file():
-            return spacy.load(folder)
+    if ((folder := pipeline_in(Path(model))) / "config.cfg").is_file():
+        return spacy.load(folder)
     if spacy.util.is_package(model):
         return spacy.load(model)
     raise MLParseError(f"{model} is neither a trained pipeline's folder nor an installed one.")

@@ -11,7 +11,7 @@ from ..core.presets import PRESETS
 from ..training import loop
 from ..training.config import make_config
 from ..training.saving import MODEL_BEST
-from .options import Code, Force, GpuId, use_gpu
+from .options import Code, Force, GpuId, pipeline_in, use_gpu
 
 FILES = "[LANG=]FILE"
 
@@ -60,7 +60,7 @@ def train(
         config,
         train=find_sources(train),
         dev=find_sources(dev),
-        init=init,
+        init=init and pipeline_in(init),
         lexicon=lexicon,
         overrides=overrides,
     )

@@ -35,6 +35,8 @@ from .view import check_translations, entities_in, write_forms
 
 WIDEST_BEAM = 1000
 NESTED_FOR_EACH_SWAPPED = 0.8
+# In a batch, so that a handful of new examples cannot wear away what the parser knew.
+FEWEST_REHEARSED = 48
 
 
 class Question(NamedTuple):
@@ -193,7 +195,8 @@ class SemanticParser(NetworkPipe):
             self._teacher = Teacher(network.domain, swap_rate=self.swap_rate)
         chance = draw_chance()
         new = pointer_inventory.examples_in([item for group in items for item in group])
-        old = chance.sample(self._to_rehearse, min(len(new), len(self._to_rehearse)))
+        n_old = min(max(len(new), FEWEST_REHEARSED), len(self._to_rehearse))
+        old = chance.sample(self._to_rehearse, n_old)
         lessons, gibberish = self._teacher.batch(new + old, chance)
         rate = NESTED_FOR_EACH_SWAPPED * self.swap_rate
         lessons = with_nesting(lessons, network.domain.grammar, rate, chance)

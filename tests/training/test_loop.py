@@ -10,6 +10,7 @@ from spacy.language import Language
 
 from spacy_mlparse.core import pipe
 from spacy_mlparse.core.presets import PRESETS
+from spacy_mlparse.semantic.pointer.lessons import Teacher
 
 DATA = {"dep": TREEBANK / "test", "seg": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
 
@@ -147,8 +148,9 @@ def test_init_adds_a_language_a_symbol_and_names_and_keeps_the_rest(
 ):
     data = write("fr.tsv", "Quel est le prix de la pizza ?\tprice(dish('pizza'))\tfr\n" * 8)
     names = write("names.tsv", "Knofi\tgarlic\n")
+    shutil.copytree(sem_model, tmp_path / "earlier/model-best")
     flags = ["--training.max_steps=80", "--training.max_epochs=0", "--training.eval_frequency=80"]
-    train("out", "sem", "--init", sem_model, "--lexicon", names, *flags, data=data)
+    train("out", "sem", "--init", tmp_path / "earlier", "--lexicon", names, *flags, data=data)
     nlp = spacy.load(tmp_path / "out/model-best")
     assert (
         nlp(make_doc(nlp, "Quel est le prix de la pizza ?", "fr"))._.logical_form
@@ -156,6 +158,21 @@ def test_init_adds_a_language_a_symbol_and_names_and_keeps_the_rest(
     )
     for text in ("Which soups contain garlic?", "Welche Suppen enthalten Knofi?"):
         assert nlp(text)._.logical_form == "with(dishes(soup), 'garlic')"
+
+
+def test_one_new_example_is_learned_among_many_earlier_ones(train, write, sem_model, monkeypatch):
+    batches, teach = [], Teacher.batch
+
+    def note_and_teach(teacher, examples, chance):
+        batches.append([example.text for example in examples])
+        return teach(teacher, examples, chance)
+
+    monkeypatch.setattr(Teacher, "batch", note_and_teach)
+    data = write("one.tsv", "Who cooked the soups?\tauthor(dishes(soup))\ten\n")
+    train("out", "sem", "--init", sem_model, "--training.max_steps=2", data=data)
+    assert [(texts.count("Who cooked the soups?"), len(texts)) for texts in batches] == [
+        (1, 49)
+    ] * 2
 
 
 @pytest.mark.parametrize(

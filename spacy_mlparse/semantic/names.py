@@ -1,6 +1,7 @@
 """A user's lexicon: names, and the constants that they stand for."""
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,16 @@ def read_names(names: Names) -> list[dict[str, Any]]:
         rows = names.items() if isinstance(names, Mapping) else names
         records = [(f"Name {number}", row) for number, row in enumerate(rows, 1)]
     return [_make_row(place, record) for place, record in records]
+
+
+def warn_of_unknown_types(rows: Iterable[Mapping[str, Any]], known: Collection[str]) -> None:
+    """No error, since the parser may yet grow to have them."""
+    if unknown := {row["type"].lower() for row in rows if row["type"]}.difference(known):
+        warnings.warn(
+            f"The lexicon's types {sorted(unknown)} are ignored. A type is a function that "
+            f"takes names in the training forms: one of {sorted(known)}.",
+            stacklevel=3,
+        )
 
 
 def _make_row(place: str, record: object) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The `ml_semparser` component."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,23 +19,20 @@ from .corpus import make_examples
 from .forms import get_notation
 from .inventory import Item, extend_inventory
 from .model import is_for_pointer
-from .names import Names, read_names
+from .names import Names, read_names, warn_of_unknown_types
 from .network.parser import SemanticNetwork
 from .network.warm_start import find_donors, inherited_inventory
 from .network.warm_start import warm_start as copy_from_donors
 from .nodes import Candidate
 from .pointer import inventory as pointer_inventory
-from .pointer.context import with_context
+from .pointer.context import batch_with_context, with_context
+from .pointer.course import Course
 from .pointer.domain import check_length
-from .pointer.lessons import Batch, Teacher
-from .pointer.nesting import with_nesting
 from .pointer.network import ONE_SOURCE, SEVERAL_SOURCES, PointerNetwork, Request, curves_for
 from .view import check_translations, entities_in, write_forms
 
 WIDEST_BEAM = 1000
-NESTED_FOR_EACH_SWAPPED = 0.8
-# In a batch, so that a handful of new examples cannot wear away what the parser knew.
-FEWEST_REHEARSED = 48
+SENTENCIZER = Sentencizer()
 
 
 class Question(NamedTuple):
@@ -86,8 +82,7 @@ class SemanticParser(NetworkPipe):
         self.strict_grammar = strict_grammar
         self._check_beam()
         self._first_names: list[dict[str, Any]] = []
-        self._to_rehearse: list[pointer_inventory.Example] = []
-        self._teacher: Teacher | None = None
+        self._course = Course()
 
     def _check_beam(self) -> None:
         if not 1 <= self.beam_width <= WIDEST_BEAM:
@@ -112,18 +107,8 @@ class SemanticParser(NetworkPipe):
         new = read_names(names)
         rows = pointer_inventory.with_names(inventory["lexicon"], new)
         self.shim.load_state({**self.shim.state(), "inventory": {**inventory, "lexicon": rows}})
-        self._warn_of_unknown_types(new)
-
-    def _warn_of_unknown_types(self, rows: Sequence[Mapping[str, Any]]) -> None:
-        """No error, since the parser may yet grow to have them."""
         assert isinstance(self.network, PointerNetwork)
-        known = self.network.domain.slots_of_type
-        if unknown := {row["type"].lower() for row in rows if row["type"]} - known.keys():
-            warnings.warn(
-                f"The lexicon's types {sorted(unknown)} are ignored. A type is a function that "
-                f"takes names in the training forms: one of {sorted(known)}.",
-                stacklevel=3,
-            )
+        warn_of_unknown_types(new, self.network.domain.slots_of_type)
 
     def training_items(self, example: Example) -> list[Item]:
         reference, predicted = example.reference, example.predicted
@@ -141,13 +126,13 @@ class SemanticParser(NetworkPipe):
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
     ) -> Mapping[str, Any]:
-        self._to_rehearse = []
+        self._course = Course()
         if not (is_for_pointer(inventory) if inventory else self.model.attrs["points"]):
             _need_pointer(not self._first_names)
             return extend_inventory(inventory, items, self.notation)
         if inventory and self.keep_examples:
             new = pointer_inventory.examples_in(items)
-            self._to_rehearse = pointer_inventory.examples_to_rehearse(inventory, new)
+            self._course = Course(pointer_inventory.examples_to_rehearse(inventory, new))
         return pointer_inventory.extend_inventory(
             inventory,
             items,
@@ -191,20 +176,11 @@ class SemanticParser(NetworkPipe):
             return super().learn(examples, items)
         # The curves were fitted to the weights that are about to change.
         network.calibration.reset([ONE_SOURCE, SEVERAL_SOURCES])
-        if self._teacher is None or self._teacher.domain is not network.domain:
-            self._teacher = Teacher(network.domain, swap_rate=self.swap_rate)
-        chance = draw_chance()
         new = pointer_inventory.examples_in([item for group in items for item in group])
-        n_old = min(max(len(new), FEWEST_REHEARSED), len(self._to_rehearse))
-        old = chance.sample(self._to_rehearse, n_old)
-        lessons, gibberish = self._teacher.batch(new + old, chance)
-        rate = NESTED_FOR_EACH_SWAPPED * self.swap_rate
-        lessons = with_nesting(lessons, network.domain.grammar, rate, chance)
-        readings = [lesson.reading for lesson in lessons] + gibberish
+        batch = self._course.batch(network.domain, new, self.swap_rate, draw_chance())
         with self.shim.autocast():
-            readings, pass_gradients_on = with_context(self.encoder, self.vocab, readings, True)
-        lessons = [own._replace(reading=r) for own, r in zip(lessons, readings, strict=False)]
-        loss, backprop = self.model.begin_update(Batch(lessons, readings[len(lessons) :]))
+            batch, pass_gradients_on = batch_with_context(self.encoder, self.vocab, batch)
+        loss, backprop = self.model.begin_update(batch)
         backprop(1.0)
         pass_gradients_on()
         return loss
@@ -221,7 +197,7 @@ class SemanticParser(NetworkPipe):
         asked += [example for example in together if example.predicted._.ml_translations]
         later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
         docs = list(nlp.pipe([example.predicted for example in asked], disable=later))
-        questions = self._questions([[doc] for doc in docs])
+        questions = self._questions(docs)
         answers = []
         for example, question, found in zip(asked, questions, self._parse(questions), strict=True):
             if found:
@@ -247,7 +223,7 @@ class SemanticParser(NetworkPipe):
 
     def _sentences(self, doc: Doc) -> list[Span]:
         if not doc.has_annotation("SENT_START"):
-            Sentencizer()(doc)
+            SENTENCIZER(doc)
         sentences = [sentence for sentence in doc.sents if sentence.text.strip()]
         if len(sentences) > 1 and check_translations(doc._.ml_translations):
             raise MLParseError(
@@ -256,12 +232,13 @@ class SemanticParser(NetworkPipe):
             )
         return sentences
 
-    def _questions(self, holders: Sequence[Sequence[Doc | Span]]) -> list[Question]:
-        """From each Doc's own holders. A sentence's language is detected by itself."""
-        flat = [(holder, holder.text) for own in holders for holder in own]
-        languages = self.choose_languages([(self.policy.asked_of(h.doc), text) for h, text in flat])
+    def _questions(self, holders: Sequence[Doc | Span]) -> list[Question]:
+        """A sentence's language is detected by itself."""
+        asked = [(self.policy.asked_of(holder.doc), holder.text) for holder in holders]
         questions = []
-        for (holder, text), lang in zip(flat, languages, strict=True):
+        for holder, (_, text), lang in zip(
+            holders, asked, self.choose_languages(asked), strict=True
+        ):
             sources = {lang: text} if lang else {}
             if translations := check_translations(holder.doc._.ml_translations):
                 codes = self.choose_languages(list(translations.items()))
@@ -294,7 +271,7 @@ class SemanticParser(NetworkPipe):
     def predict(self, docs: Iterable[Doc]) -> list[Parse]:
         """The candidates for each Doc: none for an empty one, or one in a language to skip."""
         holders: list[Any] = [self._sentences(doc) if self.per_sentence else [doc] for doc in docs]
-        questions = self._questions(holders)
+        questions = self._questions([holder for own in holders for holder in own])
         answers = iter(zip(questions, self._parse(questions), strict=True))
         parses = []
         for own in ([next(answers) for _ in group] for group in holders):

@@ -8,6 +8,7 @@ from thinc.api import Model
 
 from ...core.context import Place, encode_words
 from .domain import Reading
+from .lessons import Batch
 
 # A word for the position before the first piece, which also keeps an empty question from being so.
 OPENING = ":"
@@ -32,3 +33,12 @@ def with_context(
     return [
         r._replace(context=v) for r, v in zip(readings, vectors, strict=True)
     ], pass_gradients_on
+
+
+def batch_with_context(
+    encoder: Model | None, vocab: Vocab, batch: Batch
+) -> tuple[Batch, Callable[[], None]]:
+    readings = [lesson.reading for lesson in batch.lessons] + batch.gibberish
+    readings, pass_gradients_on = with_context(encoder, vocab, readings, True)
+    lessons = [own._replace(reading=r) for own, r in zip(batch.lessons, readings, strict=False)]
+    return Batch(lessons, readings[len(lessons) :]), pass_gradients_on

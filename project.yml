@@ -15,11 +15,21 @@ vars:
   bundle_dep_minutes: 122
   bundle_tune_minutes: 50
   bundle_seg_minutes: 27
+  # For the papers' experiments. With `extent: full` every cell runs, on the paper's own schedule.
+  extent: no-full
+  jobs: 2
 
 workflows:
   train: [prepare-ud, prepare-geo-funql, train-dep, train-sem, join, evaluate]
   demo: [demo-bundled, demo-dep, demo-sem, demo-join, demo-evaluate, demo-parse, demo-answer]
   geo-paper: [prepare-geo-paper, train-geo-paper, evaluate-geo-paper]
+  geo-single: [prepare-geo-paper, run-geo-single]
+  geo-multi: [prepare-geo-paper, run-geo-multi]
+  atis-single: [prepare-atis-paper, run-atis-single]
+  atis-multi: [prepare-atis-paper, run-atis-multi]
+  dep-single: [prepare-ud-paper, run-dep-single]
+  dep-sharing: [prepare-ud-paper, run-dep-sharing]
+  dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
   bundle:
     [prepare-bundle, train-bundle-dep, tune-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
 
@@ -124,6 +134,67 @@ commands:
         python -m spacy_mlparse evaluate corpus/geo-paper/test
         --model training/geo-paper --gpu-id ${vars.gpu_id}
       - python scripts/lookup_baseline.py corpus/geo-paper/train corpus/geo-paper/test
+
+  - name: prepare-atis-paper
+    help: Fetch, verify and convert the semantic paper's ATIS data
+    script: [python scripts/prepare.py atis-paper corpus/atis-paper]
+
+  - name: prepare-ud-paper
+    help: Fetch the dependency paper's treebanks, of which only English has checksums
+    script: [python scripts/prepare.py ud-paper corpus/ud-paper]
+
+  - name: prepare-ud-stand-in
+    help: Fetch and verify 1,000 Polish sentences, and Czech and Russian ones
+    script: [python scripts/prepare.py ud-stand-in corpus/ud-stand-in]
+
+  - name: run-geo-single
+    help: The semantic paper's Table 1 on GEO
+    script:
+      - >-
+        python scripts/experiments/main.py geo-single
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-geo-multi
+    help: Its Tables 2 to 4 on GEO
+    script:
+      - >-
+        python scripts/experiments/main.py geo-multi
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-atis-single
+    help: Its Table 1 on ATIS
+    script:
+      - >-
+        python scripts/experiments/main.py atis-single
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-atis-multi
+    help: Its Tables 2 to 4 on ATIS
+    script:
+      - >-
+        python scripts/experiments/main.py atis-multi
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-dep-single
+    help: The dependency paper's Table 1, and its section 4.4
+    script:
+      - >-
+        python scripts/experiments/main.py dep-single
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-dep-sharing
+    help: Its Table 2
+    script:
+      - >-
+        python scripts/experiments/main.py dep-sharing
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+
+  - name: run-dep-stand-in
+    help: Its Table 2 on a small stand-in for its data
+    script:
+      - >-
+        python scripts/experiments/main.py dep-stand-in
+        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: prepare-bundle
     help: Fetch and verify the treebanks of the bundled model

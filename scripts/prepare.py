@@ -8,7 +8,7 @@ import sys
 import tarfile
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -28,6 +28,9 @@ FUNQL_TYPES = {
     "StateName": "stateid",
 }
 SPLITS = ("train", "dev", "test")
+STAND_IN_SENTENCES = 1000
+# The dependency paper's treebanks besides English, under their present names.
+UNPINNED = "Czech-PDT Polish-PDB Russian-GSD German-GSD French-GSD Ancient_Greek-Perseus"
 
 
 def write_questions(path: Path, rows: Iterable[dict[str, str]]) -> None:
@@ -138,7 +141,47 @@ def convert_mtop(files: Sequence[Path], output: Path) -> None:
         write_questions(output / split / "questions.jsonl", rows)
 
 
+def _by_split(files: Iterable[Path]) -> dict[tuple[str, str], list[Path]]:
+    """Files under their split and language. Czech r1.3 has several training files."""
+    groups = defaultdict(list)
+    for file in files:
+        if named := re.match(r"([a-z]+).*-(train|dev|test)(-\w+)?\.conllu", file.name):
+            groups[named[2], named[1]].append(file)
+    return groups
+
+
+def _write_treebank(path: Path, sentences: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{sentence}\n\n" for sentence in sentences), encoding="utf-8")
+
+
+def _sentences(files: Iterable[Path]) -> list[str]:
+    return [s for file in files for s in file.read_text(encoding="utf-8").strip().split("\n\n")]
+
+
+def convert_ud_paper(files: Sequence[Path], output: Path) -> None:
+    for (split, lang), own in _by_split(files).items():
+        _write_treebank(output / split / f"{lang}.conllu", _sentences(own))
+
+
+def convert_stand_in(files: Sequence[Path], output: Path) -> None:
+    """A sample of the Polish training set. Every file of another language trains."""
+    helpers = defaultdict(list)
+    for (split, lang), own in _by_split(files).items():
+        sentences = _sentences(own)
+        if lang != "pl":
+            helpers[lang] += sentences
+            continue
+        if split == "train":
+            sentences = sentences[:: len(sentences) // STAND_IN_SENTENCES][:STAND_IN_SENTENCES]
+        _write_treebank(output / split / "pl.conllu", sentences)
+    for lang, sentences in helpers.items():
+        _write_treebank(output / "train" / f"{lang}.conllu", sentences)
+
+
 CONVERTERS = {
+    "ud-paper": convert_ud_paper,
+    "ud-stand-in": convert_stand_in,
     "ud": convert_ud,
     "bundle-train": convert_bundle,
     "bundle-test": convert_bundle,
@@ -161,6 +204,15 @@ def fetch(pin: dict[str, str], downloads: Path) -> Path:
     return released
 
 
+def fetch_unpinned(downloads: Path) -> Iterator[Path]:
+    for treebank in UNPINNED.split():
+        try:
+            yield from fetch_treebank(treebank, "1.3", downloads)
+            print(f"{treebank} r1.3 has no checksum.")
+        except MLParseError as error:
+            print(f"{treebank} r1.3 is left out. {error}", file=sys.stderr)
+
+
 def main(
     corpus: Annotated[str, typer.Argument(help=", ".join(CONVERTERS))],
     output: Path,
@@ -173,7 +225,8 @@ def main(
         files = [fetch(pin, downloads) for pin in pins if pin["corpus"] == corpus]
     except MLParseError as error:
         sys.exit(str(error))
-    CONVERTERS[corpus](files, output)
+    unpinned = fetch_unpinned(downloads) if corpus == "ud-paper" else ()
+    CONVERTERS[corpus]([*files, *unpinned], output)
     print(f"Verified {len(files)} file(s) of {corpus}, and wrote {output}.")
 
 

@@ -9,6 +9,7 @@ from ..core.errors import MLParseError
 from .convert import convert
 from .evaluate import evaluate
 from .fetch import fetch
+from .inspect import inspect
 from .parse import parse
 from .train import train
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
-for command in (parse, evaluate, convert, fetch):
+for command in (parse, evaluate, inspect, convert, fetch):
     app.command()(command)
 
 

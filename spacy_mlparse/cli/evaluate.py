@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 from spacy.cli._util import import_code
-from wasabi import table
 
 from ..core.corpus import find_sources
+from ..core.terminal import format_table
 from ..corpora import evaluate_files
-from .options import Code, GpuId, Model, load_model, use_gpu
+from .options import AsJson, Code, GpuId, Model, load_model, use_gpu
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
@@ -22,7 +22,7 @@ def evaluate(
     multi_source: Annotated[
         bool, typer.Option("--multi-source", help="Parse questions that share an id together.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
+    as_json: AsJson = False,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
@@ -36,8 +36,5 @@ def evaluate(
         return
     wanted = RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
-    rows = [
-        [lang, *(f"{row[name]:.2f}" if name in row else "-" for name in columns)]
-        for lang, row in scores.items()
-    ]
-    print(table(rows, header=["lang", *columns], divider=True, aligns="r"))
+    rows = ([lang, *map(row.get, columns)] for lang, row in scores.items())
+    print(format_table(["lang", *columns], rows, "r"))

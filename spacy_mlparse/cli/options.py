@@ -24,6 +24,7 @@ Code = Annotated[
         exists=True, dir_okay=False, help="A Python file that registers a notation or a component."
     ),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print everything as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write; - for standard output.")

@@ -4,7 +4,8 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from itertools import chain, count
+from typing import TypeVar
 
 from spacy.training import Example
 from spacy.util import minibatch, registry
@@ -13,6 +14,7 @@ from .codes import normalize_lang
 from .errors import MLParseError
 from .languages import example_lang
 
+T = TypeVar("T")
 Batcher = Callable[[Iterable[Example]], Iterator[list[Example]]]
 Measure = Callable[[Example], int]
 
@@ -71,11 +73,11 @@ def _fill(examples: list[Example], words: int, size_of: Measure) -> Iterator[lis
 
 
 @registry.batchers("spacy_mlparse.EqualBatcher.v1")
-def equal_batcher(size: int, main_lang: str | None) -> Batcher:
+def equal_batcher(size: int, main_lang: str | None, by_length: bool = False) -> Batcher:
     """`size` examples of every language in each batch.
 
     An epoch is one pass over the main language (by default the smallest). The others are drawn
-    with replacement.
+    with replacement. `by_length` puts examples of like length together.
     """
 
     def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
@@ -83,7 +85,13 @@ def equal_batcher(size: int, main_lang: str | None) -> Batcher:
         main = normalize_lang(main_lang or min(groups, key=lambda lang: len(groups[lang])))
         if main not in groups:
             raise MLParseError(f"`main_lang` is '{main}', but the data has {', '.join(groups)}.")
-        for chunk in minibatch(groups.pop(main), size):
+        own = groups.pop(main)
+        if by_length:
+            drawn = [own, *(random.choices(group, k=len(own)) for group in groups.values())]
+            parts = zip(*(_of_like_length(group, size) for group in drawn), strict=True)
+            yield from _shuffled([list(chain(*part)) for part in parts])
+            return
+        for chunk in minibatch(own, size):
             others = (random.choices(group, k=len(chunk)) for group in groups.values())
             yield chunk + [example for drawn in others for example in drawn]
 
@@ -91,24 +99,33 @@ def equal_batcher(size: int, main_lang: str | None) -> Batcher:
 
 
 @registry.batchers("spacy_mlparse.CyclingBatcher.v1")
-def cycling_batcher(size: int, switch_every: int) -> Batcher:
+def cycling_batcher(size: int, switch_every: int, by_length: bool = False) -> Batcher:
     """Batches of one language each, which changes after every `switch_every` batches.
 
     An epoch has as many batches as one pass over all languages. The cycle runs on across epochs.
+    `by_length` puts examples of like length together.
     """
     streams: list[Iterator[list[Example]]] = []
     turns = count()
 
+    def endless(examples: list[Example]) -> Iterator[list[Example]]:
+        while True:
+            mixed = _shuffled(examples)
+            yield from _shuffled(_of_like_length(mixed, size)) if by_length else minibatch(mixed, size)
+
     def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
         groups = list(_by_language(examples).values())
         if not streams:
-            streams.extend(_endless(group, size) for group in groups)
+            streams.extend(map(endless, groups))
         for _ in range(sum(math.ceil(len(group) / size) for group in groups)):
             yield next(streams[next(turns) // switch_every % len(streams)])
 
     return batch
 
 
-def _endless(examples: list[Example], size: int) -> Iterator[list[Example]]:
-    while True:
-        yield from minibatch(random.sample(examples, len(examples)), size)
+def _shuffled(items: list[T]) -> list[T]:
+    return random.sample(items, len(items))
+
+
+def _of_like_length(examples: list[Example], size: int) -> list[list[Example]]:
+    return list(minibatch(sorted(examples, key=lambda example: len(example.reference)), size))

@@ -29,6 +29,7 @@ from .pointer.context import batch_with_context, with_context
 from .pointer.course import Course
 from .pointer.domain import check_length
 from .pointer.network import ONE_SOURCE, SEVERAL_SOURCES, PointerNetwork, Request, curves_for
+from .steps import CALL, LEAF
 from .view import check_translations, entities_in, write_forms
 
 WIDEST_BEAM = 1000
@@ -95,6 +96,13 @@ class SemanticParser(NetworkPipe):
         network = self.shim.network
         assert isinstance(network, SemanticNetwork | PointerNetwork)
         return network
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The functions and constants that it can write without copying them."""
+        symbols = self.shim.inventory.get("symbols", ())
+        named = (symbol.partition(":")[2] for symbol in symbols if symbol.startswith((CALL, LEAF)))
+        return tuple(filter(None, dict.fromkeys(named)))
 
     @property
     def lexicon(self) -> list[dict[str, Any]]:

@@ -9,10 +9,10 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
-from wasabi import table
 
 from ..core.files import extension, write_whole
-from ..dependency.conllu import format_sentence, one_line
+from ..core.terminal import format_table, printable
+from ..dependency.conllu import format_sentence
 from ..dependency.sentence import Sentence
 from ..dependency.view import WordView, word_record
 from ..semantic import view as forms
@@ -87,24 +87,15 @@ def _as_jsonl(records: Iterable[Record]) -> Iterator[str]:
         yield json.dumps(row, ensure_ascii=False) + "\n"
 
 
-def _printable(text: object) -> str:
-    """Text that cannot steer a terminal."""
-    return "".join(
-        "\ufffd" if ord(c) < 32 or 127 <= ord(c) < 160 else c for c in one_line(str(text))
-    )
-
-
 def _as_table(records: Iterable[Record]) -> Iterator[str]:
     header = ("id", "form", "upos", "head", "deprel")
     for doc, _ in records:
-        yield _printable(doc.text) + "\n"
+        yield printable(doc.text) + "\n"
         for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
             if form is not None:
-                yield f"  => {_printable(form)}\n"
+                yield f"  => {printable(form)}\n"
         for sentence in _parsed_sentences(doc):
             words = [word_record(*pair) for pair in enumerate(sentence.words, 1)]
-            rows = [
-                ["_" if w[name] is None else _printable(w[name]) for name in header] for w in words
-            ]
-            yield table(rows, header=header, divider=True, max_col=80)
+            rows = (["_" if w[name] is None else w[name] for name in header] for w in words)
+            yield format_table(header, rows)
         yield "\n"

@@ -81,6 +81,8 @@ def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
     """The config with which to resume a run, whose settings by dotted name were `earlier`."""
     # A run that began without a segmenter or a lemmatizer goes on without.
     config = with_companions(config, earlier["nlp.pipeline"])
+    if "training.batcher.by_length" not in earlier:
+        config["training"]["batcher"].pop("by_length", None)
     now, marker = dict_to_dot(config.interpolate()), f"components.{SEMPARSER}.beam_width"
     if marker not in now or marker in earlier or SEMPARSER not in earlier["nlp.pipeline"]:
         return config

@@ -60,8 +60,10 @@ def test_the_pins_are_those_of_the_manifest(data):
         manifest = {row[0].removesuffix(".gz"): row for row in csv.reader(file, delimiter="\t")}
     with (ROOT / "scripts/pins.tsv").open() as file:
         for pin in csv.DictReader(file, delimiter="\t"):
-            _, repository, revision, *_, sha256, _ = manifest[pin["name"]]
+            _, repository, revision, *_, sha256, note = manifest[pin["name"]]
             assert pin["sha256"] == sha256
+            if note.startswith("byte-identical"):  # A copy, whose pin names the publisher.
+                continue
             published = pin["remote"].startswith(f"{repository}/raw/{revision.split()[-1]}/")
             assert published != pin["name"].startswith("ud-rebuilt/")
 

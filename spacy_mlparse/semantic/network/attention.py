@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import QuickDropout
 from ...core.network import length_mask
 from .encoders import Encoded
 
@@ -67,7 +68,7 @@ class OutputLayer(nn.Module):
         self.u = nn.Linear(width, width)
         self.v = nn.Linear(n_contexts * width, width, bias=False)
         self.w = nn.Linear(width, n_symbols)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = QuickDropout(dropout)
 
     def forward(self, states: Tensor, contexts: Tensor) -> Tensor:
         return self.w(self.dropout(torch.tanh(self.u(states) + self.v(contexts)))).float()

@@ -1,6 +1,7 @@
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import QuickDropout
 from ...core.recurrent import WeightGradient
 
 
@@ -11,7 +12,7 @@ class LSTMCell(nn.Module):
         super().__init__()
         self.project = nn.Linear(n_in, 4 * width)
         self.recur = nn.Linear(n_recurrent, 4 * width, bias=False)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = QuickDropout(dropout)
         self.width = width
 
 

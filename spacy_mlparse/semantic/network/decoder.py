@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import QuickDropout
 from ..steps import START_SUBTREE, Steps
 from .attention import Memory
 from .cell import LSTMCell, Recurrence
@@ -39,7 +40,7 @@ class TreeDecoder(nn.Module):
     ) -> None:
         super().__init__()
         self.embed = nn.Embedding(n_symbols, embed_width)
-        self.dropout = nn.Dropout(embed_dropout)
+        self.dropout = QuickDropout(embed_dropout)
         self.lstm = LSTMCell(
             n_in=embed_width, n_recurrent=2 * width, width=width, dropout=lstm_dropout
         )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...core.layers import QuickDropout
 from ...core.network import device_of, index_of, pad
 from ...core.recurrent import Bidirectional
 from ..design import EncoderDesign
@@ -41,7 +42,7 @@ class _LanguageEncoder(nn.Module):
         super().__init__()
         self.index = index_of(words, self.RESERVED)
         self.embed = nn.Embedding(self.RESERVED + len(words), embed_width)
-        self.dropout = nn.Dropout(embed_dropout)
+        self.dropout = QuickDropout(embed_dropout)
         self.lstm = LSTMCell(n_in=embed_width, n_recurrent=width, width=width, dropout=lstm_dropout)
         # Section 3.1's projections, for an encoder that is not as wide as the decoder.
         self.for_attention, self.for_hidden, self.for_cell = (

@@ -1,0 +1,85 @@
+"""Run the papers' experiments, and print their tables. Work that is done is not repeated.
+
+cells.tsv has a line for each cell of a table, and recipes.toml says how its models are trained.
+"""
+
+import csv
+import os
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from subprocess import CalledProcessError
+from typing import Annotated
+
+import report
+import torch
+import typer
+from results import Result, measure, rank, stored_result
+from runs import Cell, Run, Workshop, read_recipes
+
+HERE = Path(__file__).parent
+CORES = os.cpu_count() or 1
+LEGEND = "In brackets: the paper. After a colon: each seed. †: a shorter schedule than the paper's."
+
+
+def main(
+    experiments: Annotated[list[str], typer.Argument(help="Names in cells.tsv.")],
+    full: Annotated[bool, typer.Option(help="Every cell, on the paper's schedule.")] = False,
+    train: Annotated[bool, typer.Option(help="Or only print what is finished.")] = True,
+    jobs: Annotated[int, typer.Option(min=1, help="How many runs at once.")] = 1,
+    gpu_id: int = -1,
+    tables: Annotated[Path, typer.Option(help="Holds cells.tsv and recipes.toml.")] = HERE,
+    corpora: Path = Path("corpus"),
+    output: Path = Path("training/experiments"),
+) -> None:
+    with (tables / "cells.tsv").open(encoding="utf-8") as file:
+        cells = [Cell(**row) for row in csv.DictReader(file, delimiter="\t")]
+    known = dict.fromkeys(cell.experiment for cell in cells)
+    if unknown := set(experiments) - set(known):
+        raise typer.BadParameter(f"There is no {min(unknown)}. Choose from {', '.join(known)}.")
+    workshop = Workshop(read_recipes(tables / "recipes.toml", full=full), corpora, output)
+    torch.set_num_threads(threads := max(1, CORES // jobs))
+    pool, started = ThreadPoolExecutor(jobs), dict[Run, Future]()
+
+    def finish(run: Run) -> Result | None:
+        parts = [started[part].result() for part in workshop.needs(run)]
+        if None in parts:
+            return None
+        if "ensemble_of" in workshop.recipes[run.recipe]:
+            return rank(parts)
+        if (result := stored_result(workshop, run)) or not train:
+            return result
+        if not all(workshop.files(run, "train", (lang,)) for lang in run.languages):
+            print(f"{run} is not run: {corpora} lacks its training data.", file=sys.stderr)
+            return None
+        print(f"Training {workshop.folder(run)}", file=sys.stderr)
+        workshop.train(run, threads=threads, gpu_id=gpu_id)
+        return measure(workshop, run)
+
+    def start(run: Run) -> None:
+        """The pool works in order, so a run never waits for one that has not begun."""
+        for part in workshop.needs(run):
+            start(part)
+        if run not in started:
+            started[run] = pool.submit(finish, run)
+
+    chosen = {cell: cell.runs(full=full) for cell in cells if cell.experiment in experiments}
+    for run in sorted((run for runs in chosen.values() for run in runs), key=lambda r: r.seed):
+        start(run)
+    try:
+        results = {run: found for run, future in started.items() if (found := future.result())}
+    except CalledProcessError as error:
+        sys.exit(f"Training failed. See log.txt in {error.cmd[4]}.")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    for name in experiments:
+        own = {cell: runs for cell, runs in chosen.items() if cell.experiment == name}
+        runs = list(dict.fromkeys(run for runs in own.values() for run in runs))
+        print(f"## {name}\n", report.score_table(own, results), sep="\n")
+        print(report.run_table(workshop, runs, results))
+        print(*report.analyses(workshop, runs, results), sep="\n")
+    print(LEGEND)
+
+
+if __name__ == "__main__":
+    typer.run(main)

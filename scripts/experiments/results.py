@@ -1,0 +1,85 @@
+"""What a trained run scores. It is kept beside the model, with the arguments that made it."""
+
+import json
+from statistics import fmean
+from typing import Any
+
+import spacy
+from runs import Run, Workshop
+from spacy.language import Language
+
+from spacy_mlparse.analysis.errors import analyse_errors
+from spacy_mlparse.analysis.summary import summarize
+from spacy_mlparse.core.corpus import Source, find_sources
+from spacy_mlparse.core.files import write_whole
+from spacy_mlparse.core.storage import read_header
+from spacy_mlparse.dependency import corpus as treebanks
+from spacy_mlparse.semantic import corpus as questions
+from spacy_mlparse.training.saving import CHECKPOINT, MODEL_BEST
+
+Result = dict[str, Any]
+TOGETHER = "together"
+
+
+def stored_result(workshop: Workshop, run: Run) -> Result | None:
+    path = workshop.folder(run) / "result.json"
+    result = json.loads(path.read_bytes()) if path.exists() else {}
+    return result if result.get("arguments") == workshop.arguments(run) else None
+
+
+def measure(workshop: Workshop, run: Run) -> Result:
+    folder = workshop.folder(run)
+    nlp, progress = spacy.load(folder / MODEL_BEST), read_header(folder / CHECKPOINT)["run"]
+    (component,) = summarize(nlp)["components"].values()
+    result = {
+        "arguments": workshop.arguments(run),
+        "steps": progress["step"],
+        "minutes": progress["seconds"] / 60,
+        "parameters": component["parameters"],
+        "short": bool(workshop.recipes[run.recipe].get("short")),
+    }
+    tests = find_sources(workshop.files(run, "test", run.languages))
+    if component["factory"] == "ml_semparser":
+        result["answers"] = _answers(nlp, tests)
+        result["scores"] = _exact_match(result["answers"])
+    else:
+        references = treebanks.read_annotated(tests[:1], nlp)
+        result["errors"] = analyse_errors(nlp, nlp.get_pipe("ml_depparser"), references)
+        result["scores"] = result["errors"]["greedy decoder"]
+    with write_whole(folder / "result.json") as stream:
+        stream.write(json.dumps(result).encode())
+    return result
+
+
+def _answers(nlp: Language, tests: list[Source]) -> dict[str, list[Result]]:
+    """Each language's answers in the order of the test set, or those from all at once."""
+    parser, answers = nlp.get_pipe("ml_semparser"), {}
+    together = parser.model.attrs["multi_source"]
+    for files in [tests] if together else [[test] for test in tests]:
+        docs = questions.read_annotated(files, nlp)
+        examples = questions.make_examples(docs, multi_source=together)
+        answers[TOGETHER if together else files[0].lang] = [
+            {
+                "text": doc.text,
+                "form": doc._.logical_form,
+                "prob": doc._.logical_form_prob,
+                "right": parser.score([example], main_lang=None)["exact_match"] == 1,
+            }
+            for example, doc in zip(examples, nlp.pipe(e.predicted for e in examples), strict=True)
+        ]
+    return answers
+
+
+def _exact_match(answers: dict[str, list[Result]]) -> dict[str, float]:
+    return {name: 100 * fmean(answer["right"] for answer in own) for name, own in answers.items()}
+
+
+def rank(members: list[Result]) -> Result:
+    """The ensemble of monolingual models that takes the likeliest of their answers."""
+    columns = [own for member in members for own in member["answers"].values()]
+    best = [max(row, key=lambda answer: answer["prob"]) for row in zip(*columns, strict=True)]
+    return {
+        "parameters": sum(member["parameters"] for member in members),
+        "short": any(member["short"] for member in members),
+        "scores": _exact_match({TOGETHER: best}),
+    }

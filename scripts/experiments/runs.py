@@ -1,0 +1,98 @@
+"""The cells of an experiment, and the runs that fill them: their recipes, data and training."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Recipe = dict[str, Any]
+COMPONENTS = {"sem-paper": "ml_semparser", "dep-paper": "ml_depparser"}
+
+
+class Run(NamedTuple):
+    recipe: str
+    languages: tuple[str, ...]  # The first is the main one.
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.recipe}/{'+'.join(self.languages)}/seed-{self.seed}"
+
+
+class Cell(NamedTuple):
+    """A line of cells.tsv. With no `seeds`, it is run only in the full experiment."""
+
+    experiment: str
+    row: str
+    column: str
+    recipe: str
+    languages: str
+    score: str
+    seeds: str
+    paper: str
+
+    def runs(self, *, full: bool) -> list[Run]:
+        seeds = range(max(int(self.seeds), int(full)))
+        return [Run(self.recipe, tuple(self.languages.split("+")), seed) for seed in seeds]
+
+
+def read_recipes(path: Path, *, full: bool) -> dict[str, Recipe]:
+    recipes: dict[str, Recipe] = {}
+    for name, own in tomllib.loads(path.read_text()).items():
+        base = recipes[own["like"]] if "like" in own else {}
+        settings = {**base.get("settings", {}), **own.get("settings", {})}
+        recipes[name] = {**base, **own, "settings": settings}
+        if full:
+            recipes[name]["short"] = {}
+    return recipes
+
+
+class Workshop(NamedTuple):
+    """The recipes, and the folders of their corpora and models."""
+
+    recipes: dict[str, Recipe]
+    corpora: Path
+    output: Path
+
+    def folder(self, run: Run) -> Path:
+        return self.output / str(run)
+
+    def needs(self, run: Run) -> list[Run]:
+        """The monolingual runs that this one starts from, or is an ensemble of."""
+        recipe = self.recipes[run.recipe]
+        donor = recipe.get("warm_start", recipe.get("ensemble_of"))
+        return [Run(donor, (lang,), run.seed) for lang in run.languages] if donor else []
+
+    def files(self, run: Run, split: str, languages: tuple[str, ...]) -> list[str]:
+        folder = self.corpora / self.recipes[run.recipe]["corpus"] / split
+        return [f"{lang}={path}" for lang in languages for path in folder.glob(f"{lang}.*")]
+
+    def arguments(self, run: Run) -> list[str]:
+        """All that decides the model, as arguments of `mlparse train`."""
+        recipe = self.recipes[run.recipe]
+        component = COMPONENTS[recipe["config"]]
+        settings = {**recipe["settings"], **recipe.get("short", {})}
+        scored = run.languages
+        if component == "ml_depparser":
+            settings["vars.main_lang"], scored = run.languages[0], run.languages[:1]
+        if donors := self.needs(run):
+            paths = [str(self.folder(donor) / "model-best") for donor in donors]
+            settings[f"initialize.components.{component}.warm_start"] = paths
+        arguments = [f"--config={recipe['config']}", f"--seed={run.seed}"]
+        arguments += [f"--train={file}" for file in self.files(run, "train", run.languages)]
+        arguments += [f"--dev={file}" for file in self.files(run, "dev", scored)]
+        for name, value in settings.items():
+            prefix = f"components.{component}." if name.startswith("model.") else ""
+            arguments += [f"--{prefix}{name}", json.dumps(value)]
+        return arguments
+
+    def train(self, run: Run, *, threads: int, gpu_id: int) -> None:
+        folder = self.folder(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-m", "spacy_mlparse", "train", str(folder), "--resume"]
+        command += ["--force", f"--gpu-id={gpu_id}", *self.arguments(run)]
+        with (folder / "log.txt").open("a") as log:
+            environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
+            subprocess.run(command, stderr=log, env=environment, check=True)

@@ -1,0 +1,1 @@
+"""What `mlparse inspect` shows of a trained pipeline."""

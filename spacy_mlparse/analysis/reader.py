@@ -1,0 +1,114 @@
+"""What a dependency parser's reader has learned of two languages (its paper's section 4.3)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import Any
+
+import regex
+import torch
+from spacy.vocab import Vocab
+
+from ..core.corpus import Source
+from ..core.errors import MLParseError
+from ..core.files import extension, read_lines
+from ..core.network import look_up
+from ..dependency.corpus import read_treebank
+from ..dependency.inventory import fold
+from ..dependency.network.parser import DependencyNetwork
+from ..dependency.view import WordView
+
+# The paper's Polish and Russian letters of like sound.
+LETTER_PAIRS = list(zip("abcdeefghijklmnoprstuwyzłż", "абцдеэфгхийклмнопрстувызлж", strict=True))
+RUSSIAN_LETTERS = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
+
+
+def _tagged_words(source: Source) -> Iterator[tuple[str, str]]:
+    if extension(source.path) in (".conllu", ".conll", ".spacy"):
+        for doc in read_treebank(source, Vocab()):
+            for form, upos, feats in WordView(doc).tagged_words():
+                yield form, f"{upos} {feats}".strip()
+    else:
+        for _, line in read_lines(source.path):
+            yield from ((form, "") for form in regex.findall(r"\w+", line))
+
+
+def nearest_words(
+    network: DependencyNetwork,
+    words: Sequence[tuple[str, str]],
+    among: Sequence[tuple[str, Source]],
+    count: int,
+) -> dict[str, list[dict[str, Any]]]:
+    """For each language and word, the words of the files whose vectors have the highest cosine.
+
+    A word from a treebank comes with its commonest tags there.
+    """
+    tags: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for lang, source in among:
+        for form, tag in _tagged_words(source):
+            tags[lang, fold(form)][tag] += 1
+    if not tags:
+        raise MLParseError(f"{among[0][1].path} has no words.")
+    candidates = list(tags)
+    _check_comparable(network, {lang for lang, _ in (*words, *candidates)})
+    similarities = _unit_vectors(network, words) @ _unit_vectors(network, candidates).T
+    best = similarities.topk(min(count, len(candidates)))
+    return {
+        f"{lang}={form}": [
+            {
+                "lang": candidates[index][0],
+                "word": candidates[index][1],
+                "cosine": cosine,
+                "tags": tags[candidates[index]].most_common(1)[0][0],
+            }
+            for cosine, index in zip(cosines.tolist(), indices.tolist(), strict=True)
+        ]
+        for (lang, form), cosines, indices in zip(words, *best, strict=True)
+    }
+
+
+def _check_comparable(network: DependencyNetwork, langs: set[str]) -> None:
+    numbers = [network.language_index[lang] for lang in langs]
+    if all(len(part.group(numbers)) > 1 for part in (network.reader, network.tagger)):
+        raise MLParseError(
+            f"In this model {' and '.join(sorted(langs))} share neither a reader nor a tagger, so "
+            "their words' vectors cannot be compared. Train the languages together."
+        )
+
+
+@torch.inference_mode()
+def _unit_vectors(network: DependencyNetwork, words: Sequence[tuple[str, str]]) -> torch.Tensor:
+    spelt = [(look_up(network.language_index, lang, "language"), form) for lang, form in words]
+    groups = network.reader.group(language for language, _ in spelt)
+    vectors = torch.cat([reader([spelt[i] for i in places]) for reader, places in groups.items()])
+    order = torch.tensor([place for places in groups.values() for place in places]).argsort()
+    return torch.nn.functional.normalize(vectors.cpu()[order])
+
+
+@torch.inference_mode()
+def letter_analogies(network: DependencyNetwork) -> dict[str, Any]:
+    """For two pairs p1-r1 and p2-r2, is r2 the Russian letter nearest to p2 - p1 + r1?"""
+    if not network.reader.shared:
+        raise MLParseError("The letter test needs a model whose languages share one reader.")
+    characters = network.reader.of(0).filters.characters
+    table, index = characters(), characters.index
+    pairs = [(latin, cyrillic) for latin, cyrillic in LETTER_PAIRS if latin in index]
+    pairs = [(latin, cyrillic) for latin, cyrillic in pairs if cyrillic in index]
+    if len(pairs) < 2:
+        raise MLParseError(
+            "The letter test needs a model that was trained on both Latin and Cyrillic letters."
+        )
+    letters = [letter for letter in RUSSIAN_LETTERS if letter in index]
+    questions = [(*first, *second) for first, second in permutations(pairs, 2)]
+    p1, r1, p2, r2 = torch.tensor([[index[c] for c in question] for question in questions]).T
+    choices = torch.tensor([index[letter] for letter in letters])
+    nearest = torch.cdist(table[p2] - table[p1] + table[r1], table[choices]).argmin(1).cpu()
+    right = int((choices[nearest] == r2).sum())
+    return {
+        "analogies": len(questions),
+        "right": right,
+        "accuracy": 100 * right / len(questions),
+        "chance": 100 / len(letters),
+        # Such letters have a vector in common from the start, so they were not learned alike.
+        "letters_are_tied": characters.letters is not None,
+    }

@@ -1,0 +1,61 @@
+"""A pipeline's languages, labels, parts and recorded scores."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spacy.language import Language
+from thinc.api import Model
+from torch import nn
+
+from ..core.pipe import NetworkPipe, network_pipes
+
+
+def summarize(nlp: Language) -> dict[str, Any]:
+    return {
+        "components": {name: _describe(pipe) for name, pipe in network_pipes(nlp).items()},
+        "dev_scores": _recorded_scores(nlp),
+    }
+
+
+def _describe(pipe: NetworkPipe) -> dict[str, Any]:
+    parts = {part["part"]: part for part in _parts(pipe) if part["parameters"]}
+    return {
+        "factory": pipe.shim.kind,
+        "languages": list(pipe.languages),
+        "labels": list(pipe.labels),
+        "parts": list(parts.values()),
+        "parameters": sum(part["parameters"] for part in parts.values()),
+    }
+
+
+def _parts(pipe: NetworkPipe) -> Iterator[dict[str, Any]]:
+    """A part is shared if it has fewer copies than there are languages, or just one."""
+    network = pipe.shim.network
+    for name, module in network.named_children():
+        copies = len(getattr(module, "copies", [module]))
+        shared = copies == 1 or copies < len(network.languages)
+        yield {"part": name, "shared": shared, "copies": copies, "parameters": _size(module)}
+    own = sum(parameter.numel() for parameter in network.parameters(recurse=False))
+    yield {"part": "other", "shared": True, "copies": 1, "parameters": own}
+    if pipe.encoder is not None:
+        size = sum(map(_own_size, pipe.encoder.walk()))
+        yield {"part": "pretrained encoder", "shared": True, "copies": 1, "parameters": size}
+
+
+def _size(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())
+
+
+def _own_size(layer: Model) -> int:
+    arrays = (layer.get_param(name) for name in layer.param_names if layer.has_param(name))
+    modules = (shim._model for shim in layer.shims if isinstance(shim._model, nn.Module))
+    return sum(array.size for array in arrays) + sum(map(_size, modules))
+
+
+def _recorded_scores(nlp: Language) -> dict[str, dict[str, float]]:
+    """Percentages by language, from the evaluation at which training saved the pipeline."""
+    scores: dict[str, dict[str, float]] = {}
+    for key, prefix in (("seg", "raw_"), ("conll", ""), ("exact_match", "")):
+        for lang, row in (nlp.meta.get("performance", {}).get(f"{key}_per_lang") or {}).items():
+            scores.setdefault(lang, {}).update({prefix + k: 100 * v for k, v in row.items()})
+    return scores

@@ -1,0 +1,134 @@
+import json
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+from spacy.cli._util import import_code
+from spacy.language import Language
+
+from ..analysis.errors import analyse_errors
+from ..analysis.reader import letter_analogies, nearest_words
+from ..analysis.summary import summarize
+from ..core.codes import NO_LANGUAGE
+from ..core.corpus import find_sources
+from ..core.errors import MLParseError
+from ..core.pipe import network_pipes
+from ..core.terminal import format_table, printable
+from ..dependency.corpus import read_annotated
+from ..dependency.pipe import DependencyParser
+from .options import AsJson, Code, Model, load_model
+
+FILES = "[LANG=]FILE"
+SHOWN_SCORES = ("raw_words", "raw_sentences", "upos", "ufeats", "uas", "las", "exact_match")
+
+
+def inspect(
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="As --model.")] = None,
+    model: Model = None,
+    neighbours: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LANG=WORD", help="List this word's nearest ones. May repeat."),
+    ] = None,
+    among: Annotated[
+        list[str] | None, typer.Option(metavar=FILES, help="Where to look: a treebank or text.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, help="How many neighbours to list.")] = 7,
+    letters: Annotated[
+        bool, typer.Option("--letters", help="Test Latin-to-Cyrillic letter analogies.")
+    ] = False,
+    errors: Annotated[
+        list[str] | None,
+        typer.Option(metavar=FILES, help="On this treebank, split errors by decoder and by tag."),
+    ] = None,
+    as_json: AsJson = False,
+    code: Code = None,
+) -> None:
+    """Describe a pipeline, or analyse what its dependency parser has learned."""
+    if bool(neighbours) != bool(among):
+        raise MLParseError("Give both, as in --neighbours pl=kot --among ru=russian.conllu.")
+    import_code(code)
+    nlp = load_model(folder or model)
+    found: dict[str, Any] = {}
+    if neighbours and among:
+        parser = _parser_in(nlp)
+        asked = (word.partition("=") if "=" in word else (None, "", word) for word in neighbours)
+        words = [(_known(parser, lang, form), form) for lang, _, form in asked]
+        files = [(_known(parser, s.lang, str(s.path)), s) for s in find_sources(among)]
+        found["neighbours"] = nearest_words(parser.network, words, files, count)
+    if letters:
+        found["letters"] = letter_analogies(_parser_in(nlp).network)
+    if errors:
+        references = read_annotated(find_sources(errors), nlp)
+        found["errors"] = analyse_errors(nlp, _parser_in(nlp), references)
+    found = found or summarize(nlp)
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        print("\n".join(line for key, value in found.items() for line in LAYOUTS[key](value)))
+
+
+def _parser_in(nlp: Language) -> DependencyParser:
+    for pipe in network_pipes(nlp).values():
+        if isinstance(pipe, DependencyParser):
+            return pipe
+    raise MLParseError("This analysis is of a dependency parser, and the pipeline has none.")
+
+
+def _known(parser: DependencyParser, code: str | None, what: str) -> str:
+    lang = parser.policy.choose(code or NO_LANGUAGE, parser.languages)
+    if lang is None or lang not in parser.languages:
+        known = ", ".join(parser.languages)
+        raise MLParseError(f"Put one of the model's languages ({known}) and = before {what}.")
+    return lang
+
+
+def _components(components: Mapping[str, Any]) -> Iterator[str]:
+    for name, own in components.items():
+        yield f"{printable(name)}: {own['parameters']:,} parameters"
+        for key in filter(own.get, ("languages", "labels")):
+            listed = f"{len(own[key])} {key}: {printable(' '.join(own[key]))}"
+            yield textwrap.fill(listed, 100, subsequent_indent="  ", break_on_hyphens=False)
+        rows = (
+            (p["part"], "yes" if p["shared"] else "no", p["copies"], f"{p['parameters']:,}")
+            for p in own["parts"]
+        )
+        yield format_table(("part", "shared", "copies", "parameters"), rows, "r")
+
+
+def _scores(scores: Mapping[str, Any]) -> Iterator[str]:
+    if not scores:
+        yield "It records no dev scores. `mlparse evaluate` measures some."
+        return
+    names = [name for name in SHOWN_SCORES if any(name in row for row in scores.values())]
+    yield "Dev scores when it was saved"
+    yield format_table(["lang", *names], ([k, *map(v.get, names)] for k, v in scores.items()), "r")
+
+
+def _neighbours(found: Mapping[str, Any]) -> Iterator[str]:
+    for word, nearest in found.items():
+        yield f"Nearest to {printable(word)}"
+        yield format_table(list(nearest[0]), (row.values() for row in nearest))
+
+
+def _letters(found: Mapping[str, Any]) -> Iterator[str]:
+    yield (
+        f"Letter analogies: {found['right']} of {found['analogies']} right, or "
+        f"{found['accuracy']:.1f}%. Chance is {found['chance']:.1f}%, and the paper has 48.3%."
+    )
+    if found["letters_are_tied"]:
+        yield "This reader ties letters of like sound by design (`share_letters`), unlike the paper."
+
+
+def _errors(groups: Mapping[str, Any]) -> Iterator[str]:
+    rows = ([name, *row.values()] for name, row in groups.items())
+    yield format_table(("", "words", "uas", "las"), rows, "r")
+
+
+LAYOUTS = {
+    "components": _components,
+    "dev_scores": _scores,
+    "neighbours": _neighbours,
+    "letters": _letters,
+    "errors": _errors,
+}

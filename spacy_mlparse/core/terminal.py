@@ -1,0 +1,20 @@
+"""Text and tables that cannot steer a terminal."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from wasabi import table
+
+
+def printable(text: object) -> str:
+    spaced = re.sub("[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", str(text)).strip()
+    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", spaced)
+
+
+def format_table(header: Sequence[str], rows: Iterable[Iterable[object]], aligns: str = "l") -> str:
+    """Fractions get two decimals, and a missing value a dash."""
+    cells = [
+        ["-" if c is None else f"{c:.2f}" if isinstance(c, float) else printable(c) for c in row]
+        for row in rows
+    ]
+    return table(cells, header=list(header), divider=True, aligns=aligns, max_col=200)

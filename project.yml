@@ -61,7 +61,9 @@ commands:
   - name: join
     help: Put both parsers in one pipeline, training/model-best
     script:
-      - python scripts/join.py training/model-best training/dep/model-best training/sem/model-best
+      - >-
+        python scripts/join.py training/model-best --force
+        training/dep/model-best training/sem/model-best
 
   - name: evaluate
     help: Print test scores by language
@@ -95,7 +97,7 @@ commands:
     help: Put both in one pipeline, training/demo/model-best
     script:
       - >-
-        python scripts/join.py training/demo/model-best
+        python scripts/join.py training/demo/model-best --force
         training/demo/dep/model-best training/demo/sem/model-best
 
   - name: demo-evaluate

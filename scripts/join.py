@@ -1,5 +1,6 @@
 """Join trained parsers into one pipeline, in which each skips the languages that it lacks."""
 
+import sys
 from pathlib import Path
 
 import spacy
@@ -8,7 +9,9 @@ import typer
 from spacy_mlparse.training.saving import save_pipeline
 
 
-def main(output: Path, pipelines: list[Path]) -> None:
+def main(output: Path, pipelines: list[Path], force: bool = False) -> None:
+    if output.exists() and not (force and (output / "config.cfg").is_file()):
+        sys.exit(f"{output} is already there. If it is a pipeline, --force replaces it.")
     joined = spacy.blank("xx")
     for path in pipelines:
         names = spacy.util.load_config(path / "config.cfg")["nlp"]["pipeline"]

@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from .core.corpus import Source, read_docbin
-from .core.errors import MLParseError
+from .core.errors import MLParseError, ignore
 from .core.files import STDIO, extension, read_lines
 from .core.pipe import network_pipes
 from .dependency import corpus as treebanks
@@ -31,7 +31,11 @@ def parser_for(source: Source) -> str:
             if len(doc) and doc.has_annotation("DEP"):
                 return DEPPARSER
         raise MLParseError(f"No Doc in {source.path} has heads or a `doc._.logical_form`.")
-    rows = (line.split("\t") for _, line in islice(read_lines(source.path), 100))
+    # Any spacing will do here: the reader names what is wrong with it.
+    rows = (
+        line.split("\t" if "\t" in line else None)
+        for _, line in islice(read_lines(source.path, source.encoding, ignore), 100)
+    )
     is_conllu = suffix in (".conllu", ".conll") or any(
         len(cells) == 10 and cells[0] == "1" and cells[6].isdecimal() for cells in rows
     )

@@ -1,13 +1,14 @@
 import functools
 import http.server
-import subprocess
-import sys
+import os
+import runpy
 import threading
 
 import hypothesis
 import pytest
 import spacy
 import torch
+from filelock import FileLock
 from helpers import MOST_PIECES, QUESTIONS, ROOT, TREEBANK, small_flags
 
 import spacy_mlparse
@@ -16,21 +17,29 @@ from spacy_mlparse.cli import main
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)
-
-
-def _train(folder, preset, data, *flags):
-    with pytest.raises(SystemExit) as exit:
-        main(["train", str(folder), "--train", str(data), *small_flags(preset), *flags])
-    assert exit.value.code == 0
-    return folder / "model-best"
+os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")
-def full_model(tmp_path_factory):
+def trained(tmp_path_factory, worker_id):
+    """Trains a small model, only once for all of pytest's processes."""
+    own = tmp_path_factory.getbasetemp()
+
+    def train(preset, data, steps):
+        folder = (own if worker_id == "master" else own.parent) / f"trained-{preset}"
+        flags = [*small_flags(preset), f"--training.max_steps={steps}", "--resume"]
+        flags += ["--training.batcher.words=150", "--training.optimizer.learn_rate=0.01"]
+        with FileLock(f"{folder}.lock"), pytest.raises(SystemExit, match="0"):
+            main(["train", str(folder), "--train", str(data), *flags])
+        return folder / "model-best"
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def full_model(trained):
     """Segmenter, parser and lemmatizer for the sample treebank's English, Spanish and Polish."""
-    flags = ["--training.max_steps=300", "--training.batcher.words=150"]
-    rate = "--training.optimizer.learn_rate=0.01"
-    return _train(tmp_path_factory.mktemp("dep"), "dep", TREEBANK / "train", *flags, rate)
+    return trained("dep", TREEBANK / "train", 300)
 
 
 @pytest.fixture(scope="session")
@@ -54,19 +63,15 @@ def bundle():
 
 
 @pytest.fixture(scope="session")
-def sem_model(tmp_path_factory):
+def sem_model(trained):
     """English, German, Spanish and Polish, from the sample questions."""
-    flags = ["--training.max_steps=500", "--training.batcher.words=150"]
-    rate = "--training.optimizer.learn_rate=0.01"
-    return _train(tmp_path_factory.mktemp("sem"), "sem", QUESTIONS / "train.tsv", *flags, rate)
+    return trained("sem", QUESTIONS / "train.tsv", 500)
 
 
 @pytest.fixture(scope="session")
 def joined_model(tmp_path_factory, dep_model, sem_model):
     path = tmp_path_factory.mktemp("joined") / "model-best"
-    subprocess.run(
-        [sys.executable, ROOT / "scripts/join.py", path, dep_model, sem_model], check=True
-    )
+    runpy.run_path(str(ROOT / "scripts/join.py"))["main"](path, [dep_model, sem_model])
     return path
 
 

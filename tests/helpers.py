@@ -1,7 +1,10 @@
 """Small models and data that many tests share."""
 
 import io
+import multiprocessing
 import os
+import sys
+import tempfile
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,6 +16,7 @@ from spacy.training import Example
 from spacy.util import dot_to_dict, fix_random_seed, registry
 from thinc.api import Config
 
+from spacy_mlparse.cli import main
 from spacy_mlparse.core.corpus import Source
 from spacy_mlparse.core.presets import default_settings
 from spacy_mlparse.dependency import corpus as treebanks
@@ -192,3 +196,25 @@ def real_data():
     if not os.environ.get("MLPARSE_DATA"):
         pytest.skip("MLPARSE_DATA does not name a folder of real corpora")
     return Path(os.environ["MLPARSE_DATA"]).resolve()
+
+
+def in_a_fork(*arguments, first=lambda: None, meanwhile=lambda process: None):
+    """The status and messages of the command line in a process of its own, which starts at once."""
+
+    def run():
+        os.dup2(messages.fileno(), 2)
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", closefd=False) for n in (1, 2))
+        sys.argv = ["mlparse", *map(str, arguments)]
+        first()
+        main()
+
+    with tempfile.TemporaryFile("w+") as messages:
+        process = multiprocessing.get_context("fork").Process(target=run)
+        process.start()
+        try:
+            meanwhile(process)
+            process.join(240)
+        finally:
+            process.kill()
+        messages.seek(0)
+        return process.exitcode, messages.read()

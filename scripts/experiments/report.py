@@ -67,7 +67,9 @@ def analyses(
     done = [run for run in runs if run in results and run.seed == 0]
     for run in done:
         if groups := results[run].get("errors"):
-            rows = ([k, v["words"], f"{v['uas']:.2f}", f"{v['las']:.2f}"] for k, v in groups.items())
+            rows = (
+                [k, v["words"], f"{v['uas']:.2f}", f"{v['las']:.2f}"] for k, v in groups.items()
+            )
             yield _markdown([str(run), "Words", "UAS", "LAS"], rows)
     together = [run for run in done if TOGETHER in results[run].get("answers", ())]
     for run in together[-1:]:

@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import tomllib
 
 Recipe = dict[str, Any]
 COMPONENTS = {"sem-paper": "ml_semparser", "dep-paper": "ml_depparser"}

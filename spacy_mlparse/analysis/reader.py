@@ -29,7 +29,7 @@ def _tagged_words(source: Source) -> Iterator[tuple[str, str]]:
             for form, upos, feats in WordView(doc).tagged_words():
                 yield form, f"{upos} {feats}".strip()
     else:
-        for _, line in read_lines(source.path):
+        for _, line in read_lines(source.path, source.encoding):
             yield from ((form, "") for form in regex.findall(r"\w+", line))
 
 

@@ -1,11 +1,14 @@
 """The `mlparse` command line: one file for each command."""
 
+import signal
 import sys
 
 import typer
+from catalogue import RegistryError
 from confection import ConfigValidationError
 
 from ..core.errors import MLParseError
+from ..core.terminal import printable
 from .convert import convert
 from .evaluate import evaluate
 from .fetch import fetch
@@ -26,8 +29,12 @@ for command in (parse, evaluate, inspect, convert, fetch):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Ending by an exception lets a command remove the file that it has half written.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="mlparse")
-    except (MLParseError, ConfigValidationError, OSError) as error:
-        print(f"mlparse: {str(error).strip()}", file=sys.stderr)
+    except (MLParseError, ConfigValidationError, RegistryError, OSError) as error:
+        lines = map(printable, str(error).strip().split("\n"))
+        print("mlparse:", "\n".join(lines), file=sys.stderr)
         sys.exit(1)

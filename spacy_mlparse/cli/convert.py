@@ -7,10 +7,11 @@ from tqdm import tqdm
 
 from ..core.codes import NO_LANGUAGE
 from ..core.corpus import find_sources
+from ..core.files import UTF8
 from ..corpora import DEPPARSER, parser_for_all
 from ..streams.reading import read_corpus
 from ..streams.writing import OutputFormat, format_by_name, write_records
-from .options import Force, Output, protect_inputs
+from .options import Encoding, Force, Output, protect_inputs
 
 
 def convert(
@@ -24,10 +25,11 @@ def convert(
         bool,
         typer.Option("--aligned", help="The files translate each other row by row: give rows ids."),
     ] = False,
+    encoding: Encoding = UTF8,
     force: Force = False,
 ) -> None:
     """Check corpora and join them into one CoNLL-U, JSON Lines or DocBin (.spacy) file."""
-    sources = find_sources(files)
+    sources = find_sources(files, encoding=encoding)
     protect_inputs(output, [source.path for source in sources], force=force)
     kind = parser_for_all(sources)
     native = OutputFormat.conllu if kind == DEPPARSER else OutputFormat.jsonl

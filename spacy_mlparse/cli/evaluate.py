@@ -5,9 +5,10 @@ import typer
 from spacy.cli._util import import_code
 
 from ..core.corpus import find_sources
+from ..core.files import UTF8
 from ..core.terminal import format_table
 from ..corpora import evaluate_files
-from .options import AsJson, Code, GpuId, Model, load_model, use_gpu
+from .options import AsJson, Code, Encoding, GpuId, Model, load_model, use_gpu
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
@@ -23,11 +24,12 @@ def evaluate(
         bool, typer.Option("--multi-source", help="Parse questions that share an id together.")
     ] = False,
     as_json: AsJson = False,
+    encoding: Encoding = UTF8,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline by language: CoNLL 2018 scores on trees, and exact match on forms."""
-    sources = find_sources(files)
+    sources = find_sources(files, encoding=encoding)
     import_code(code)
     use_gpu(gpu_id)
     scores = evaluate_files(load_model(model), sources, raw=raw, multi_source=multi_source)

@@ -13,11 +13,12 @@ from ..analysis.summary import summarize
 from ..core.codes import NO_LANGUAGE
 from ..core.corpus import find_sources
 from ..core.errors import MLParseError
+from ..core.files import UTF8
 from ..core.pipe import network_pipes
 from ..core.terminal import format_table, printable
 from ..dependency.corpus import read_annotated
 from ..dependency.pipe import DependencyParser
-from .options import AsJson, Code, Model, load_model
+from .options import AsJson, Code, Encoding, Model, load_model
 
 FILES = "[LANG=]FILE"
 SHOWN_SCORES = ("raw_words", "raw_sentences", "upos", "ufeats", "uas", "las", "exact_match")
@@ -42,6 +43,7 @@ def inspect(
         typer.Option(metavar=FILES, help="On this treebank, split errors by decoder and by tag."),
     ] = None,
     as_json: AsJson = False,
+    encoding: Encoding = UTF8,
     code: Code = None,
 ) -> None:
     """Describe a pipeline, or analyse what its dependency parser has learned."""
@@ -54,12 +56,14 @@ def inspect(
         parser = _parser_in(nlp)
         asked = (word.partition("=") if "=" in word else (None, "", word) for word in neighbours)
         words = [(_known(parser, lang, form), form) for lang, _, form in asked]
-        files = [(_known(parser, s.lang, str(s.path)), s) for s in find_sources(among)]
+        files = [
+            (_known(parser, s.lang, str(s.path)), s) for s in find_sources(among, encoding=encoding)
+        ]
         found["neighbours"] = nearest_words(parser.network, words, files, count)
     if letters:
         found["letters"] = letter_analogies(_parser_in(nlp).network)
     if errors:
-        references = read_annotated(find_sources(errors), nlp)
+        references = read_annotated(find_sources(errors, encoding=encoding), nlp)
         found["errors"] = analyse_errors(nlp, _parser_in(nlp), references)
     found = found or summarize(nlp)
     if as_json:
@@ -117,7 +121,7 @@ def _letters(found: Mapping[str, Any]) -> Iterator[str]:
         f"{found['accuracy']:.1f}%. Chance is {found['chance']:.1f}%, and the paper has 48.3%."
     )
     if found["letters_are_tied"]:
-        yield "This reader ties letters of like sound by design (`share_letters`), unlike the paper."
+        yield "Unlike the paper's, this reader ties letters of like sound (`share_letters`)."
 
 
 def _errors(groups: Mapping[str, Any]) -> Iterator[str]:

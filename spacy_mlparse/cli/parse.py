@@ -6,10 +6,23 @@ from spacy.cli._util import import_code
 from tqdm import tqdm
 
 from ..core.corpus import find_sources
-from ..core.files import STDIO
-from ..streams.reading import InputFormat, input_format, parse_records, read_records
+from ..core.errors import refuse
+from ..core.files import STDIO, UTF8
+from ..streams.parsing import parse_records
+from ..streams.reading import InputFormat, input_format, read_records
 from ..streams.writing import OutputFormat, output_format, write_records
-from .options import Code, Force, GpuId, Model, Output, load_model, protect_inputs, use_gpu
+from .options import (
+    Code,
+    Encoding,
+    Force,
+    GpuId,
+    Model,
+    Output,
+    Skipped,
+    load_model,
+    protect_inputs,
+    use_gpu,
+)
 
 
 def parse(
@@ -32,23 +45,30 @@ def parse(
         bool, typer.Option("--keep-tags", help="Keep the lemmas and tags of CoNLL-U input.")
     ] = False,
     workers: Annotated[int, typer.Option(min=1, help="The number of processes.")] = 1,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Report a bad record, and go on without it.")
+    ] = False,
+    encoding: Encoding = UTF8,
     force: Force = False,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Parse text, CoNLL-U, JSON Lines or DocBins, as a stream."""
-    sources = find_sources(files or str(STDIO), default_lang=lang)
-    protect_inputs(output, [source.path for source in sources], force=force)
+    sources = find_sources(files or str(STDIO), lang, encoding)
+    protect_inputs(output, [code, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
     nlp = load_model(model)
     formats = [from_format or input_format(source.path, nlp) for source in sources]
+    skipped = Skipped()
+    report = skipped.report if skip_bad else refuse
     records = (
         record
         for source, source_format in zip(sources, formats, strict=True)
-        for record in read_records(source, source_format, nlp, keep_tags=keep_tags)
+        for record in read_records(source, source_format, nlp, keep_tags=keep_tags, report=report)
     )
     parsed = tqdm(
         parse_records(records, nlp, workers), unit=" texts", leave=False, delay=1, disable=None
     )
     write_records(parsed, output, to_format or output_format(output, formats[0], nlp))
+    skipped.sum_up()

@@ -7,11 +7,12 @@ from spacy.cli._util import import_code, parse_config_overrides
 
 from ..core.corpus import find_sources
 from ..core.errors import MLParseError
+from ..core.files import UTF8
 from ..core.presets import PRESETS
 from ..training import loop
 from ..training.config import make_config
 from ..training.saving import MODEL_BEST
-from .options import Code, Force, GpuId, pipeline_in, use_gpu
+from .options import Code, Encoding, Force, GpuId, pipeline_in, use_gpu
 
 FILES = "[LANG=]FILE"
 
@@ -37,6 +38,7 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on from OUT's checkpoint.")
     ] = False,
+    encoding: Encoding = UTF8,
     force: Force = False,
     seed: Annotated[int | None, typer.Option(help="The random seed.")] = None,
     code: Code = None,
@@ -58,8 +60,8 @@ def train(
     use_gpu(gpu_id)
     made = make_config(
         config,
-        train=find_sources(train),
-        dev=find_sources(dev),
+        train=find_sources(train, encoding=encoding),
+        dev=find_sources(dev, encoding=encoding),
         init=init and pipeline_in(init),
         lexicon=lexicon,
         overrides=overrides,

@@ -111,7 +111,9 @@ def cycling_batcher(size: int, switch_every: int, by_length: bool = False) -> Ba
     def endless(examples: list[Example]) -> Iterator[list[Example]]:
         while True:
             mixed = _shuffled(examples)
-            yield from _shuffled(_of_like_length(mixed, size)) if by_length else minibatch(mixed, size)
+            yield from (
+                _shuffled(_of_like_length(mixed, size)) if by_length else minibatch(mixed, size)
+            )
 
     def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
         groups = list(_by_language(examples).values())

@@ -198,9 +198,17 @@ class NetworkShim(Shim):
         self.load_state(unpack(self.kind, data))
         return self
 
+    def check_weights(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
+            raise MLParseError(
+                f"The weights of {self.kind} are no longer finite, so they were not saved. "
+                "Lower the optimizer's `learn_rate`."
+            )
+
     def state(self) -> dict[str, Any]:
         if not self.has_weights:
             return {}
+        self.check_weights()
         state = {"inventory": self.network.inventory, "weights": self.network.state_dict()}
         return {**state, "architecture": self.architecture} if self.architecture else state
 
@@ -211,7 +219,13 @@ class NetworkShim(Shim):
             return
         # The initial weights are thrown away, so they should not use up the host's random numbers.
         with torch.random.fork_rng(devices=[]):
-            network = self._builder(state.get("architecture"))(state["inventory"])
+            try:
+                network = self._builder(state.get("architecture"))(state["inventory"])
+            except (LookupError, TypeError) as error:
+                raise MLParseError(
+                    f"These weights are not of a {self.kind} that this spacy-mlparse knows "
+                    f"({error!r}). Copy them again, or upgrade it."
+                ) from None
         try:
             network.load_state_dict(state["weights"])
         except RuntimeError as error:

@@ -4,6 +4,7 @@ An inline encoder reads each sentence's syntactic words by themselves. A listene
 the batch's own Docs, so there a word takes the vector of the token that it lies in.
 """
 
+import re
 import unicodedata
 import warnings
 from bisect import bisect_left, bisect_right
@@ -12,6 +13,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import srsly
 import torch
 from spacy.tokens import Doc, Span
 from spacy.util import registry
@@ -76,6 +78,19 @@ def adapt_transformers(encoder: Model) -> None:
             # The wordpiece table is most of a multilingual model, and the dearest part to train.
             transformer.get_input_embeddings().requires_grad_(False)
             transformer.register_forward_hook(_in_float32)
+
+
+def refuse_code(saved: bytes) -> None:
+    """spacy-transformers writes out a saved tokenizer's files by name, and then loads them."""
+    for blob in (blob for shims in srsly.msgpack_loads(saved)["shims"] for blob in shims):
+        record = srsly.msgpack_loads(blob)
+        files = dict(record.get("tokenizer") or {})
+        options = {**files.pop("kwargs", {}), **record.get("_init_tokenizer_config", {})}
+        options.update(record.get("_init_transformer_config", {}))
+        if options.get("trust_remote_code") or any(
+            not re.fullmatch(r"\w[\w.-]*", name) or name.endswith(".py") for name in files
+        ):
+            raise MLParseError("This encoder carries code to run, or files for other folders.")
 
 
 def _in_float32(module: nn.Module, inputs: Any, outputs: MutableMapping[str, Any]) -> None:

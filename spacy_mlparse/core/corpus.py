@@ -14,8 +14,8 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from .codes import normalize_lang
-from .errors import MLParseError, check_choice
-from .files import STDIO, extension
+from .errors import MLParseError, all_at_once, check_choice, located
+from .files import STDIO, UTF8, describe, extension, open_to_read
 
 Paths = str | list[str] | None
 Reader = Callable[[Language], list[Example]]
@@ -30,13 +30,22 @@ class Source:
 
     path: Path
     lang: str | None = None
+    encoding: str = UTF8
 
     def __str__(self) -> str:
         return f"{self.lang}={self.path}" if self.lang else str(self.path)
 
 
-def find_sources(specs: Paths, default_lang: str | None = None) -> list[Source]:
+def find_sources(
+    specs: Paths, default_lang: str | None = None, encoding: str = UTF8
+) -> list[Source]:
     """The files that `[LANG=]PATH` arguments name. A file named as UD names them needs no LANG."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise MLParseError(
+            f"There is no encoding {encoding!r}. Try utf-8, utf-16, cp1252 or another of Python's."
+        ) from None
     sources = []
     for spec in [specs] if isinstance(specs, str) else specs or []:
         prefixed = None if Path(spec).exists() else re.fullmatch(r"([\w-]+)=(.+)", spec)
@@ -44,7 +53,7 @@ def find_sources(specs: Paths, default_lang: str | None = None) -> list[Source]:
         lang = normalize_lang(code) if code else None
         for path in _files_at(Path(prefixed[2] if prefixed else spec).expanduser()):
             named = re.match(r"([a-z]{2,3})(_[a-z0-9]+)?-ud-", path.name.lower())
-            sources.append(Source(path, lang or (named[1] if named else None)))
+            sources.append(Source(path, lang or (named[1] if named else None), encoding))
     return sources
 
 
@@ -58,7 +67,7 @@ def _files_at(path: Path) -> list[Path]:
         for file in sorted(path.iterdir())
         if file.is_file()
         and extension(file) in CORPUS_EXTENSIONS
-        and not file.name.lower().startswith((".", "readme", "license", "licence"))
+        and not file.name.lower().startswith((".", "~$", "readme", "license", "licence"))
     ]
     if not files:
         raise MLParseError(f"The folder {path} has no {', '.join(CORPUS_EXTENSIONS)} file.")
@@ -66,12 +75,16 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def read_docbin(source: Source, vocab: Vocab) -> Iterator[Doc]:
+    name = describe(source.path)
+    with open_to_read(source.path) as stream:
+        content = stream.read()
     try:
-        docs = DocBin(store_user_data=True).from_disk(source.path)
+        docs = DocBin(store_user_data=True).from_bytes(content)
     except (ValueError, KeyError, TypeError):
-        raise MLParseError(f"{source.path} is damaged, or is not a spaCy DocBin.") from None
-    for doc in docs.get_docs(vocab):
-        doc._.ml_lang = doc._.ml_lang or source.lang
+        raise MLParseError(f"{name} is damaged, or is not a spaCy DocBin. Save it again.") from None
+    for number, doc in enumerate(docs.get_docs(vocab), 1):
+        with located(f"{name}, Doc {number}"):
+            doc._.ml_lang = normalize_lang(doc._.ml_lang) if doc._.ml_lang else source.lang
         yield doc
 
 
@@ -81,6 +94,7 @@ def make_reader(
     dev: Paths,
     part: str,
     holdout: float,
+    encoding: str,
     read_docs: Callable[[Sequence[Source], Language], list[Doc]],
     group_of: Callable[[Doc], str],
     make_examples: Callable[[list[Doc], Language], list[Example]],
@@ -93,10 +107,16 @@ def make_reader(
     # Initialising a pipeline asks for the examples several times.
     @lru_cache(maxsize=1)
     def read(nlp: Language) -> list[Example]:
-        sources = find_sources(dev if dev and part == "dev" else train)
+        sources = find_sources(dev if dev and part == "dev" else train, encoding=encoding)
         if not sources:
             raise MLParseError("No training data was named. Set --paths.train to [LANG=]PATH.")
-        docs = read_docs(sources, nlp)
+        with all_at_once() as report:
+            try:
+                docs = read_docs(sources, nlp)
+            except MLParseError as error:
+                report(error)
+                if dev and part == "train" and dev != train:  # To list its faults as well.
+                    read_docs(find_sources(dev, encoding=encoding), nlp)
         if not dev:
             held = _held_out(docs, group_of, holdout)
             docs = [doc for doc in docs if (group_of(doc) in held) == (part == "dev")]

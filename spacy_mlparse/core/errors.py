@@ -1,9 +1,31 @@
-from collections.abc import Collection, Iterator
+"""Our errors, and the ways in which readers report a bad record."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+
+MOST_PLACES_LISTED = 200
 
 
 class MLParseError(ValueError):
     """The base of every error that a user can mend."""
+
+
+# A reader gives this each bad record's error. If it returns, the reader goes on with the next.
+Report = Callable[[MLParseError], None]
+
+
+class _Several(MLParseError):
+    errors: Sequence[MLParseError] = ()
+
+
+def refuse(error: MLParseError) -> None:
+    raise error from None
+
+
+def ignore(error: MLParseError) -> None:
+    pass
 
 
 def error_at(source: object, line: int, message: object) -> MLParseError:
@@ -11,12 +33,47 @@ def error_at(source: object, line: int, message: object) -> MLParseError:
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place`, such as a file and line, in front of any error of ours."""
+def located(place: str, report: Report = refuse) -> Iterator[None]:
+    """Put `place`, such as a file and line, in front of any error of ours, and report it."""
     try:
         yield
     except MLParseError as error:
-        raise MLParseError(f"{place}: {error}") from None
+        report(MLParseError(f"{place}: {error}"))
+
+
+@contextmanager
+def all_at_once() -> Iterator[Report]:
+    """Collect what is reported in the block, and at its end raise one error that lists it all."""
+    errors: list[MLParseError] = []
+    try:
+        yield errors.append
+    except MLParseError as error:
+        errors.append(error)
+    errors = [own for error in errors for own in getattr(error, "errors", [error])]
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        several = _Several(f"There are {len(errors):,} faults to mend.\n{_listed(errors)}")
+        several.errors = errors
+        raise several
+
+
+def _listed(errors: Sequence[MLParseError]) -> str:
+    """In the order of files and lines. Places in one file with one fault share a line."""
+    files: dict[str, dict[str, list[tuple[int, str]]]] = defaultdict(lambda: defaultdict(list))
+    for message in map(str, errors):
+        if parts := re.fullmatch(r"(?s)(.*?), ((?:line|Doc) (\d+)[^:]*): (.*)", message):
+            files[parts[1]][parts[4]].append((int(parts[3]), parts[2]))
+        else:
+            files[""][message] = []
+    lines = []
+    for file, causes in files.items():
+        for cause, found in sorted(causes.items(), key=lambda item: item[1][:1]):
+            first, *others = [place for _, place in found] or [""]
+            more = len(others) - MOST_PLACES_LISTED
+            also = ", ".join(others[:MOST_PLACES_LISTED]) + f" and {more:,} more" * (more > 0)
+            lines.append(f"{file}, {first}: " * bool(file) + cause + f" Also {also}." * bool(also))
+    return "\n".join(lines)
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:

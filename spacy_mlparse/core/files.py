@@ -2,18 +2,25 @@
 
 import gzip
 import io
-import json
 import os
+import re
+import shutil
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from .errors import MLParseError, error_at
+from .errors import MLParseError, Report, error_at, refuse
 
 STDIO = Path("-")
+UTF8 = "utf-8"
+LONGEST_LINE = 50_000_000
+# Stands for a line that could not be read, and has been reported. No text holds this character.
+UNREADABLE = "\udcff"
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def describe(path: Path) -> str:
@@ -40,46 +47,76 @@ def open_to_read(path: Path) -> Iterator[IO[bytes]]:
         raise MLParseError(f"Cannot read {describe(path)}: {reason}.") from None
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Numbered lines, without their ends, of a UTF-8 file (gzipped or not) or standard input."""
-    number = 0
+def read_lines(
+    path: Path, encoding: str = UTF8, report: Report = refuse
+) -> Iterator[tuple[int, str]]:
+    """Numbered lines, without their ends, of a file (gzipped or not) or standard input."""
+    name, number = describe(path), 0
+    undecodable = (
+        f"this is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, as in "
+        "--encoding cp1252 or --encoding utf-16."
+    )
+    with open_to_read(path) as stream:
+        next_line = partial(
+            io.TextIOWrapper(stream, encoding, "surrogateescape").readline, LONGEST_LINE + 1
+        )
+        try:
+            for number, line in enumerate(iter(next_line, ""), 1):
+                line = line.rstrip("\n")
+                if len(line) > LONGEST_LINE:
+                    advice = "Split it into lines."
+                    raise error_at(
+                        name, number, f"the limit is {LONGEST_LINE:,} characters. {advice}"
+                    )
+                if SURROGATE.search(line):
+                    report(error_at(name, number, undecodable))
+                    line = UNREADABLE
+                # Files that were joined have a byte-order mark each.
+                yield number, line.removeprefix("\ufeff")
+        except UnicodeError:
+            raise error_at(name, number + 1, undecodable) from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` in the error of a full disk, say."""
     try:
-        with open_to_read(path) as stream:
-            for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
-                yield number, line.rstrip("\n")
-    except UnicodeDecodeError as error:
-        # Text is decoded a block at a time, so the bad byte may lie some lines ahead.
-        number += 1 + error.object[: error.start].count(b"\n")
-        raise error_at(describe(path), number, "this is not UTF-8. Save it as UTF-8.") from None
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if path == STDIO else path
+        raise MLParseError(
+            f"Cannot write {name}: {error.strerror or error}. Make room, or choose another place."
+        ) from None
 
 
-def parse_json_lines(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
-    for number, line in lines:
-        if line.strip():
-            try:
-                yield number, json.loads(line)
-            except (ValueError, RecursionError) as error:
-                reason = getattr(error, "msg", error)
-                message = f"this is not JSON ({reason}). Write one object on each line."
-                raise error_at(name, number, message) from None
+def remove_partial_files(path: Path) -> None:
+    """What a killed process left of its attempts to write `path`."""
+    for file in path.parent.glob(f".{path.name}.*.partial"):
+        file.unlink()
 
 
 @contextmanager
 def write_whole(path: Path) -> Iterator[IO[bytes]]:
     """A stream that becomes `path` (gzipped if so named) only if the block ends well."""
-    if path == STDIO:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():
-        # Renaming would replace a device or a named pipe instead of writing to it.
-        with path.open("wb") as stream:
-            yield stream
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-        try:
-            with _opener(path)(partial, "wb") as stream:
+    with writing(path):
+        if path == STDIO:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif path.exists() and not path.is_file():
+            # Renaming would replace a device or a named pipe instead of writing to it.
+            with path.open("wb") as stream:
                 yield stream
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        else:
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
+            try:
+                with _opener(path)(unfinished, "wb") as stream:
+                    if target.exists():
+                        shutil.copymode(target, unfinished)
+                    yield stream
+                unfinished.replace(target)
+            finally:
+                unfinished.unlink(missing_ok=True)

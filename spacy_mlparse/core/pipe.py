@@ -1,9 +1,9 @@
 """The part of a trainable component that is the same for every network."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from spacy.language import Language
@@ -15,15 +15,19 @@ from thinc.api import Model, Optimizer
 
 from .bridge import NetworkShim
 from .codes import NO_LANGUAGE
-from .context import adapt_transformers
+from .context import adapt_transformers, refuse_code
 from .errors import MLParseError, check_choice, located
 from .extensions import text_of
 from .languages import LanguagePolicy, example_lang
 from .presets import default_settings
 from .storage import WEIGHTS_FILE, pack, unpack
 
+T = TypeVar("T")
+
 # Whatever its `update_rate`, a network needs this many batches to get going.
 STEPS_IN_FULL = 200
+# A batch ends early at this size, so that a stream of long Docs takes no more memory than one.
+CHARACTERS_IN_A_BATCH = 500_000
 
 
 class NetworkPipe(TrainablePipe):
@@ -175,6 +179,19 @@ class NetworkPipe(TrainablePipe):
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit the component's probabilities to held-out examples, if it has a way to."""
 
+    def annotate(self, docs: list[Doc]) -> list[Doc]:
+        self.set_annotations(docs, self.predict(docs))
+        return docs
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in batches_of(stream, batch_size, lambda doc: doc):
+            try:
+                annotated = self.annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from annotated
+
     def check_input(self, doc: Doc) -> None:
         """Raise now what `predict` would raise for this Doc, without parsing it."""
         self.policy.choose(self.policy.asked_of(doc), self.shim.network.languages)
@@ -221,6 +238,7 @@ class NetworkPipe(TrainablePipe):
             )
         self.shim.load_state(state)
         if state and self.encoder is not None:
+            refuse_code(state["encoder"])
             self.encoder.from_bytes(state["encoder"])
             adapt_transformers(self.encoder)
         return self
@@ -233,6 +251,19 @@ class NetworkPipe(TrainablePipe):
         file = Path(path) / WEIGHTS_FILE
         with located(str(file)):
             return self.from_bytes(_read_weights(file))
+
+
+def batches_of(items: Iterable[T], most: int, doc_in: Callable[[T], Doc]) -> Iterator[list[T]]:
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        doc = doc_in(item)
+        characters += doc[-1].idx + len(doc[-1]) if len(doc) else 0
+        if len(batch) >= most or characters >= CHARACTERS_IN_A_BATCH:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
 
 
 def _read_weights(path: Path) -> bytes:

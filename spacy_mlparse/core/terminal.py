@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from wasabi import table
 
@@ -11,7 +12,9 @@ def printable(text: object) -> str:
     return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", spaced)
 
 
-def format_table(header: Sequence[str], rows: Iterable[Iterable[object]], aligns: str = "l") -> str:
+def format_table(
+    header: Sequence[str], rows: Iterable[Iterable[object]], aligns: Literal["l", "r"] = "l"
+) -> str:
     """Fractions get two decimals, and a missing value a dash."""
     cells = [
         ["-" if c is None else f"{c:.2f}" if isinstance(c, float) else printable(c) for c in row]

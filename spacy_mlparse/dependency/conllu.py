@@ -5,16 +5,16 @@ numbers, merges repeated comments and takes two spaces for a tab.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_id_value
 
-from ..core.errors import MLParseError, error_at
-from ..core.files import describe, read_lines
-from .sentence import ROOT_LABEL, Sentence, Token, Word, depths
+from ..core.errors import MLParseError, Report, error_at, refuse
+from ..core.files import UNREADABLE, describe, read_lines
+from .sentence import LONGEST_SENTENCE, ROOT_LABEL, Sentence, Token, Word, check_word, depths
 
 # CONJ is UD v1's name for CCONJ.
 UPOS_TAGS = frozenset(
@@ -22,24 +22,39 @@ UPOS_TAGS = frozenset(
 )
 
 
-def read_conllu(path: Path, *, tags: bool = True, trees: bool = True) -> Iterator[Sentence]:
-    """Stream a file's sentences. Without `tags` or `trees`, those columns are read as empty."""
+def read_conllu(
+    path: Path,
+    lines: Iterable[tuple[int, str]] | None = None,
+    *,
+    tags: bool = True,
+    trees: bool = True,
+    report: Report = refuse,
+) -> Iterator[Sentence]:
+    """Stream a file's good sentences. Without `tags` or `trees`, those columns count as empty."""
     comments: list[str] = []
-    for is_blank, block in groupby(read_lines(path), key=lambda line: not line[1].strip()):
+    for is_blank, block in groupby(lines or read_lines(path), key=lambda line: not line[1].strip()):
         if is_blank:
             continue
-        reader = _SentenceReader(describe(path), comments, tags=tags, trees=trees)
+        reader = _SentenceReader(describe(path), comments, report, tags=tags, trees=trees)
         for number, line in block:
             reader.add(number, line)
+            if len(reader.lines) > LONGEST_SENTENCE:
+                reader.fault(number, f"a sentence's limit is {LONGEST_SENTENCE:,} words. Split it.")
+                break
         # Comments that stand apart, such as a title, go with the sentence after them.
-        if reader.lines:
-            yield reader.finish()
+        if reader.sentence.tokens or reader.is_bad:
+            reader.check_tree()
+            if not reader.is_bad:
+                yield reader.sentence
             comments = []
 
 
 class _SentenceReader:
-    def __init__(self, source: str, comments: list[str], *, tags: bool, trees: bool) -> None:
+    def __init__(
+        self, source: str, comments: list[str], report: Report, *, tags: bool, trees: bool
+    ) -> None:
         self.source = source
+        self.report = report
         self.tags = tags
         self.trees = trees
         self.comments = comments
@@ -47,24 +62,38 @@ class _SentenceReader:
         self.lines: list[int] = []  # The line of each word so far.
         self.range_end = 0
         self.range_line = 0
+        self.is_bad = False
+        self.has_lost_count = False
+
+    def fault(self, number: int, problem: object) -> None:
+        self.is_bad = True
+        self.report(error_at(self.source, number, problem))
 
     def add(self, number: int, line: str) -> None:
         if line.startswith("#"):
-            self.comments.append(line)
-            return
-        try:
-            self._add_row(number, line)
-        except MLParseError as error:
-            raise error_at(self.source, number, error) from None
+            self.comments.append(line.rstrip())
+        elif line == UNREADABLE:
+            self.is_bad = self.has_lost_count = True
+        elif not self.has_lost_count:
+            self.sentence.line = self.sentence.line or number
+            try:
+                self._add_row(number, line)
+            except MLParseError as error:
+                self.fault(number, error)
+                # A bad row in its right place leaves the rows after it to be checked.
+                self.has_lost_count = line.split()[0] != str(len(self.lines) + 1)
+                self.lines.append(number)
 
     def _add_row(self, number: int, line: str) -> None:
         columns = line.rstrip().split("\t")
         if len(columns) != len(DEFAULT_FIELDS):
-            hint = "" if "\t" in line else " Separate them with tabs; start a comment with #."
+            hint = " Write _ in an empty one, and part them by single tabs."
+            if "\t" not in line:
+                hint = " Separate them with tabs, not spaces; start a comment with #."
             raise MLParseError(f"CoNLL-U has 10 columns, but this line has {len(columns)}.{hint}")
         try:
             row_id = parse_id_value(columns[0].strip())
-        except ParseException:
+        except (ParseException, ValueError):
             row_id = None
         expected = len(self.lines) + 1
         if isinstance(row_id, tuple) and row_id[1] == "." and row_id[0] == expected - 1:
@@ -84,35 +113,39 @@ class _SentenceReader:
             else:
                 self.sentence.tokens.append(Token(word, [word]))
         else:
-            hint = " A blank line must end each sentence." if row_id == 1 else ""
+            hint = " A blank line must end each sentence." if row_id == 1 else " Renumber it."
             raise MLParseError(f"expected word {expected}, but the ID is {columns[0]!r}.{hint}")
 
-    def finish(self) -> Sentence:
+    def check_tree(self) -> None:
+        if self.is_bad:
+            return
         if self.range_end > len(self.lines):
-            raise error_at(self.source, self.range_line, "the sentence ends inside this range.")
+            self.fault(self.range_line, "the sentence ends inside this range. Add its words.")
         words = self.sentence.words
         roots = 0
         for word, line in zip(words, self.lines, strict=True):
             roots += word.head == 0
             if (word.head or 0) > len(words):
-                problem = f"HEAD is {word.head}, but the sentence has {len(words)} words."
-            elif roots > 1:
+                problem = f"HEAD is {word.head}, but the sentence has {len(words)} words. Name one."
+            elif roots > 1 and word.head == 0:
                 problem = "this is the sentence's second root. Only one word may have HEAD 0."
             elif word.head and word.deprel == ROOT_LABEL:
                 problem = f"DEPREL is root, but HEAD is {word.head}. The root's HEAD is 0."
             else:
                 continue
-            raise error_at(self.source, line, problem)
-        for depth, line in zip(depths([word.head for word in words]), self.lines, strict=True):
-            if depth is None:
-                raise error_at(self.source, line, "following HEAD from here runs into a cycle.")
-        return self.sentence
+            self.fault(line, problem)
+        if not self.is_bad and None in (levels := depths([word.head for word in words])):
+            problem = (
+                "following HEAD from here runs into a cycle. Every word must lead to the root."
+            )
+            self.fault(self.lines[levels.index(None)], problem)
 
 
 def _read_word(columns: list[str], *, tags: bool, trees: bool) -> Word:
     form = columns[1].strip()
     if not form:
-        raise MLParseError("FORM is empty.")
+        raise MLParseError("FORM is empty. Write the word in column 2.")
+    check_word(form)
     lemma, upos, xpos, feats, head, deprel, deps, misc = (
         None if cell in ("_", "") else cell for cell in map(str.strip, columns[2:])
     )

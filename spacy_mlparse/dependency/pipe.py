@@ -23,12 +23,10 @@ from .chunks import install_noun_chunks
 from .corpus import gold_word_examples
 from .inventory import Item, Text, extend_inventory
 from .network.parser import DependencyNetwork, Request
-from .sentence import Analysis
+from .sentence import LONGEST_SENTENCE, LONGEST_WORD, Analysis, check_word
 from .trees import DECODERS
 from .view import Keys, Span, WordView
 
-# A sentence costs the square of its length. Only preset boundaries can make one this long.
-LONGEST_SENTENCE = 2000
 MOST_TREES = 1000
 # Swaps pay only once the real sentences have been seen often.
 PASSES_TO_FULL_SWAP_RATE = 12
@@ -155,7 +153,8 @@ class DependencyParser(NetworkPipe):
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
-        if len(doc) > LONGEST_SENTENCE and (lang := self.doc_languages([doc])[0]):
+        is_long = len(doc) > LONGEST_SENTENCE or (len(doc) and doc[:].end_char > LONGEST_WORD)
+        if is_long and (lang := self.doc_languages([doc])[0]):
             self._find_sentences([lang], [WordView(doc)])
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
@@ -224,6 +223,7 @@ class DependencyParser(NetworkPipe):
 
 
 def _within_limit(view: WordView, span: Span) -> Span:
+    check_word(max(view.forms(span), key=len, default=""))
     if len(span.positions) > LONGEST_SENTENCE:
         opening = view.doc[span.start : span.start + 8].text[:40]
         raise MLParseError(

@@ -4,8 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..core.errors import MLParseError
+
 ROOT_LABEL = "root"
 NO_SPACE = "SpaceAfter=No"
+# A sentence costs the square of its length. Only preset boundaries can make one this long.
+LONGEST_SENTENCE = 2000
+LONGEST_WORD = 100_000
+
+
+def check_word(form: str) -> None:
+    if len(form) > LONGEST_WORD:
+        raise MLParseError(
+            f"The word that begins {form[:20]!r} has {len(form):,} characters, but the limit is "
+            f"{LONGEST_WORD:,}. Take it out of the text, or split it."
+        )
 
 
 @dataclass(slots=True)
@@ -51,6 +64,7 @@ class Sentence:
     tokens: list[Token] = field(default_factory=list)
     comments: list[str] | None = None
     empty_nodes: list[str] = field(default_factory=list)
+    line: int = field(default=0, compare=False)  # Of its first row, if it came from a file.
 
     @property
     def words(self) -> list[Word]:

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -79,14 +79,8 @@ class Segmenter(NetworkPipe):
     def __call__(self, doc: Doc) -> Doc:
         return self.predict([doc])[0]
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
-            try:
-                found = self.predict(docs)
-            except Exception as error:
-                self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from found
+    def annotate(self, docs: list[Doc]) -> list[Doc]:
+        return self.predict(docs)
 
     def predict(self, docs: Iterable[Doc]) -> list[Doc]:
         """Each Doc segmented, or itself if its tokens are settled or its language is skipped."""

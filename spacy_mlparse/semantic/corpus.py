@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -11,14 +11,16 @@ from spacy.util import registry
 
 from ..core.batching import Batcher, batch_by_size
 from ..core.corpus import Paths, Reader, Source, make_reader, read_docbin
-from ..core.errors import MLParseError, located
+from ..core.errors import MLParseError, Report, all_at_once, located
 from ..core.extensions import text_of
-from ..core.files import extension
+from ..core.files import UTF8, extension
 from ..core.pipe import network_pipes
 from .forms import read_form, recognize_notation
 from .nodes import Node
+from .pointer.domain import check_length
 from .pointer.pieces import keys_of
-from .rows import Row, read_rows
+from .rows import COLUMNS, Row, make_row
+from .tables import read_records
 from .view import check_translations
 
 # Questions within this ratio of length share a batch, so that little of it is padding.
@@ -29,7 +31,7 @@ def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
     """A Doc with the row's input alone. `lang` serves if the row names no language."""
     if len(row.text) > nlp.max_length:
         raise MLParseError(
-            f"{row.place}: this text has {len(row.text):,} characters, but the limit is "
+            f"this text has {len(row.text):,} characters, but the limit is "
             f"{nlp.max_length:,}. Split it up."
         )
     doc = nlp.make_doc(row.text)
@@ -38,44 +40,61 @@ def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
     return doc
 
 
-def _read_source(source: Source, nlp: Language) -> Iterator[tuple[str, Doc]]:
-    if extension(source.path) == ".spacy":
-        for number, doc in enumerate(read_docbin(source, nlp.vocab), 1):
-            yield f"{source.path}, Doc {number}", doc
-        return
-    for row in read_rows(source.path):
-        doc = row_to_doc(row, nlp, source.lang)
-        doc._.logical_form, doc._.ml_id = row.form, row.id
-        yield row.place, doc
+def _read_source(source: Source, nlp: Language) -> tuple[list[tuple[str, Doc]], list[MLParseError]]:
+    """A file's examples with their places, and its faults."""
+    placed, faults = [], list[MLParseError]()
+    try:
+        if extension(source.path) == ".spacy":
+            docs = enumerate(read_docbin(source, nlp.vocab), 1)
+            placed = [(f"{source.path}, Doc {number}", doc) for number, doc in docs]
+        else:
+            for place, record in read_records(source, COLUMNS, faults.append):
+                with located(place, faults.append):
+                    doc = row_to_doc(row := make_row(record), nlp, source.lang)
+                    doc._.logical_form, doc._.ml_id = row.form, row.id
+                    placed.append((place, doc))
+    except MLParseError as error:
+        faults.append(error)
+    if not placed and not faults:
+        faults.append(MLParseError(f"{source.path} has no questions. Name a file that has some."))
+    return placed, faults
 
 
 def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = False) -> list[Doc]:
-    """Docs that each have a question and a well-formed form, which translations share.
+    """Docs that each have a question and a well-formed form. An error lists every bad row.
 
     With `aligned`, the files are translations row by row, and a row's number is its id.
     """
     placed, sizes = [], set()
-    for source in sources:
-        if not (found := list(_read_source(source, nlp))):
-            raise MLParseError(f"{source.path} has no questions.")
-        placed += found
-        if aligned:
-            sizes.add(len(found))
-            if len(sizes) > 1:
-                raise MLParseError(
-                    f"{source.path} has {len(found)} rows, unlike the files before it."
-                )
-            for number, (_, doc) in enumerate(found, 1):
-                doc._.ml_id = str(number)
-    for place, doc in placed:
-        if not doc.text.strip() or not doc._.logical_form:
-            raise MLParseError(f"{place}: each example needs both a question and a form.")
+    with all_at_once() as report:
+        for source in sources:
+            found, faults = _read_source(source, nlp)
+            placed += found
+            for fault in faults:
+                report(fault)
+            if aligned and not faults:
+                sizes.add(len(found))
+                if len(sizes) > 1:
+                    raise MLParseError(
+                        f"{source.path} has {len(found)} rows, unlike the files before it. With "
+                        "--aligned, each row must have its translation in every file."
+                    )
+                for number, (_, doc) in enumerate(found, 1):
+                    doc._.ml_id = str(number)
+        _check_examples(placed, nlp, report)
+    return [doc for _, doc in placed]
+
+
+def _check_examples(placed: Sequence[tuple[str, Doc]], nlp: Language, report: Report) -> None:
     settings = (getattr(pipe, "notation", None) for pipe in network_pipes(nlp).values())
-    forms = (doc._.logical_form for _, doc in placed)
+    forms = filter(None, (doc._.logical_form for _, doc in placed))
     notation = recognize_notation(forms, next(filter(None, settings), None))
     first_of_id: dict[str, tuple[str, Node]] = {}
     for place, doc in placed:
-        with located(place):
+        with located(place, report):
+            if not doc.text.strip() or not doc._.logical_form:
+                raise MLParseError("each example needs both a question and a form. Fill it in.")
+            check_length(doc.text)
             tree = read_form(notation, doc._.logical_form)
             first_place, first_tree = first_of_id.setdefault(doc._.ml_id, (place, tree))
             if doc._.ml_id is not None and tree != first_tree:
@@ -83,7 +102,6 @@ def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = Fal
                     f"the id {doc._.ml_id!r} has another form at {first_place}. Rows that share "
                     "an id are translations with one form: mend the form, or change the id."
                 )
-    return [doc for _, doc in placed]
 
 
 def _group_of(doc: Doc) -> str:
@@ -115,7 +133,9 @@ def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
 
 
 @registry.readers("spacy_mlparse.QuestionCorpus.v1")
-def create_reader(train: Paths, dev: Paths, part: str, holdout: float) -> Reader:
+def create_reader(
+    train: Paths, dev: Paths, part: str, holdout: float, encoding: str = UTF8
+) -> Reader:
     """Translations make one example together if the pipeline's parser is multi-source."""
 
     def for_pipeline(docs: list[Doc], nlp: Language) -> list[Example]:
@@ -127,6 +147,7 @@ def create_reader(train: Paths, dev: Paths, part: str, holdout: float) -> Reader
         dev=dev,
         part=part,
         holdout=holdout,
+        encoding=encoding,
         read_docs=read_annotated,
         group_of=_group_of,
         make_examples=for_pipeline,

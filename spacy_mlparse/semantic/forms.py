@@ -1,6 +1,7 @@
 """The notations in which logical forms are written."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -11,7 +12,9 @@ from spacy.util import registry
 from ..core.errors import MLParseError
 from .nodes import Node
 
-MOST_SUBTREES = 100
+LONGEST_FORM = 20_000
+MOST_SUBTREES = 1000
+DEEPEST_FORM = 100
 MOST_ARGUMENTS = 100
 
 # A quote opens a string only at the start of a token, so o'hare and x' are plain symbols.
@@ -24,6 +27,10 @@ class Notation(Protocol):
     def read(self, form: str) -> Node: ...
 
     def write(self, node: Node) -> str: ...
+
+
+class _PastLimit(MLParseError):
+    """A form that is too large may still be in the notation at hand."""
 
 
 class Bracketed:
@@ -39,19 +46,24 @@ class Bracketed:
         for token in tokens:
             depth += (token == opening) - (token == closing)
             if depth < 0:
-                raise MLParseError(f"The form {form[:80]!r} closes a bracket that is not open.")
+                problem = "closes a bracket that is not open. Remove it, or add its opening one."
+                raise MLParseError(f"The form {form[:80]!r} {problem}")
+            if depth > DEEPEST_FORM:
+                raise _PastLimit(f"A form's brackets may be nested at most {DEEPEST_FORM} deep.")
         if depth:
-            raise MLParseError(f"The form {form[:80]!r} leaves {depth} bracket(s) open.")
+            raise MLParseError(
+                f"The form {form[:80]!r} leaves {depth} bracket(s) open. Close them."
+            )
         if not tokens:
             raise MLParseError("The form is empty.")
-        if tokens.count(opening) >= MOST_SUBTREES:
-            raise MLParseError(f"A form may have at most {MOST_SUBTREES - 1} pairs of brackets.")
+        if tokens.count(opening) > MOST_SUBTREES:
+            raise _PastLimit(f"A form may have at most {MOST_SUBTREES:,} pairs of brackets.")
         stack = tokens[::-1]
         tree = self._read_tokens(stack)
         if stack:
             raise MLParseError(f"Expected the end of the form, but found {stack[-1]!r}.")
         if any(len(node.children) > MOST_ARGUMENTS for node in tree.walk()):
-            raise MLParseError(f"A function may have at most {MOST_ARGUMENTS} arguments.")
+            raise _PastLimit(f"A function may have at most {MOST_ARGUMENTS} arguments.")
         return tree
 
     def _read_tokens(self, stack: list[str]) -> Node:
@@ -183,10 +195,13 @@ def get_notation(name: str) -> Notation:
 
 @lru_cache(maxsize=2**14)
 def read_form(notation: str, form: str) -> Node:
+    """Accents are composed, so that a form means the same however they were typed."""
     reader = get_notation(notation)
+    if len(form) > LONGEST_FORM:
+        raise MLParseError(f"A form may have at most {LONGEST_FORM:,} characters.")
     try:
-        return reader.read(form)
-    except ValueError as error:
+        return reader.read(unicodedata.normalize("NFC", form))
+    except (ValueError, RecursionError) as error:
         raise MLParseError(str(error)) from None
 
 
@@ -205,7 +220,7 @@ def recognize_notation(forms: Iterable[str], setting: str | None = None) -> str:
     """
     if setting is not None and setting not in FAMILIES:
         return setting
-    sample = list(dict.fromkeys(forms))
+    sample = [form for form in dict.fromkeys(forms) if len(form) <= LONGEST_FORM]
     sample = sample[:: len(sample) // 200 + 1]
     # S-expressions without their outer brackets would read any such tree as a flat list.
     if setting is None and sum(bool(re.match(r"\[\w+:", f)) for f in sample) * 2 > len(sample):
@@ -217,8 +232,8 @@ def recognize_notation(forms: Iterable[str], setting: str | None = None) -> str:
             try:
                 exact += NOTATIONS[name].write(NOTATIONS[name].read(form)) == form
                 readable += 1
-            except MLParseError:
-                continue
+            except MLParseError as error:
+                readable += isinstance(error, _PastLimit)
         # A few bad rows must not change the choice: they are to be reported, not reinterpreted.
         return readable * 10 >= len(sample) * 9, exact
 

@@ -1,12 +1,15 @@
 """A user's lexicon: names, and the constants that they stand for."""
 
+import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..core.codes import normalize_lang
-from ..core.errors import MLParseError, located
+from ..core.corpus import Source
+from ..core.errors import MLParseError, all_at_once, located
+from ..core.files import UTF8
 from .pointer.domain import LONGEST_NAME
 from .pointer.pieces import keys_of
 from .tables import Columns, read_records
@@ -24,16 +27,23 @@ _OTHER_NAMES = {
 COLUMNS = Columns(("name", "constant", "lang", "type"), _OTHER_NAMES, "a name from its constant")
 
 
-def read_names(names: Names) -> list[dict[str, Any]]:
+def read_names(names: Names, encoding: str = UTF8) -> list[dict[str, Any]]:
     """Rows from a file, a dict of names to constants, or dicts or tuples of the columns."""
-    if isinstance(names, str | Path):
-        records = list(read_records(Path(names), COLUMNS))
-        if not records:
-            raise MLParseError(f"{names} has no names.")
-    else:
-        rows = names.items() if isinstance(names, Mapping) else names
-        records = [(f"Name {number}", row) for number, row in enumerate(rows, 1)]
-    return [_make_row(place, record) for place, record in records]
+    rows = []
+    with all_at_once() as report:
+        if isinstance(names, str | Path):
+            records: Iterable[Any] = read_records(
+                Source(Path(names), None, encoding), COLUMNS, report
+            )
+        else:
+            given = names.items() if isinstance(names, Mapping) else names
+            records = ((f"Name {number}", row) for number, row in enumerate(given, 1))
+        for place, record in records:
+            with located(place, report):
+                rows.append(_make_row(record))
+    if not rows and isinstance(names, str | Path):
+        raise MLParseError(f"{names} has no names.")
+    return rows
 
 
 def warn_of_unknown_types(rows: Iterable[Mapping[str, Any]], known: Collection[str]) -> None:
@@ -46,18 +56,18 @@ def warn_of_unknown_types(rows: Iterable[Mapping[str, Any]], known: Collection[s
         )
 
 
-def _make_row(place: str, record: object) -> dict[str, Any]:
-    with located(place):
-        if isinstance(record, tuple | list):
-            record = dict(zip(COLUMNS.names, record, strict=False))
-        if not isinstance(record, Mapping):
-            raise MLParseError('expected a row such as {"name": "NYC", "constant": "new york"}.')
-        fields = {COLUMNS.name_of(header): value for header, value in record.items()}
-        cells = (fields.get(column) for column in COLUMNS.names)
-        name, constant, lang, kind = ("" if c is None else " ".join(str(c).split()) for c in cells)
-        if not keys_of(name) or not constant:
-            raise MLParseError("each row needs a name, with a letter or digit, and a constant.")
-        if len(keys_of(name)) > LONGEST_NAME:
-            raise MLParseError(f"a name may have at most {LONGEST_NAME} words.")
-        code = normalize_lang(lang) if lang else None
-        return {"name": name, "constant": constant, "lang": code, "type": kind or None}
+def _make_row(record: object) -> dict[str, Any]:
+    if isinstance(record, tuple | list):
+        record = dict(zip(COLUMNS.names, record, strict=False))
+    if not isinstance(record, Mapping):
+        raise MLParseError('expected a row such as {"name": "NYC", "constant": "new york"}.')
+    fields = {**{COLUMNS.name_of(header): value for header, value in record.items()}, **record}
+    cells = (fields.get(column) for column in COLUMNS.names)
+    name, constant, lang, kind = ("" if c is None else " ".join(str(c).split()) for c in cells)
+    if not keys_of(name) or not constant:
+        raise MLParseError("each row needs a name, with a letter or digit, and a constant.")
+    if len(keys_of(name)) > LONGEST_NAME:
+        raise MLParseError(f"a name may have at most {LONGEST_NAME} words.")
+    code = normalize_lang(lang) if lang else None
+    constant = unicodedata.normalize("NFC", constant)
+    return {"name": name, "constant": constant, "lang": code, "type": kind or None}

@@ -12,6 +12,7 @@ from thinc.api import Model
 
 from ..core.context import initialize_encoder
 from ..core.errors import MLParseError
+from ..core.files import UTF8
 from ..core.network import draw_chance
 from ..core.pipe import NetworkPipe
 from ..core.presets import default_settings
@@ -27,7 +28,7 @@ from .nodes import Candidate
 from .pointer import inventory as pointer_inventory
 from .pointer.context import batch_with_context, with_context
 from .pointer.course import Course
-from .pointer.domain import check_length
+from .pointer.domain import MOST_PIECES, check_length
 from .pointer.network import ONE_SOURCE, SEVERAL_SOURCES, PointerNetwork, Request, curves_for
 from .steps import CALL, LEAF
 from .view import check_translations, entities_in, write_forms
@@ -161,9 +162,10 @@ class SemanticParser(NetworkPipe):
         init_from: str | None = None,
         warm_start: list[str] | None = None,
         lexicon: Any = None,
+        encoding: str = UTF8,
     ) -> None:
         """`warm_start` names saved pipelines, from which each language takes its encoder."""
-        self._first_names = read_names(lexicon or [])
+        self._first_names = read_names(lexicon or [], encoding)
         if not warm_start:
             super().initialize(get_examples, nlp=nlp, init_from=init_from)
             if self._first_names:
@@ -225,9 +227,12 @@ class SemanticParser(NetworkPipe):
         translations = check_translations(doc._.ml_translations)
         for code in translations:
             self.policy.choose(code, self.languages)
-        if isinstance(self.network, PointerNetwork) and not self.per_sentence:
-            for text in (doc.text, *translations.values()):
-                check_length(text)
+        texts = [doc.text]
+        if self.per_sentence and (translations or len(texts[0]) > MOST_PIECES):
+            # A copy, so that the sentences stay open for the components before this one.
+            texts = [sentence.text for sentence in self._sentences(doc.copy())]
+        for text in (*texts, *translations.values()):
+            check_length(text)
 
     def _sentences(self, doc: Doc) -> list[Span]:
         if not doc.has_annotation("SENT_START"):
@@ -273,6 +278,9 @@ class SemanticParser(NetworkPipe):
                 self.beam_width,
                 self.strict_grammar,
             )
+        else:
+            for text in (text for sources in request for text in sources.values()):
+                check_length(text)
         found = iter(self.model.predict(request))
         return [next(found) if question.sources else [] for question in questions]
 

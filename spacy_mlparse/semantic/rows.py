@@ -1,12 +1,11 @@
 """Questions and their forms in JSON Lines, a JSON array, or a table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..core.codes import normalize_lang
-from ..core.errors import MLParseError, located
-from .tables import Columns, read_records
+from ..core.errors import MLParseError
+from ..core.files import SURROGATE
+from .tables import Columns
 from .view import check_translations
 
 _OTHER_NAMES = {
@@ -22,7 +21,6 @@ COLUMNS = Columns(("text", "form", "lang", "id"), _OTHER_NAMES, "a question from
 
 @dataclass(frozen=True)
 class Row:
-    place: str  # The file and line, for errors.
     text: str
     form: str | None
     lang: str | None
@@ -30,23 +28,20 @@ class Row:
     translations: dict[str, str]
 
 
-def make_row(place: str, record: object) -> Row:
-    with located(place):
-        if not isinstance(record, dict):
-            raise MLParseError('expected an object such as {"text": "...", "form": "..."}.')
-        fields = {COLUMNS.name_of(name): value for name, value in record.items()}
-        text, form, lang, row_id = (fields.get(name) for name in COLUMNS.names)
-        if not isinstance(text, str) or not isinstance(form, str | None):
-            raise MLParseError('"text" must be there and be a string, as must any "form".')
-        return Row(
-            place,
-            text,
-            (form or "").strip() or None,
-            normalize_lang(lang) if lang else None,
-            None if row_id in (None, "") else str(row_id),
-            check_translations(fields.get("translations")),
-        )
-
-
-def read_rows(path: Path) -> Iterator[Row]:
-    return (make_row(place, record) for place, record in read_records(path, COLUMNS))
+def make_row(record: object) -> Row:
+    if not isinstance(record, dict):
+        raise MLParseError('expected an object such as {"text": "...", "form": "..."}.')
+    fields = {**{COLUMNS.name_of(name): value for name, value in record.items()}, **record}
+    text, form, lang, row_id = (fields.get(name) for name in COLUMNS.names)
+    if not isinstance(text, str) or not isinstance(form, str | None):
+        raise MLParseError('"text" must be there and be a string, as must any "form".')
+    translations = check_translations(fields.get("translations") or None)
+    if any(map(SURROGATE.search, (text, form or "", str(row_id), *translations.values()))):
+        raise MLParseError("this holds half of a surrogate pair, which is no character. Remove it.")
+    return Row(
+        text,
+        (form or "").strip() or None,
+        normalize_lang(lang) if lang else None,
+        None if row_id in (None, "") else str(row_id),
+        translations,
+    )

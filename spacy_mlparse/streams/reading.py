@@ -8,17 +8,19 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..core.corpus import Source, read_docbin
-from ..core.errors import MLParseError, located
-from ..core.files import describe, extension, parse_json_lines, read_lines
+from ..core.errors import Report, all_at_once, error_at, located, refuse
+from ..core.files import UNREADABLE, describe, extension, read_lines
 from ..core.pipe import network_pipes
 from ..corpora import DEPPARSER, LEMMATIZER
 from ..dependency.conllu import read_conllu
 from ..dependency.corpus import read_treebank
 from ..dependency.docs import make_doc
+from ..semantic import tables
 from ..semantic.corpus import read_annotated, row_to_doc
-from ..semantic.rows import make_row
+from ..semantic.rows import COLUMNS, make_row
 
 Record = tuple[Doc, dict[str, Any]]
 
@@ -28,6 +30,7 @@ class InputFormat(str, Enum):
     lines = "lines"
     conllu = "conllu"
     jsonl = "jsonl"
+    table = "table"
     docbin = "docbin"
 
 
@@ -38,6 +41,7 @@ FORMAT_OF_EXTENSION = {
     ".json": "jsonl",
     ".spacy": "docbin",
 }
+ROW_FORMATS = (InputFormat.jsonl, InputFormat.table)
 
 
 def _has_component(nlp: Language, kind: str) -> bool:
@@ -51,82 +55,102 @@ def gives_trees(nlp: Language) -> bool:
 def input_format(path: Path, nlp: Language) -> InputFormat:
     """Plain text is read as paragraphs, or for a semantic parser alone as a question a line."""
     if extension(path) in (".tsv", ".csv"):
-        raise MLParseError(
-            f"{path} looks like a table. Turn it into JSON Lines with `mlparse convert`, "
-            "or use --from lines to parse each line whole."
-        )
+        return InputFormat.table
     plain = "text" if gives_trees(nlp) else "lines"
     return InputFormat(FORMAT_OF_EXTENSION.get(extension(path), plain))
 
 
+def checked(doc: Doc, nlp: Language) -> Doc:
+    """Raise now, for this Doc alone, what the pipeline would raise for its whole batch."""
+    for pipe in network_pipes(nlp).values():
+        pipe.check_input(doc)
+    return doc
+
+
+def doc_of(fields: object, nlp: Language, lang: str | None) -> Doc:
+    """The checked input that a row's fields give."""
+    return checked(row_to_doc(make_row(fields), nlp, lang), nlp)
+
+
 def read_records(
-    source: Source, source_format: InputFormat, nlp: Language, *, keep_tags: bool
+    source: Source,
+    source_format: InputFormat,
+    nlp: Language,
+    *,
+    keep_tags: bool = False,
+    report: Report = refuse,
 ) -> Iterator[Record]:
-    """Input to parse. Languages are checked here, where the file and line are known."""
-    pipes = network_pipes(nlp).values()
-    for place, doc, fields in _read(source, source_format, nlp, keep_tags):
-        with located(place):
-            for pipe in pipes:
-                pipe.check_input(doc)
-        yield doc, fields
+    """Input to parse. It is checked here, where the file and line are known."""
+    if source_format in (InputFormat.conllu, InputFormat.docbin):
+        for place, doc in _read_docs(source, source_format, nlp, keep_tags, report):
+            with located(place, report):
+                yield checked(doc, nlp), {}
+        return
+    for place, fields in read_fields(source, source_format, nlp.max_length, report):
+        with located(place, report):
+            yield doc_of(fields, nlp, source.lang), fields
 
 
-def _read(
-    source: Source, source_format: InputFormat, nlp: Language, keep_tags: bool
-) -> Iterator[tuple[str, Doc, dict[str, Any]]]:
+def _read_docs(
+    source: Source, source_format: InputFormat, nlp: Language, keep_tags: bool, report: Report
+) -> Iterator[tuple[str, Doc]]:
     name = describe(source.path)
-    if source_format == InputFormat.conllu:
-        new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
-        for number, sentence in enumerate(read_conllu(source.path, tags=keep_tags, trees=False), 1):
-            for word in sentence.words if new_lemmas else ():
-                word.lemma = None
-            yield f"{name}, sentence {number}", make_doc(nlp.vocab, [sentence], source.lang), {}
-    elif source_format == InputFormat.docbin:
-        for number, doc in enumerate(read_docbin(source, nlp.vocab), 1):
-            yield f"{name}, Doc {number}", doc, {}
-    else:
-        lines = read_lines(source.path)
-        if source_format == InputFormat.jsonl:
-            rows = parse_json_lines(name, lines)
+    if source_format == InputFormat.docbin:
+        # A DocBin adds all its strings at once, and the pipeline's vocabulary may drop new ones.
+        for number, doc in enumerate(read_docbin(source, Vocab()), 1):
+            yield f"{name}, Doc {number}", Doc(nlp.vocab).from_bytes(doc.to_bytes())
+        return
+    new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
+    lines = read_lines(source.path, source.encoding, report)
+    for sentence in read_conllu(source.path, lines, tags=keep_tags, trees=False, report=report):
+        for word in sentence.words if new_lemmas else ():
+            word.lemma = None
+        yield f"{name}, line {sentence.line}", make_doc(nlp.vocab, [sentence], source.lang)
+
+
+def read_fields(
+    source: Source, source_format: InputFormat, longest: int, report: Report
+) -> Iterator[tuple[str, Any]]:
+    """The place and the fields of each row, line or paragraph."""
+    name, lines = describe(source.path), read_lines(source.path, source.encoding, report)
+    if source_format in ROW_FORMATS:
+        is_json, columns = source_format == InputFormat.jsonl, COLUMNS._replace(needed=1)
+        yield from tables.parse_records(source, lines, columns, report, is_json=is_json)
+        return
+    if source_format == InputFormat.text:
+        lines = _paragraphs(name, lines, longest, report)
+    for number, text in lines:
+        if text.strip() and UNREADABLE not in text:
+            yield f"{name}, line {number}", {"text": text.strip()}
+
+
+def _paragraphs(
+    name: str, lines: Iterable[tuple[int, str]], longest: int, report: Report
+) -> Iterator[tuple[int, str]]:
+    for is_blank, block in groupby(lines, key=lambda line: not line[1].strip()):
+        first, texts, length = 0, [], -1
+        for number, line in () if is_blank else block:
+            first = first or number
+            texts.append(line.rstrip())
+            if (length := length + len(texts[-1]) + 1) > longest:
+                advice = "Part it with blank lines, or use --from lines."
+                report(
+                    error_at(
+                        name, first, f"a paragraph's limit is {longest:,} characters. {advice}"
+                    )
+                )
+                break
         else:
-            texts = _paragraphs(lines) if source_format == InputFormat.text else lines
-            rows = ((number, {"text": text.strip()}) for number, text in texts if text.strip())
-        for number, fields in rows:
-            row = make_row(f"{name}, line {number}", fields)
-            yield row.place, row_to_doc(row, nlp, source.lang), fields
-
-
-def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    for _, block in groupby(lines, key=lambda line: not line[1].strip()):
-        numbers, texts = zip(*block, strict=True)
-        yield numbers[0], "\n".join(text.rstrip() for text in texts)
-
-
-def parse_records(records: Iterable[Record], nlp: Language, workers: int) -> Iterator[Record]:
-    """`nlp.pipe`, but a bad record raises only once the workers have finished what came before."""
-    failure: list[MLParseError] = []
-
-    def until_failure() -> Iterator[Record]:
-        try:
-            yield from records
-        except MLParseError as error:
-            failure.append(error)
-
-    yield from nlp.pipe(until_failure(), as_tuples=True, n_process=workers)
-    if failure:
-        raise failure[0]
+            yield first, "\n".join(texts)
 
 
 def read_corpus(
     sources: Sequence[Source], kind: str, nlp: Language, *, aligned: bool
 ) -> Iterator[Record]:
     """Annotated data for the parser `kind`, checked as it is for training."""
-    if kind == DEPPARSER:
-        for source in sources:
-            doc = None
-            for doc in read_treebank(source, nlp.vocab):
-                yield doc, {}
-            if doc is None:
-                raise MLParseError(f"{source.path} has no sentences.")
-    else:
+    if kind != DEPPARSER:
         yield from ((doc, {}) for doc in read_annotated(sources, nlp, aligned=aligned))
+        return
+    with all_at_once() as report:
+        for source in sources:
+            yield from ((doc, {}) for doc in read_treebank(source, nlp.vocab, report))

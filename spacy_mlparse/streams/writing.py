@@ -16,7 +16,7 @@ from ..dependency.conllu import format_sentence
 from ..dependency.sentence import Sentence
 from ..dependency.view import WordView, word_record
 from ..semantic import view as forms
-from .reading import FORMAT_OF_EXTENSION, InputFormat, Record, gives_trees
+from .reading import FORMAT_OF_EXTENSION, ROW_FORMATS, InputFormat, Record, gives_trees
 
 
 class OutputFormat(str, Enum):
@@ -32,7 +32,7 @@ def format_by_name(path: Path) -> OutputFormat | None:
 
 
 def output_format(path: Path, source_format: InputFormat, nlp: Language) -> OutputFormat:
-    as_rows = source_format == InputFormat.jsonl or not gives_trees(nlp)
+    as_rows = source_format in ROW_FORMATS or not gives_trees(nlp)
     return format_by_name(path) or (OutputFormat.jsonl if as_rows else OutputFormat.conllu)
 
 
@@ -43,7 +43,8 @@ def write_records(records: Iterable[Record], path: Path, target_format: OutputFo
             return
         writer = {"conllu": _as_conllu, "jsonl": _as_jsonl, "table": _as_table}[target_format.value]
         for text in writer(records):
-            stream.write(text.encode())
+            # A field of a row may hold half a surrogate pair, which JSON writes just so.
+            stream.write(text.encode(errors="backslashreplace"))
 
 
 def _as_conllu(records: Iterable[Record]) -> Iterator[str]:

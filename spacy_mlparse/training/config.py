@@ -12,7 +12,8 @@ from thinc.api import Config
 
 from ..core.codes import NO_LANGUAGE
 from ..core.corpus import Source
-from ..core.errors import MLParseError
+from ..core.errors import MLParseError, ignore
+from ..core.files import UTF8
 from ..core.presets import PRESETS, default_settings
 from ..corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
 from ..dependency.corpus import has_real_spaces, read_treebank
@@ -58,6 +59,11 @@ def make_config(
         if SEMPARSER not in learners:
             raise MLParseError(f"--lexicon is for questions, but {train[0].path} is a treebank.")
         _initial_settings(config, _factories(config)[SEMPARSER])["lexicon"] = str(lexicon)
+    if (encoding := train[0].encoding) != UTF8:
+        for corpus in config["corpora"].values():
+            corpus["encoding"] = encoding
+        if lexicon is not None:
+            _initial_settings(config, _factories(config)[SEMPARSER])["encoding"] = encoding
     # spaCy's defaults are filled in first, so that any of its settings can be overridden.
     filled = load_config(spacy.language.DEFAULT_CONFIG_PATH).merge(config)
     for setting in overrides:
@@ -113,7 +119,7 @@ def _teachable(train: Sequence[Source]) -> set[str]:
     """The companions that the opening of some file has the annotation for."""
     kinds = set()
     for source in train:
-        docs = list(filter(len, islice(read_treebank(source, Vocab()), DOCS_SAMPLED)))
+        docs = list(filter(len, islice(read_treebank(source, Vocab(), ignore), DOCS_SAMPLED)))
         if has_real_spaces(docs):
             kinds.add(SEGMENTER)
         if any(doc.has_annotation("LEMMA") for doc in docs):

@@ -6,7 +6,6 @@ first, and keeps no optimiser state.
 
 import hashlib
 import random
-import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -31,13 +30,16 @@ from tqdm import tqdm
 
 from ..core.corpus import find_sources
 from ..core.errors import MLParseError
+from ..core.files import write_whole, writing
 from ..core.optimizers import TorchOptimizer
+from ..core.pipe import network_pipes
 from ..core.progress import announce_progress, measure_progress
 from ..core.update_rules import Progress
 from .config import MAY_CHANGE, as_it_began
 from .saving import (
     CHECKPOINT,
     MODEL_BEST,
+    UNSAVED,
     Run,
     read_checkpoint,
     restore_checkpoint,
@@ -60,9 +62,11 @@ def train(
     """Train to `output/model-best`. `minutes` takes the place of the config's own limits."""
     config, checkpoint = _starting_point(output, config, resume=resume, force=force)
     trainer = _Trainer(config, output, Run(_fixed_settings(config)), minutes=minutes, gpu_id=gpu_id)
+    with writing(output):  # Better to learn now that it cannot be made.
+        output.mkdir(parents=True, exist_ok=True)
     if checkpoint is not None:
         trainer.restore(checkpoint)
-    trainer.train(replace_earlier=checkpoint is None)
+    trainer.train()
     return trainer.run
 
 
@@ -136,14 +140,16 @@ class _Trainer:
             nlp, lambda _: self.dev, self.training["score_weights"]
         )
         self.progress = Progress()
-        self.replace_earlier = False
+        self.owns_model = False  # Whether MODEL_BEST is known to be of this run.
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
         restore_checkpoint(checkpoint, self.nlp, self.optimizer)
         self.run = Run(**checkpoint["run"])
+        if (self.output / UNSAVED).exists() and self.run.best_step == self.run.step:
+            self._save_best()
+        self.owns_model = True
 
-    def train(self, *, replace_earlier: bool) -> None:
-        self.replace_earlier = replace_earlier
+    def train(self) -> None:
         training, run = self.training, self.run
         steps = train_while_improving(
             self.nlp,
@@ -214,23 +220,31 @@ class _Trainer:
         )
 
     def _evaluate_and_save(self, info: dict[str, Any]) -> None:
+        """The checkpoint goes first: wherever a kill falls, it is enough to carry on from."""
         nlp, run = self.nlp, self.run
+        for pipe in network_pipes(nlp).values():
+            pipe.shim.check_weights()
         with nlp.use_params(self.optimizer.averages):
             score, scores = self.evaluate() if self.dev else (0.0, {})
-            report = {**info, "step": run.step, "score": score, "other_scores": scores}
-            with nlp.select_pipes(disable=self.training["frozen_components"]):
-                update_meta(self.training, nlp, report)
-            if self.replace_earlier:
-                # Only now, so that a run that fails early costs no earlier model.
-                (self.output / CHECKPOINT).unlink(missing_ok=True)
-                shutil.rmtree(self.output / MODEL_BEST, ignore_errors=True)
-                self.replace_earlier = False
-            # With no dev data every score is zero, and so the last model is kept.
-            if run.best_score is None or score >= run.best_score:
-                run.best_score, run.best_step = score, run.step
-                before_to_disk = create_before_to_disk_callback(self.training["before_to_disk"])
-                save_pipeline(before_to_disk(nlp), self.output / MODEL_BEST)
+        report = {**info, "step": run.step, "score": score, "other_scores": scores}
+        with nlp.select_pipes(disable=self.training["frozen_components"]):
+            update_meta(self.training, nlp, report)
+        # With no dev data every score is zero, and so the last model is kept.
+        if is_best := run.best_score is None or score >= run.best_score:
+            run.best_score, run.best_step = score, run.step
+            with write_whole(self.output / UNSAVED):
+                pass
         save_checkpoint(self.output / CHECKPOINT, nlp, self.optimizer, run)
+        if is_best:
+            self._save_best()
         with tqdm.external_write_mode(file=sys.stderr):
             self.log_step(report)
         info["losses"].clear()
+
+    def _save_best(self) -> None:
+        before_to_disk = create_before_to_disk_callback(self.training["before_to_disk"])
+        with self.nlp.use_params(self.optimizer.averages):
+            path = self.output / MODEL_BEST
+            save_pipeline(before_to_disk(self.nlp), path, same_run=self.owns_model)
+        (self.output / UNSAVED).unlink()
+        self.owns_model = True

@@ -10,13 +10,15 @@ from spacy.language import Language
 from thinc.api import Model, Optimizer, get_current_ops, xp2torch
 
 from ..core.errors import located
-from ..core.files import write_whole
+from ..core.files import remove_partial_files, write_whole, writing
 from ..core.optimizers import TorchOptimizer
 from ..core.pipe import network_pipes
 from ..core.storage import pack, unpack
 
 MODEL_BEST = "model-best"
 CHECKPOINT = "checkpoint.safetensors"
+# There while the checkpoint may hold a better model than MODEL_BEST.
+UNSAVED = ".unsaved"
 
 
 @dataclass
@@ -30,29 +32,37 @@ class Run:
     best_step: int = 0
 
 
-def save_pipeline(nlp: Language, path: Path) -> None:
-    """Write beside `path`, then move in: at first whole, and later file by file.
+def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
+    """Write beside `path`, then move in.
 
-    Swapping folders would leave a moment with no model. Files of one run fit one another.
+    Swapping folders leaves a moment with no model, so files of one run, which fit one another,
+    move in one by one.
     """
-    staging = path.with_name(f".{path.name}.partial")
+    staging, replaced = (path.with_name(f".{path.name}.{end}") for end in ("partial", "replaced"))
     shutil.rmtree(staging, ignore_errors=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        nlp.to_disk(staging)
-        if not path.exists():
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            nlp.to_disk(staging)
+            if same_run and path.exists():
+                _move_files(staging, path)
+                return
+            if path.exists():
+                shutil.rmtree(replaced, ignore_errors=True)
+                path.rename(replaced)
             staging.rename(path)
-            return
-        # The strings go first, as other files may refer to new ones.
-        files = sorted(
-            filter(Path.is_file, staging.rglob("*")), key=lambda f: f.parent.name != "vocab"
-        )
-        for file in files:
-            target = path / file.relative_to(staging)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+            shutil.rmtree(replaced, ignore_errors=True)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move_files(source: Path, folder: Path) -> None:
+    # The strings go first, as other files may refer to new ones.
+    files = sorted(filter(Path.is_file, source.rglob("*")), key=lambda f: f.parent.name != "vocab")
+    for file in files:
+        target = folder / file.relative_to(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(target)
 
 
 def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -> None:
@@ -64,6 +74,7 @@ def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -
         "thinc": {name: _thinc_state(optimizer, key) for name, key in _thinc_keys(nlp).items()},
         "random": torch.get_rng_state(),
     }
+    remove_partial_files(path)
     with write_whole(path) as stream:
         stream.write(pack("checkpoint", state))
 

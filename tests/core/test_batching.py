@@ -37,3 +37,12 @@ def test_languages_take_turns_across_epochs(examples):
     batcher = cycling_batcher(40, switch_every=3)
     turns = ["+".join(languages(batch)) for _ in range(2) for batch in batcher(examples)]
     assert turns == ["cs"] * 3 + ["pl"] * 3 + ["cs"] * 3 + ["pl"]
+
+
+@pytest.mark.parametrize("batcher", [equal_batcher(5, None, True), cycling_batcher(5, 1, True)])
+def test_by_length_puts_like_lengths_together_and_loses_nothing(batcher):
+    nlp = spacy.blank("xx")
+    examples = [question(nlp, "w " * length, "f") for length in [1, 2, 3, 4] * 5]
+    batches = list(batcher(examples))
+    assert [len({len(eg.reference) for eg in batch}) for batch in batches] == [1] * 4
+    assert {eg for batch in batches for eg in batch} == set(examples)

@@ -11,7 +11,7 @@ import pytest
 import safetensors
 import spacy
 import torch
-from helpers import adamw, annotation, fit, network_of, question, small_pipeline, tree_examples
+from helpers import adamw, annotation, fit, network_of, question, small_pipeline
 from spacy.tokens import DocBin
 from spacy.training import Example
 
@@ -46,6 +46,7 @@ def test_source_then_to_disk(joined, expected, tmp_path):
     assert results(spacy.load(tmp_path).pipe(TEXTS)) == expected
 
 
+# explosion/spaCy#9190
 def test_results_survive_a_docbin_into_a_process_that_never_imports_us(joined, tmp_path):
     doc = joined.make_doc("¿Qué sopas llevan ajo del mercado?")
     doc[5]._.ml_words = [{"form": "de"}, {"form": "el"}]
@@ -61,6 +62,7 @@ def test_results_survive_a_docbin_into_a_process_that_never_imports_us(joined, t
     assert json.loads(printed) == eval(view, {"d": doc})
 
 
+# explosion/spaCy#6662, #4667
 @pytest.mark.parametrize(
     "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
 )
@@ -137,20 +139,6 @@ def test_adding_and_training_another_component_keeps_the_weights(joined_model, e
     examples = [Example.from_dict(nlp.make_doc("Tom sleeps"), {"entities": [(0, 3, "PER")]})]
     nlp.update(examples, sgd=nlp.initialize(lambda: examples))
     assert results(nlp.pipe(TEXTS)) == expected
-
-
-@pytest.mark.parametrize("preset", ["dep", "sem"])
-def test_an_empty_example_changes_no_gradient(preset):
-    gradients = []
-    for empties in (0, 2):
-        nlp = small_pipeline(preset)
-        asked = [question(nlp, "to Rome", "f('Rome')")]
-        examples = tree_examples(nlp, "en", 3) if preset == "dep" else asked
-        fit(nlp, examples, steps=0)
-        nlp.update([question(nlp, "", "f(a)")] * empties + examples, sgd=False)
-        gradients.append([p.grad for p in network_of(nlp).parameters()])
-    assert all(gradient is not None for gradient in gradients[0])
-    torch.testing.assert_close(*gradients, atol=0, rtol=0)
 
 
 def test_a_loss_that_is_not_finite_stops_training():

@@ -26,6 +26,7 @@ def test_the_total_weight_is_the_sum_over_all_trees(words):
         assert log_sum_of_trees(scores) == pytest.approx(expected)
 
 
+# stanfordnlp/stanza#1349, ufal/udpipe#122
 def test_each_sentence_gets_its_own_trees_and_the_first_is_the_parse(dep):
     doc = make_doc(dep, "Ala ma kota. Kot śpi.", "pl")
     untouched = annotation(doc)

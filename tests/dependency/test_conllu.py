@@ -2,6 +2,8 @@ import gzip
 
 import pytest
 from helpers import TREEBANK, assert_valid_conllu, conllu, real_data, to_conllu
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -72,6 +74,7 @@ def test_files_as_people_save_them(write, name, content):
     assert to_conllu(read_docs(write(name, content))) == AWKWARD
 
 
+# explosion/spaCy#10859
 @pytest.mark.parametrize(
     "content, message",
     [
@@ -111,3 +114,32 @@ def test_real_files_come_back_unchanged(pattern):
     assert paths
     for path in paths:
         assert to_conllu(read_docs(path)) == gzip.decompress(path.read_bytes()).decode(), path
+
+
+cells = st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1, max_size=4)
+
+
+@st.composite
+def sentences(draw):
+    order = draw(st.permutations(range(1, draw(st.integers(1, 6)) + 1)))
+    heads = {word: draw(st.sampled_from(order[:n] or [0])) for n, word in enumerate(order)}
+    rows, free_from = [f"# note = {draw(cells)}"], 1
+    for number, head in sorted(heads.items()):
+        if free_from <= number < len(order) and draw(st.booleans()):
+            rows.append(f"{number}-{number + 1} {draw(cells)}")
+            free_from = number + 2
+        form, lemma, xpos, misc = (draw(cells) for _ in range(4))
+        feats = draw(st.sampled_from(["_", "Case=Nom|Number[psor]=Sing", "PronType=Int,Rel"]))
+        label = draw(st.sampled_from(["obj", "nmod:poss"])) if head else "root"
+        rows.append(f"{number} {form} {lemma} X {xpos} {feats} {head} {label} _ {misc}")
+        if draw(st.booleans()):
+            rows.append(f"{number}.1 {draw(cells)}")
+    return conllu(*rows)
+
+
+@settings(max_examples=60)
+@given(st.lists(sentences(), min_size=1, max_size=3).map("".join))
+def test_any_treebank_comes_back_unchanged(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "any.conllu"
+    path.write_text(content, encoding="utf-8")
+    assert to_conllu(read_docs(path)) == content

@@ -45,6 +45,7 @@ def test_it_finds_sentences_and_sets_all_annotation(dep):
     assert all(0.5 < token._.ml_head_prob <= 1 for token in doc)
 
 
+# explosion/spaCy#4688, ufal/udpipe#128
 def test_crossing_arcs_are_learned(dep):
     doc = dep(make_doc(dep, "Jaką Ala zgubiła mapę?", "pl"))
     assert [token.head.i for token in doc] == [3, 2, 2, 2, 2]
@@ -115,6 +116,7 @@ def test_an_earlier_parse_is_replaced_and_its_sentences_kept(dep):
     assert "old" not in [token.dep_ for token in doc]
 
 
+# explosion/spacy-stanza#70, #32
 def test_a_multiword_token_leaves_text_and_entities_as_they_were(dep):
     doc = make_doc(dep, "Ana va al mercado.", "es")
     doc.ents = [Span(doc, 3, 4, "LOC")]
@@ -127,6 +129,7 @@ def test_a_multiword_token_leaves_text_and_entities_as_they_were(dep):
     assert [(w["deprel"], w["head"]) for w in doc[2]._.ml_words] == [("case", 5), ("det", 5)]
 
 
+# BramVanroy/spacy_conll#35, #29
 def test_text_with_newlines_and_tabs_exports_as_valid_conllu(dep, write):
     docs = dep.pipe([" Tom\tneeds a\nnew  map.\n\n# Who\u00a0sleeps? ", "\n"])
     assert_valid_conllu(write("out.conllu", to_conllu(docs)))

@@ -81,6 +81,7 @@ def test_one_model_learns_abbreviations_and_words_with_and_without_spaces(nlp):
     assert [doc._.ml_detected_lang for doc in docs] == ["en", None, "vi", "zh"]
 
 
+# explosion/spacy-stanza#70, #32
 def test_multiword_tokens_keep_the_text_and_get_range_lines_after_a_docbin(nlp):
     docs = list(nlp.pipe(["Loin du port.", "Dr. Li won't."]))
     assert [(t.text, t.idx) for t in docs[0]] == [("Loin", 0), ("du", 5), ("port", 8), (".", 12)]

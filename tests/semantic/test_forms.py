@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import json
+import unicodedata
 
 import pytest
 from helpers import real_data
@@ -8,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_mlparse import MLParseError, Node
+from spacy_mlparse.core.corpus import Source
 from spacy_mlparse.semantic.forms import NOTATIONS, read_form, recognize_notation
-from spacy_mlparse.semantic.rows import read_rows
+from spacy_mlparse.semantic.rows import COLUMNS
 from spacy_mlparse.semantic.scores import COMMUTATIVE, forms_match
+from spacy_mlparse.semantic.tables import read_records
 
 leaves = st.sampled_from(["a", "$0", "'new york'", '"x, (y)"', "o'hare", "_"]).map(Node)
 trees = st.recursive(
@@ -24,6 +27,25 @@ trees = st.recursive(
 
 @given(trees, st.sampled_from(sorted(name for name in NOTATIONS if "top" not in name)))
 def test_a_written_tree_reads_back(tree, notation):
+    assert read_form(notation, NOTATIONS[notation].write(tree)) == tree
+
+
+def _slot(label, children):
+    """Two runs of words in a row would be one."""
+    kept = [c for n, c in enumerate(children) if c.is_call or not n or children[n - 1].is_call]
+    return Node(label, kept, is_call=True)
+
+
+intents = st.recursive(
+    st.sampled_from(["now", "my aunt's ( new ) car", "北京"]).map(Node),
+    lambda below: st.builds(_slot, st.sampled_from(["IN:CALL", "SL:WHO"]), st.lists(below)),
+    max_leaves=12,
+)
+
+
+@given(intents, st.sampled_from(sorted(name for name in NOTATIONS if "top" in name)))
+def test_a_written_intent_reads_back(below, notation):
+    tree = Node("IN:ASK", [below])
     assert read_form(notation, NOTATIONS[notation].write(tree)) == tree
 
 
@@ -70,7 +92,8 @@ def test_exact_match_ignores_only_the_order_under_and_and_or(gold, found, matche
 
 @pytest.mark.parametrize("corpus", ["geo-paper", "atis-paper"])
 def test_the_papers_forms_read_and_print_unchanged(corpus):
-    forms = [row.form for row in read_rows(real_data() / "sem" / corpus / "en" / "train.txt")]
+    path = real_data() / "sem" / corpus / "en" / "train.txt"
+    forms = [row["form"] for _, row in read_records(Source(path), COLUMNS)]
     notation = recognize_notation(forms)
     assert [NOTATIONS[notation].write(read_form(notation, form)) for form in forms] == forms
 
@@ -81,7 +104,8 @@ def test_the_forms_of_other_corpora_read_and_print_unchanged():
     corpora = [[row["mr"][kind] for row in geo] for kind in ("prolog", "lambda")]
     for forms in [*corpora, [form for row in mtop for form in row["mr"]["slot_intent"].values()]]:
         notation = recognize_notation(forms)
-        assert [NOTATIONS[notation].write(read_form(notation, form)) for form in forms] == forms
+        written = [NOTATIONS[notation].write(read_form(notation, form)) for form in forms]
+        assert written == [unicodedata.normalize("NFC", form) for form in forms]
 
 
 def test_a_broken_intent_tree_is_not_taken_for_another_notation():

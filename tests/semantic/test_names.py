@@ -8,6 +8,7 @@ from spacy_mlparse.semantic.names import read_names
 from spacy_mlparse.semantic.pointer.pieces import keys_of
 
 
+# donglixp/coarse2fine#24
 @pytest.mark.parametrize(
     "text, form",
     [

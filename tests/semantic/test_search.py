@@ -24,6 +24,7 @@ def untrained(forms, beam_width, seed=0):
     return fit(nlp, [question(nlp, "some words", form) for form in forms], steps=0)
 
 
+# allenai/allennlp#2557
 def test_a_beam_wider_than_the_grammar_finds_each_form_once_with_its_probability():
     nlp = untrained(["f(a, g(b))", "f(b, c)", "h(a)", "h(a, b)"], beam_width=40)
     found = nlp(make_doc(nlp, "some words"))._.logical_forms
@@ -67,6 +68,7 @@ def free_variables(node):
     )
 
 
+# stanfordnlp/stanza#944, #1522
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("beam_width", [1, 30])
 def test_random_weights_give_only_what_the_training_forms_show(seed, beam_width):

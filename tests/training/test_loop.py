@@ -131,6 +131,7 @@ def test_the_main_language_picks_the_best_model(train, tmp_path):
     assert [lang for lang in per_lang if per_lang[lang] == scores["conll_las"]] == ["pl"]
 
 
+# stanfordnlp/stanza#724
 def test_init_adds_a_language_characters_and_a_label(train, write, full_model, tmp_path):
     greek = conllu("1 Γεια _ INTJ _ _ 0 root", "2 Άννα _ PROPN _ Case=Voc 1 vocative") * 2
     train("out", "dep", "--init", full_model, data=f"el={write('el.conllu', greek)}")
@@ -143,6 +144,7 @@ def test_init_adds_a_language_characters_and_a_label(train, write, full_model, t
     assert [token.dep_ for token in doc] == ["nsubj", "ROOT", "obj", "punct"]
 
 
+# stanfordnlp/stanza#724
 def test_init_adds_a_language_a_symbol_and_names_and_keeps_the_rest(
     train, write, sem_model, tmp_path
 ):

@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from ..forms import MOST_ARGUMENTS, MOST_SUBTREES
+from ..forms import MOST_ARGUMENTS
 from ..nodes import Candidate
 from ..steps import CALL, END, LEAF, START_SUBTREE, START_TREE, SUBTREE, sequences_to_tree
 from .attention import rank_within
 from .decoder import State, TreeDecoder
+
+MOST_SUBTREES = 100  # As in the authors' code.
 
 
 def greedy_search(

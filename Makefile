@@ -21,5 +21,5 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) -e '.[dev,transformers]'
+	$(INSTALL) -e '.[dev,ray,serve,transformers]'
 	touch $@

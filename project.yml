@@ -15,9 +15,14 @@ vars:
   bundle_dep_minutes: 122
   bundle_tune_minutes: 50
   bundle_seg_minutes: 27
+  package_model: training/model-best
+  package_name: mlparse
+  package_version: 0.1.0
   # For the papers' experiments. With `extent: full` every cell runs, on the paper's own schedule.
   extent: no-full
   jobs: 2
+
+directories: [packages]
 
 workflows:
   train: [prepare-ud, prepare-geo-funql, train-dep, train-sem, join, evaluate]
@@ -71,6 +76,13 @@ commands:
       - >-
         python -m spacy_mlparse evaluate corpus/ud/test corpus/geo-funql/test
         --model training/model-best --gpu-id ${vars.gpu_id}
+
+  - name: package
+    help: Build a wheel of a trained pipeline, under packages/
+    script:
+      - >-
+        python -m spacy package "${vars.package_model}" packages --build wheel --force
+        --name "${vars.package_name}" --version "${vars.package_version}"
 
   - name: demo-bundled
     help: Parse raw text in several languages with the bundled model

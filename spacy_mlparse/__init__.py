@@ -9,5 +9,6 @@ from .pretrained import load
 from .segmentation import pipe as _segmentation_pipe  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
 from .semantic.nodes import Node
+from .views.docs import render
 
-__all__ = ["MLParseError", "Node", "load"]
+__all__ = ["MLParseError", "Node", "load", "render"]

@@ -1,17 +1,18 @@
 """Telling the two parsers' corpora apart, and scoring a pipeline on either."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from spacy.language import Language
+from spacy.training import Example
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from .core.corpus import Source, read_docbin
 from .core.errors import MLParseError, ignore
 from .core.files import STDIO, extension, read_lines
-from .core.pipe import network_pipes
+from .core.pipe import NetworkPipe, network_pipes
 from .dependency import corpus as treebanks
 from .semantic import corpus as questions
 
@@ -59,12 +60,12 @@ def parser_for_all(sources: Sequence[Source]) -> str:
     return next(iter(grouped))
 
 
-def evaluate_files(
+def parse_annotated(
     nlp: Language, sources: Sequence[Source], *, raw: bool, multi_source: bool
-) -> dict[str, dict[str, float]]:
-    """Percentages by language and metric."""
+) -> dict[NetworkPipe, list[Example]]:
+    """The parsed examples of each parser for which there are files."""
     kinds = {name: pipe.shim.kind for name, pipe in network_pipes(nlp).items()}
-    scores: dict[str, dict[str, float]] = defaultdict(dict)
+    found = {}
     for kind, files in sources_by_parser(sources).items():
         if kind not in kinds.values():
             raise MLParseError(f"{files[0].path} is data for {kind}, which this pipeline lacks.")
@@ -85,8 +86,16 @@ def evaluate_files(
             examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True
         ):
             example.predicted = doc
-        scorer = [pipe for pipe in network_pipes(nlp).values() if pipe.shim.kind == kind][-1]
-        key = "exact_match_per_lang" if kind == SEMPARSER else "conll_per_lang"
-        for lang, values in scorer.score(examples, main_lang=None)[key].items():
+        parser = [pipe for pipe in network_pipes(nlp).values() if pipe.shim.kind == kind][-1]
+        found[parser] = examples
+    return found
+
+
+def score_parsed(parsed: Mapping[NetworkPipe, list[Example]]) -> dict[str, dict[str, float]]:
+    """Percentages by language and metric."""
+    scores: dict[str, dict[str, float]] = defaultdict(dict)
+    for parser, examples in parsed.items():
+        key = "exact_match_per_lang" if parser.shim.kind == SEMPARSER else "conll_per_lang"
+        for lang, values in parser.score(examples, main_lang=None)[key].items():
             scores[lang].update({metric: 100 * value for metric, value in values.items()})
     return scores

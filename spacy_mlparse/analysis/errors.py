@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from ..dependency.corpus import gold_word_examples
 from ..dependency.pipe import DependencyParser
+from ..dependency.scores import main_label
 from ..dependency.sentence import Sentence, Word
 from ..dependency.trees import DECODERS
 from ..dependency.view import WordView
@@ -20,11 +21,6 @@ def sentence_pairs(nlp: Language, references: list[Doc]) -> Iterator[tuple[Sente
     examples = gold_word_examples(references)
     for example, doc in zip(examples, nlp.pipe(eg.predicted for eg in examples), strict=True):
         yield from zip(WordView(example.reference).read(), WordView(doc).read(), strict=True)
-
-
-def main_label(word: Word) -> str:
-    """Without its subtype, as CoNLL 2018 compares it."""
-    return (word.deprel or "_").partition(":")[0]
 
 
 def has_right_arc(gold: Word, found: Word) -> bool:

@@ -14,6 +14,8 @@ from .evaluate import evaluate
 from .fetch import fetch
 from .inspect import inspect
 from .parse import parse
+from .serve import serve
+from .shard import shard
 from .train import train
 
 app = typer.Typer(
@@ -24,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
-for command in (parse, evaluate, inspect, convert, fetch):
+for command in (parse, evaluate, inspect, convert, fetch, serve, shard):
     app.command()(command)
 
 

@@ -1,14 +1,18 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from spacy.cli._util import import_code
 
 from ..core.corpus import find_sources
+from ..core.devices import use_gpu
 from ..core.files import UTF8
 from ..core.terminal import format_table
-from ..corpora import evaluate_files
-from .options import AsJson, Code, Encoding, GpuId, Model, load_model, use_gpu
+from ..corpora import parse_annotated, score_parsed
+from ..loading import load_model
+from ..views.report import write_report
+from .options import AsJson, Code, Encoding, Force, GpuId, Model, protect_inputs
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
@@ -24,19 +28,24 @@ def evaluate(
         bool, typer.Option("--multi-source", help="Parse questions that share an id together.")
     ] = False,
     as_json: AsJson = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Also write an HTML page that analyses the errors.")
+    ] = None,
     encoding: Encoding = UTF8,
+    force: Force = False,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline by language: CoNLL 2018 scores on trees, and exact match on forms."""
     sources = find_sources(files, encoding=encoding)
+    if report:
+        protect_inputs(report, [code, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
-    scores = evaluate_files(load_model(model), sources, raw=raw, multi_source=multi_source)
-    if as_json:
-        print(json.dumps(scores, indent=2))
-        return
-    wanted = RAW_COLUMNS * raw + COLUMNS
+    parsed = parse_annotated(load_model(model), sources, raw=raw, multi_source=multi_source)
+    scores, wanted = score_parsed(parsed), RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
-    rows = ([lang, *map(row.get, columns)] for lang, row in scores.items())
-    print(format_table(["lang", *columns], rows, "r"))
+    header, rows = ["lang", *columns], [[k, *map(v.get, columns)] for k, v in scores.items()]
+    print(json.dumps(scores, indent=2) if as_json else format_table(header, rows, "r"))
+    if report:
+        write_report(report, parsed, header, rows)

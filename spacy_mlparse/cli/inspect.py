@@ -18,7 +18,8 @@ from ..core.pipe import network_pipes
 from ..core.terminal import format_table, printable
 from ..dependency.corpus import read_annotated
 from ..dependency.pipe import DependencyParser
-from .options import AsJson, Code, Encoding, Model, load_model
+from ..loading import load_model
+from .options import AsJson, Code, Encoding, Model
 
 FILES = "[LANG=]FILE"
 SHOWN_SCORES = ("raw_words", "raw_sentences", "upos", "ufeats", "uas", "las", "exact_match")

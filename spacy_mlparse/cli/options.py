@@ -1,25 +1,24 @@
 """Options that several commands have, and what they do with them."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import spacy
 import typer
-from spacy.language import Language
 from tqdm import tqdm
 
 from ..core.errors import MLParseError
 from ..core.files import STDIO
 from ..core.terminal import printable
-from ..pretrained import load
-from ..training.saving import CHECKPOINT, MODEL_BEST
+from ..training.saving import CHECKPOINT
 
 Model = Annotated[
     str | None,
     typer.Option(help="A trained pipeline's folder or package name. By default, the bundled one."),
 ]
+Lang = Annotated[str | None, typer.Option(help="The language of input that names none.")]
 GpuId = Annotated[int, typer.Option(help="The GPU to use; -1 for the CPU.")]
 Code = Annotated[
     Path | None,
@@ -35,39 +34,13 @@ Output = Annotated[
 ]
 
 
-def use_gpu(gpu_id: int) -> None:
-    if gpu_id < 0:
-        return
+@contextmanager
+def needs_extra(name: str) -> Iterator[None]:
     try:
-        spacy.require_gpu(gpu_id)
-    except ValueError as error:
+        yield
+    except ImportError as error:
         raise MLParseError(
-            f"Cannot use GPU {gpu_id} ({error}). It needs a CUDA build of torch, and CuPy "
-            "(pip install cupy-cuda12x)."
-        ) from None
-
-
-def pipeline_in(folder: Path) -> Path:
-    """A pipeline's own folder, given that or the one that it was trained into."""
-    is_output = not (folder / "config.cfg").is_file() and (folder / MODEL_BEST).is_dir()
-    return folder / MODEL_BEST if is_output else folder
-
-
-def load_model(model: str | None) -> Language:
-    if model is None:
-        return load()
-    folder = pipeline_in(Path(model))
-    is_folder = (folder / "config.cfg").is_file()
-    if not is_folder and not spacy.util.is_package(model):
-        raise MLParseError(f"{model} is neither a trained pipeline's folder nor an installed one.")
-    try:
-        return spacy.load(folder if is_folder else model)
-    except MLParseError:
-        raise
-    except Exception as error:  # Each of spaCy's files fails in a way of its own.
-        raise MLParseError(
-            f"Cannot load {model}. If it is damaged, copy it again. If it is newer, upgrade "
-            f"spacy-mlparse. If it has parts of its own, give --code.\n{str(error).strip()[:1000]}"
+            f"This command needs more packages ({error}): pip install 'spacy-mlparse[{name}]'."
         ) from None
 
 

@@ -6,23 +6,14 @@ from spacy.cli._util import import_code
 from tqdm import tqdm
 
 from ..core.corpus import find_sources
-from ..core.errors import refuse
+from ..core.devices import use_gpu
+from ..core.errors import MLParseError, refuse
 from ..core.files import STDIO, UTF8
+from ..loading import load_model
 from ..streams.parsing import parse_records
 from ..streams.reading import InputFormat, input_format, read_records
 from ..streams.writing import OutputFormat, output_format, write_records
-from .options import (
-    Code,
-    Encoding,
-    Force,
-    GpuId,
-    Model,
-    Output,
-    Skipped,
-    load_model,
-    protect_inputs,
-    use_gpu,
-)
+from .options import Code, Encoding, Force, GpuId, Lang, Model, Output, Skipped, protect_inputs
 
 
 def parse(
@@ -31,7 +22,7 @@ def parse(
         typer.Argument(metavar="[LANG=]FILE...", help="By default, standard input."),
     ] = None,
     model: Model = None,
-    lang: Annotated[str | None, typer.Option(help="The language of input that names none.")] = None,
+    lang: Lang = None,
     from_format: Annotated[
         InputFormat | None,
         typer.Option("--from", case_sensitive=False, help="By default, as the file name says."),
@@ -54,6 +45,8 @@ def parse(
     gpu_id: GpuId = -1,
 ) -> None:
     """Parse text, CoNLL-U, JSON Lines or DocBins, as a stream."""
+    if workers > 1 and gpu_id >= 0:
+        raise MLParseError("One process serves a GPU. For several GPUs, use `mlparse shard`.")
     sources = find_sources(files or str(STDIO), lang, encoding)
     protect_inputs(output, [code, *(source.path for source in sources)], force=force)
     import_code(code)
@@ -70,5 +63,5 @@ def parse(
     parsed = tqdm(
         parse_records(records, nlp, workers), unit=" texts", leave=False, delay=1, disable=None
     )
-    write_records(parsed, output, to_format or output_format(output, formats[0], nlp))
+    write_records(parsed, output, to_format or output_format(output, formats[0], nlp), nlp)
     skipped.sum_up()

@@ -6,13 +6,15 @@ import typer
 from spacy.cli._util import import_code, parse_config_overrides
 
 from ..core.corpus import find_sources
+from ..core.devices import use_gpu
 from ..core.errors import MLParseError
 from ..core.files import UTF8
 from ..core.presets import PRESETS
+from ..loading import pipeline_in
 from ..training import loop
 from ..training.config import make_config
 from ..training.saving import MODEL_BEST
-from .options import Code, Encoding, Force, GpuId, pipeline_in, use_gpu
+from .options import Code, Encoding, Force, GpuId
 
 FILES = "[LANG=]FILE"
 

@@ -16,9 +16,10 @@ from typing import Any, cast
 
 import torch
 from spacy.util import registry
-from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
+from thinc.api import Model, Optimizer, Shim, torch2xp, xp2torch
 
 from . import bundled
+from .devices import default_device
 from .errors import MLParseError
 from .layers import prepack
 from .network import Network, device_of
@@ -113,7 +114,7 @@ class NetworkShim(Shim):
         self, inventory: Mapping[str, Any], architecture: Mapping[str, Any] | None = None
     ) -> Network:
         """Replace the network with an untrained one."""
-        self._model = self._builder(architecture)(inventory).to(get_torch_default_device()).eval()
+        self._model = self._builder(architecture)(inventory).to(default_device()).eval()
         self.architecture = architecture
         self._reduced = None
         return self._model
@@ -235,7 +236,7 @@ class NetworkShim(Shim):
                 f"Use the settings that they were trained with. {reason}"
             ) from None
         self.architecture = state.get("architecture")
-        self._model = network.to(get_torch_default_device()).eval()
+        self._model = network.to(default_device()).eval()
 
 
 def wrap_network(kind: str, build: Callable[[Any], Network], encoder: Model | None = None) -> Model:

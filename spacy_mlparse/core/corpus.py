@@ -37,7 +37,10 @@ class Source:
 
 
 def find_sources(
-    specs: Paths, default_lang: str | None = None, encoding: str = UTF8
+    specs: Paths,
+    default_lang: str | None = None,
+    encoding: str = UTF8,
+    extensions: Sequence[str] = CORPUS_EXTENSIONS,
 ) -> list[Source]:
     """The files that `[LANG=]PATH` arguments name. A file named as UD names them needs no LANG."""
     try:
@@ -51,13 +54,13 @@ def find_sources(
         prefixed = None if Path(spec).exists() else re.fullmatch(r"([\w-]+)=(.+)", spec)
         code = prefixed[1] if prefixed else default_lang
         lang = normalize_lang(code) if code else None
-        for path in _files_at(Path(prefixed[2] if prefixed else spec).expanduser()):
+        for path in _files_at(Path(prefixed[2] if prefixed else spec).expanduser(), extensions):
             named = re.match(r"([a-z]{2,3})(_[a-z0-9]+)?-ud-", path.name.lower())
             sources.append(Source(path, lang or (named[1] if named else None), encoding))
     return sources
 
 
-def _files_at(path: Path) -> list[Path]:
+def _files_at(path: Path, extensions: Sequence[str]) -> list[Path]:
     if path != STDIO and not path.exists():
         raise MLParseError(f"There is no file or folder {path}.")
     if not path.is_dir():
@@ -66,11 +69,11 @@ def _files_at(path: Path) -> list[Path]:
         file
         for file in sorted(path.iterdir())
         if file.is_file()
-        and extension(file) in CORPUS_EXTENSIONS
+        and extension(file) in extensions
         and not file.name.lower().startswith((".", "~$", "readme", "license", "licence"))
     ]
     if not files:
-        raise MLParseError(f"The folder {path} has no {', '.join(CORPUS_EXTENSIONS)} file.")
+        raise MLParseError(f"The folder {path} has no {', '.join(extensions)} file.")
     return files
 
 

@@ -4,7 +4,7 @@ Unlike spaCy's, they count punctuation and ignore the subtypes of labels. Each i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from spacy.util import registry
 from ..core.languages import example_lang
 from ..core.scores import calibration_error, overall_scores
 from .alignment import Layout, Placed, align
-from .sentence import Sentence
+from .sentence import Sentence, Word
 from .view import WordView
 
 WORD_METRICS = ("words", "upos", "xpos", "ufeats", "alltags", "lemmas", "uas", "las")
@@ -36,8 +36,19 @@ UNIVERSAL_FEATURES = frozenset({
 # fmt: on
 
 
+def main_label(word: Word) -> str:
+    """Without its subtype."""
+    return (word.deprel or "").partition(":")[0]
+
+
 def _label(placed: Placed) -> str:
-    return (placed.word.deprel or "").partition(":")[0]
+    return main_label(placed.word)
+
+
+def has_same_head(gold: Placed, found: Placed, partner: Mapping[Placed, Placed]) -> bool:
+    if gold.head is None:
+        return gold.word.head == found.word.head == 0
+    return gold.head in partner and partner[gold.head] is found.head
 
 
 @lru_cache(maxsize=2**14)
@@ -84,10 +95,7 @@ class Tally:
             upos, xpos = right.upos == found.upos, right.xpos == found.xpos
             feats = _universal(right.feats) == _universal(found.feats)
             lemma = right.lemma in (None, found.lemma)
-            if ours.head is None:
-                head = right.head == found.head == 0
-            else:
-                head = ours.head in partner and partner[ours.head] is theirs.head
+            head = has_same_head(ours, theirs, partner)
             if found.head_prob is not None and right.head is not None:
                 self.confidences.append((found.head_prob, head))
             arc = head and _label(ours) == _label(theirs)

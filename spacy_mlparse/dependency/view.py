@@ -293,6 +293,10 @@ class WordView:
         return Analysis(*zip(*tops, strict=True))
 
 
+def parsed_sentences(doc: Doc) -> list[Sentence]:
+    return WordView(doc).read() if doc.has_annotation("DEP") else []
+
+
 def mark_multiwords(
     doc: Doc, contractions: Mapping[int, Sequence[str]], continuations: Iterable[int]
 ) -> None:

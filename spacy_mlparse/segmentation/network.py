@@ -162,7 +162,8 @@ class SegmenterNetwork(Network):
 
     def predict(self, batch: Sequence[Text]) -> list[np.ndarray]:
         """For each text, [characters, 5]: each `Start`'s probability, then a contraction's."""
-        return [
-            torch.cat([scores[:, :-1].softmax(1), scores[:, -1:].sigmoid()], 1).cpu().numpy()
-            for scores in self._scores(batch)
-        ]
+        if not batch:
+            return []
+        scores = torch.cat(by_text := self._scores(batch))
+        probs = torch.cat([scores[:, :-1].softmax(1), scores[:, -1:].sigmoid()], 1).cpu().numpy()
+        return np.split(probs, np.cumsum([len(own) for own in by_text[:-1]], dtype=int))

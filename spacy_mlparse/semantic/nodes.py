@@ -65,6 +65,13 @@ class Candidate(NamedTuple):
     log_prob: float
 
 
+class Attention(NamedTuple):
+    """Where a decoder looked in one source: for each node of `tree.walk()`, each word's weight."""
+
+    words: list[str]
+    weights: list[list[float]]
+
+
 def bound_by(node: Node, scope: Collection[str]) -> str | None:
     """The variable that a node binds, given those that are bound around it."""
     if len(node.children) < 2 or (first := node.children[0]).is_call or quote_of(first.label):

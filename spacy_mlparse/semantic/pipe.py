@@ -24,7 +24,7 @@ from .names import Names, read_names, warn_of_unknown_types
 from .network.parser import SemanticNetwork
 from .network.warm_start import find_donors, inherited_inventory
 from .network.warm_start import warm_start as copy_from_donors
-from .nodes import Candidate
+from .nodes import Attention, Candidate
 from .pointer import inventory as pointer_inventory
 from .pointer.context import batch_with_context, with_context
 from .pointer.course import Course
@@ -261,28 +261,36 @@ class SemanticParser(NetworkPipe):
             questions.append(Question(holder, lang, sources if text.strip() else {}))
         return questions
 
-    def _parse(self, questions: Sequence[Question]) -> list[list[Candidate]]:
-        network, asked = self.network, [question for question in questions if question.sources]
-        request: Any = [question.sources for question in asked]
-        if isinstance(network, PointerNetwork):
-            self._check_beam()
-            readings = [
-                network.domain.read(lang, text, entities_in(q.holder) if lang == q.lang else ())
-                for q in asked
-                for lang, text in q.sources.items()
-            ]
-            with self.shim.autocast():
-                ready = iter(with_context(self.encoder, self.vocab, readings, False)[0])
-            request = Request(
-                [[next(ready) for _ in q.sources] for q in asked],
-                self.beam_width,
-                self.strict_grammar,
-            )
-        else:
-            for text in (text for sources in request for text in sources.values()):
+    def _request(self, asked: Sequence[Question]) -> Any:
+        """The network's input."""
+        network = self.network
+        if not isinstance(network, PointerNetwork):
+            for text in (text for question in asked for text in question.sources.values()):
                 check_length(text)
-        found = iter(self.model.predict(request))
+            return [question.sources for question in asked]
+        self._check_beam()
+        readings = [
+            network.domain.read(lang, text, entities_in(q.holder) if lang == q.lang else ())
+            for q in asked
+            for lang, text in q.sources.items()
+        ]
+        with self.shim.autocast():
+            ready = iter(with_context(self.encoder, self.vocab, readings, False)[0])
+        questions = [[next(ready) for _ in question.sources] for question in asked]
+        return Request(questions, self.beam_width, self.strict_grammar)
+
+    def _parse(self, questions: Sequence[Question]) -> list[list[Candidate]]:
+        found = iter(self.model.predict(self._request([q for q in questions if q.sources])))
         return [next(found) if question.sources else [] for question in questions]
+
+    def attention(self, holder: Doc | Span) -> dict[str, Attention]:
+        """By source language, where the decoder looked as it wrote a parsed text's form."""
+        questions, tree = self._questions([holder]), holder._.logical_tree
+        if tree is None or not questions[0].sources:
+            return {}
+        request = self._request(questions)
+        with self.shim.predicting() as network:
+            return network.attention(request, tree)
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse]:
         """The candidates for each Doc: none for an empty one, or one in a language to skip."""

@@ -57,6 +57,21 @@ def tree_to_steps(tree: Node, index: Mapping[str, int]) -> Steps:
     return Steps(*np.array(rows).T)
 
 
+def steps_of_nodes(tree: Node) -> list[int]:
+    """For each node of `tree.walk()`, the step that writes its label."""
+    steps: dict[tuple[int, ...], int] = {}
+    queue: list[tuple[Node, tuple[int, ...]]] = [(tree, ())]
+    first = 0
+    for node, path in queue:
+        steps[path] = first
+        for position, child in enumerate(node.children, 1):
+            steps[(*path, position)] = first + position
+            if child.is_call:
+                queue.append((child, (*path, position)))
+        first += len(node.children) + 2
+    return [steps[path] for path in sorted(steps)]
+
+
 def sequences_to_tree(
     sequences: Mapping[int, Sequence[tuple[int, int]]], root: int, symbols: Sequence[str]
 ) -> Node:

@@ -1,6 +1,7 @@
-"""Streams of Docs as CoNLL-U, JSON Lines, a DocBin or a table."""
+"""Streams of Docs as CoNLL-U, JSON Lines, a DocBin, a table or a page."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from itertools import chain, count, repeat
@@ -10,12 +11,15 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from ..core.files import extension, write_whole
+from ..core.files import STDIO, extension, write_whole
 from ..core.terminal import format_table, printable
 from ..dependency.conllu import format_sentence
-from ..dependency.sentence import Sentence
-from ..dependency.view import WordView, word_record
+from ..dependency.sentence import Word
+from ..dependency.view import WordView, parsed_sentences, word_record
 from ..semantic import view as forms
+from ..views.docs import draw_doc
+from ..views.pages import fill
+from ..views.trees import is_doubtful
 from .reading import FORMAT_OF_EXTENSION, ROW_FORMATS, InputFormat, Record, gives_trees
 
 
@@ -24,79 +28,93 @@ class OutputFormat(str, Enum):
     jsonl = "jsonl"
     docbin = "docbin"
     table = "table"
+    html = "html"
 
 
 def format_by_name(path: Path) -> OutputFormat | None:
-    name = FORMAT_OF_EXTENSION.get(extension(path))
+    name = {**FORMAT_OF_EXTENSION, ".html": "html", ".htm": "html"}.get(extension(path))
     return OutputFormat(name) if name else None
 
 
 def output_format(path: Path, source_format: InputFormat, nlp: Language) -> OutputFormat:
+    if path == STDIO and sys.stdout.isatty():
+        return OutputFormat.table
     as_rows = source_format in ROW_FORMATS or not gives_trees(nlp)
     return format_by_name(path) or (OutputFormat.jsonl if as_rows else OutputFormat.conllu)
 
 
-def write_records(records: Iterable[Record], path: Path, target_format: OutputFormat) -> None:
+def write_records(
+    records: Iterable[Record], path: Path, target_format: OutputFormat, nlp: Language | None = None
+) -> None:
+    docs = (doc for doc, _ in records)
     with write_whole(path) as stream:
         if target_format == OutputFormat.docbin:
-            stream.write(DocBin(store_user_data=True, docs=(doc for doc, _ in records)).to_bytes())
+            stream.write(DocBin(store_user_data=True, docs=docs).to_bytes())
             return
-        writer = {"conllu": _as_conllu, "jsonl": _as_jsonl, "table": _as_table}[target_format.value]
-        for text in writer(records):
+        texts = {
+            OutputFormat.conllu: as_conllu(docs),
+            OutputFormat.jsonl: (
+                json.dumps(as_row(*r), ensure_ascii=False) + "\n" for r in records
+            ),
+            OutputFormat.table: _as_table(docs),
+            OutputFormat.html: fill("parses.html", sections=(draw_doc(doc, nlp) for doc in docs)),
+        }
+        for text in texts[target_format]:
             # A field of a row may hold half a surrogate pair, which JSON writes just so.
             stream.write(text.encode(errors="backslashreplace"))
 
 
-def _as_conllu(records: Iterable[Record]) -> Iterator[str]:
+def as_conllu(docs: Iterable[Doc]) -> Iterator[str]:
     sent_ids = count(1)
-    for doc, _ in records:
+    for doc in docs:
         # A form of the whole Doc is written above its first sentence.
         own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
         for sentence, form in zip(WordView(doc).read(), chain(own, repeat(None)), strict=False):
             yield format_sentence(sentence, next(sent_ids), {"logical_form": form} if form else {})
 
 
-def _parsed_sentences(doc: Doc) -> list[Sentence]:
-    return WordView(doc).read() if doc.has_annotation("DEP") else []
+def as_row(doc: Doc, fields: dict[str, Any]) -> dict[str, Any]:
+    row: dict[str, Any] = dict(fields) or {"text": doc.text}
+    known = {
+        "lang": doc._.ml_lang,
+        "id": doc._.ml_id,
+        "translations": doc._.ml_translations,
+        "detected_lang": doc._.ml_detected_lang,
+    }
+    row.update({name: value for name, value in known.items() if value and name not in row})
+    # A form that came with the row must never pass for the parser's.
+    if doc._.logical_form is not None or doc._.ml_notation is not None:
+        row["form"] = doc._.logical_form
+    if doc._.logical_form_prob is not None:
+        row["form_prob"] = doc._.logical_form_prob
+    if spans := forms.parsed_sentences(doc):
+        row["forms"] = [
+            {"text": s.text, "form": s._.logical_form, "form_prob": s._.logical_form_prob}
+            for s in spans
+        ]
+    if sentences := parsed_sentences(doc):
+        row["sentences"] = [
+            {"text": s.text, "words": [word_record(*pair) for pair in enumerate(s.words, 1)]}
+            for s in sentences
+        ]
+    return row
 
 
-def _as_jsonl(records: Iterable[Record]) -> Iterator[str]:
-    for doc, fields in records:
-        row: dict[str, Any] = dict(fields) or {"text": doc.text}
-        known = {
-            "lang": doc._.ml_lang,
-            "id": doc._.ml_id,
-            "translations": doc._.ml_translations,
-            "detected_lang": doc._.ml_detected_lang,
-        }
-        row.update({name: value for name, value in known.items() if value and name not in row})
-        # A form that came with the row must never pass for the parser's.
-        if doc._.logical_form is not None or doc._.ml_notation is not None:
-            row["form"] = doc._.logical_form
-        if doc._.logical_form_prob is not None:
-            row["form_prob"] = doc._.logical_form_prob
-        if spans := forms.parsed_sentences(doc):
-            row["forms"] = [
-                {"text": s.text, "form": s._.logical_form, "form_prob": s._.logical_form_prob}
-                for s in spans
-            ]
-        if sentences := _parsed_sentences(doc):
-            row["sentences"] = [
-                {"text": s.text, "words": [word_record(*pair) for pair in enumerate(s.words, 1)]}
-                for s in sentences
-            ]
-        yield json.dumps(row, ensure_ascii=False) + "\n"
-
-
-def _as_table(records: Iterable[Record]) -> Iterator[str]:
+def _as_table(docs: Iterable[Doc]) -> Iterator[str]:
     header = ("id", "form", "upos", "head", "deprel")
-    for doc, _ in records:
+    for doc in docs:
         yield printable(doc.text) + "\n"
         for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
             if form is not None:
                 yield f"  => {printable(form)}\n"
-        for sentence in _parsed_sentences(doc):
-            words = [word_record(*pair) for pair in enumerate(sentence.words, 1)]
-            rows = (["_" if w[name] is None else w[name] for name in header] for w in words)
+        for sentence in parsed_sentences(doc):
+            rows = (
+                (number, w.form, w.upos or "_", _head(w), w.deprel or "_")
+                for number, w in enumerate(sentence.words, 1)
+            )
             yield format_table(header, rows)
         yield "\n"
+
+
+def _head(word: Word) -> str:
+    return "_" if word.head is None else f"{word.head}{'?' * is_doubtful(word)}"

@@ -35,7 +35,9 @@ from ..core.optimizers import TorchOptimizer
 from ..core.pipe import network_pipes
 from ..core.progress import announce_progress, measure_progress
 from ..core.update_rules import Progress
+from ..views.curves import write_curves
 from .config import MAY_CHANGE, as_it_began
+from .curves import CURVES, Recorder
 from .saving import (
     CHECKPOINT,
     MODEL_BEST,
@@ -171,10 +173,12 @@ class _Trainer:
         if not self.dev:
             print("With no dev data, scores show as 0 and the last model is kept.", file=sys.stderr)
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-        pending = None
+        pending, self.recorder = None, Recorder(run)
         with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
             for _, pending, _ in steps:
                 run.step += 1
+                self.recorder.note_step(pending["losses"])
+                pending["losses"].clear()
                 bar.set_postfix_str(f"step {run.step}", refresh=False)
                 bar.update(self.progress.fraction - bar.n)
                 if run.step % training["eval_frequency"] == 0:
@@ -226,7 +230,14 @@ class _Trainer:
             pipe.shim.check_weights()
         with nlp.use_params(self.optimizer.averages):
             score, scores = self.evaluate() if self.dev else (0.0, {})
-        report = {**info, "step": run.step, "score": score, "other_scores": scores}
+        losses = self.recorder.note_evaluation(scores, self.training["score_weights"])
+        report = {
+            **info,
+            "step": run.step,
+            "score": score,
+            "other_scores": scores,
+            "losses": losses,
+        }
         with nlp.select_pipes(disable=self.training["frozen_components"]):
             update_meta(self.training, nlp, report)
         # With no dev data every score is zero, and so the last model is kept.
@@ -237,9 +248,9 @@ class _Trainer:
         save_checkpoint(self.output / CHECKPOINT, nlp, self.optimizer, run)
         if is_best:
             self._save_best()
+        write_curves(self.output / CURVES, run.losses, run.scores)
         with tqdm.external_write_mode(file=sys.stderr):
             self.log_step(report)
-        info["losses"].clear()
 
     def _save_best(self) -> None:
         before_to_disk = create_before_to_disk_callback(self.training["before_to_disk"])

@@ -1,7 +1,7 @@
 """The best model and the checkpoint. A kill at any moment leaves both loadable."""
 
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,9 @@ class Run:
     seconds: float = 0.0
     best_score: float | None = None
     best_step: int = 0
+    # The points of the learning curves: a step, and values by name.
+    losses: list[tuple[int, dict[str, float]]] = field(default_factory=list)
+    scores: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 
 
 def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:

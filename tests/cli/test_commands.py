@@ -4,7 +4,6 @@ import json
 
 import pytest
 import spacy
-import torch
 from helpers import QUESTIONS, TREEBANK, assert_valid_conllu, conllu
 from udtools import udeval
 
@@ -144,9 +143,7 @@ def test_train_picks_the_parser_for_a_docbin(mlparse, source, tmp_path):
     assert all("es" in pipe.languages for _, pipe in nlp.pipeline)
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_a_missing_gpu_or_model_gets_a_message(mlparse, dep_model):
-    assert "CuPy" in mlparse("parse", SPANISH, "--model", dep_model, "--gpu-id", 0, fails=True)
+def test_a_missing_model_gets_a_message(mlparse):
     assert "neither a trained" in mlparse("parse", SPANISH, "--model", "missing", fails=True)
 
 

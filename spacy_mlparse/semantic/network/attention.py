@@ -41,23 +41,33 @@ def rank_within(owners: Tensor) -> Tensor:
     return torch.arange(len(owners), device=owners.device) - torch.searchsorted(owners, owners)
 
 
-def attend(memory: Memory, states: Tensor, owners: Tensor, *, per_slot: bool) -> Tensor:
-    """The context vectors of [rows, width] decoder states, sorted by the question that owns them.
+def _keys(memory: Memory, per_slot: bool) -> tuple[Tensor, Tensor]:
+    if per_slot:
+        return memory.states, memory.present
+    return memory.states.flatten(1, 2)[:, None], memory.present.flatten(1, 2)[:, None]
 
-    One softmax spans the words of all sources (equations 8 and 9), giving [rows, width]. With
-    `per_slot` each source has its own (6 and 7), giving [rows, slots * width].
+
+def weigh(memory: Memory, queries: Tensor, *, per_slot: bool) -> Tensor:
+    """[questions, slots, steps, words] for [questions, steps, width] decoder states.
+
+    With `per_slot` each source has its own softmax (equations 6 and 7). Otherwise one spans the
+    words of all sources (8 and 9), as if they were in one slot.
     """
-    keys, present = memory.states, memory.present
-    if not per_slot:
-        keys, present = keys.flatten(1, 2)[:, None], present.flatten(1, 2)[:, None]
+    keys, present = _keys(memory, per_slot)
+    scores = queries[:, None] @ keys.transpose(2, 3)
+    # The floor is finite so that an empty slot, whose states are zero, gives a zero context.
+    return scores.masked_fill(~present[:, :, None], torch.finfo(scores.dtype).min).softmax(3)
+
+
+def attend(memory: Memory, states: Tensor, owners: Tensor, *, per_slot: bool) -> Tensor:
+    """Context vectors, slot by slot, for [rows, width] states in the order of their questions."""
     ranks = rank_within(owners)
-    shape = (len(keys), int(ranks.max()) + 1)
+    shape = (len(memory.states), int(ranks.max()) + 1)
     places = owners * shape[1] + ranks
     queries = states.new_zeros(shape[0] * shape[1], states.shape[1]).index_copy(0, places, states)
-    scores = queries.unflatten(0, shape)[:, None] @ keys.transpose(2, 3)
-    # The floor is finite so that an empty slot, whose states are zero, gives a zero context.
-    weights = scores.masked_fill(~present[:, :, None], torch.finfo(scores.dtype).min).softmax(3)
-    return (weights @ keys).transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, places)
+    weights = weigh(memory, queries.unflatten(0, shape), per_slot=per_slot)
+    contexts = weights @ _keys(memory, per_slot)[0]
+    return contexts.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, places)
 
 
 class OutputLayer(nn.Module):

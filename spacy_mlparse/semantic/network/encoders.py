@@ -103,6 +103,11 @@ class PerLanguageEncoder(nn.Module):
             for lang in inventory["languages"]
         )
 
+    def placed_words(self, text: str) -> list[tuple[int, str]]:
+        """Each word, and the position of its state."""
+        words = split_words(text)
+        return [(len(words) - index, word) for index, word in enumerate(words)]
+
     def forward(self, texts: Sequence[tuple[int, str]]) -> Encoded:
         order = sorted(range(len(texts)), key=lambda index: texts[index][0])
         parts = [
@@ -153,6 +158,10 @@ class NgramEncoder(nn.Module):
         n_states = width // 2 * 2
         self.for_attention = nn.Identity() if n_states == n_out else nn.Linear(n_states, n_out)
         self.for_start = nn.Linear(n_states, 2 * n_out)
+
+    def placed_words(self, text: str) -> list[tuple[int, str]]:
+        pieces = (piece[0][1:-1] for word in split_words(text) for piece in _pieces(word))
+        return list(enumerate(pieces, 1))
 
     def forward(self, texts: Sequence[tuple[int, str]]) -> Encoded:
         device = device_of(self)

@@ -1,6 +1,7 @@
 """The paper's whole network: encoders, the tree decoder, and the ways to combine sources."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from ...core.network import Network, PerLanguage, chunk_by_length, device_of, in
 from ..design import Design, EncoderDesign
 from ..forms import read_form
 from ..inventory import Inventory, Item, Sources
-from ..nodes import Candidate
-from ..steps import RESERVED, Steps, tree_to_steps
-from .attention import Memory, OutputLayer, attend, gather_sources
+from ..nodes import Attention, Candidate, Node
+from ..steps import RESERVED, Steps, steps_of_nodes, symbol_of, tree_to_steps
+from .attention import Memory, OutputLayer, attend, gather_sources, weigh
 from .decoder import State, TreeDecoder
 from .encoders import NgramEncoder
 from .search import greedy_search
@@ -35,7 +36,7 @@ class SemanticNetwork(Network):
         self.per_slot = design.combine == "sentence"
         n_languages, n_symbols = len(self.languages), RESERVED + len(self.symbols)
         if isinstance(design.encoder, EncoderDesign):
-            self.encoder: nn.Module = NgramEncoder(inventory, design.width, design.encoder)
+            self.encoder: Any = NgramEncoder(inventory, design.width, design.encoder)
         elif design.encoder is not None:
             self.encoder = design.encoder(inventory, design.width)
         self.decoder = PerLanguage(
@@ -142,3 +143,20 @@ class SemanticNetwork(Network):
             for index, candidate in zip(chunk, found, strict=True):
                 candidates[readings[index][0]].append(candidate)
         return [sorted(found, key=lambda candidate: -candidate.log_prob) for found in candidates]
+
+    def attention(self, questions: Sequence[Sources], tree: Node) -> dict[str, Attention]:
+        """Nothing, if the form has a symbol that the decoder lacks."""
+        if any(symbol_of(node) not in self.symbol_index for node in tree.walk()):
+            return {}
+        found, steps = {}, tree_to_steps(tree, self.symbol_index)
+        for _, sources in self._readings(questions):
+            ((_, language, memory),) = self._encode([sources])
+            states = self.decoder.of(language)(memory, [steps])[steps_of_nodes(tree)]
+            weights = weigh(memory, states[None], per_slot=self.per_slot)[0].transpose(0, 1)
+            weights = weights.reshape(len(states), *memory.present.shape[1:])
+            for rank, (lang, text) in enumerate(sources.items()):
+                slot = self.language_index[lang] if self.per_slot else rank
+                placed = self.encoder.placed_words(text)
+                own = weights[:, slot, [position for position, _ in placed]]
+                found[lang] = Attention([word for _, word in placed], own.tolist())
+        return found

@@ -35,12 +35,17 @@ class PointerDecoder(nn.Module):
         self.width = width
 
     def forward(
-        self, memory: Memory, given: Tensor, state: Tensor | None = None
+        self,
+        memory: Memory,
+        given: Tensor,
+        state: Tensor | None = None,
+        looks: list[Tensor] | None = None,
     ) -> tuple[Tensor, Tensor | None]:
         """[texts, steps, width] outputs for whole forms, or from a `state` for one step.
 
         `given` is [texts, steps, 5]: the last symbol, the function and position to fill, and the
         first and last position of what was just copied. `state` is [4, texts, width].
+        Each layer adds its [texts, steps, positions] attention to `looks`.
         """
         previous, function, position = given[..., :3].unbind(2)
         ends = given[..., 3:].flatten(1)[:, :, None].expand(-1, -1, self.width)
@@ -58,6 +63,8 @@ class PointerDecoder(nn.Module):
                 hidden = states[-2][:, None]
             scores = self.queries[layer](hidden) @ memory.states.transpose(1, 2) * self.width**-0.5
             weights = scores.masked_fill(memory.absent[:, None], IMPOSSIBLE).softmax(2)
+            if looks is not None:
+                looks.append(weights)
             mixed = self.mixers[layer](torch.cat([hidden, weights @ memory.states], dim=2)).tanh()
             inputs = self.lstm_dropout(mixed) if layer == 0 else self.dropout(mixed + inputs)
         return inputs, torch.stack(states) if states else None

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from ...core.calibration import Calibration
 from ...core.network import Network, chunk_by_length, device_of, index_of
 from ..design import Design, EncoderDesign
-from ..nodes import Candidate
+from ..nodes import Attention, Candidate, Node
+from .attention import Retracing
 from .decoder import IMPOSSIBLE, PointerDecoder
 from .domain import Domain, Reading
 from .encoder import Memory, QuestionEncoder
@@ -115,6 +116,12 @@ class PointerNetwork(Network):
         best = np.array([beam[0].log_prob if beam else 0.0 for beam in found])
         chances = self.calibration.apply_to(best, curves_for(questions)).tolist()
         return [_rescaled(beam, chance) for beam, chance in zip(found, chances, strict=True)]
+
+    def attention(self, request: Request, tree: Node) -> dict[str, Attention]:
+        questions, width, strict = request
+        memory = self.encoder(questions[0])
+        search = Retracing(self.decoder, self.domain, memory, questions, width=width, strict=strict)
+        return search.attention(tree)
 
 
 def curves_for(questions: Sequence[Sized]) -> np.ndarray:

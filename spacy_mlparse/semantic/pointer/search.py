@@ -68,6 +68,7 @@ class BeamSearch:
         self.memory, self.questions, self.width = memory, questions, width
         self.first_text = list(accumulate(map(len, questions), initial=0))
         self.device = memory.states.device
+        self.looks: list[Tensor] | None = None
 
     def run(self) -> list[list[Candidate]]:
         """Each question's forms, best first."""
@@ -113,7 +114,8 @@ class BeamSearch:
         table = torch.from_numpy(np.array(rows)).to(self.device)
         texts, previous, owners = table[:, 5:].unbind(1)
         memory = self.memory.select(texts)
-        outputs, state = self.decoder(memory, table[:, None, :5], state.index_select(1, previous))
+        given, state = table[:, None, :5], state.index_select(1, previous)
+        outputs, state = self.decoder(memory, given, state, self.looks)
         outputs = outputs[:, 0]
         masks = np.array([self.grammar.allowed(h.frame, hurry=hurry) for h in beam])
         forbidden = torch.from_numpy(~masks).to(self.device)

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import typer
+from spacy.cli._util import import_code
+
+from ..core.devices import use_gpu
+from ..loading import load_model
+from .options import Code, GpuId, Model, needs_extra
+
+
+def serve(
+    model: Model = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    max_bytes: Annotated[int, typer.Option(min=1, help="A larger body gets 413.")] = 1_000_000,
+    max_waiting: Annotated[
+        int, typer.Option(min=1, help="With this many requests waiting, the next gets 503.")
+    ] = 256,
+    code: Code = None,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Serve a pipeline: a JSON route at /parse, and a page at /."""
+    with needs_extra("serve"):
+        import uvicorn
+
+        from ..serving.app import make_app
+    import_code(code)
+    use_gpu(gpu_id)
+    app = make_app(load_model(model), most_bytes=max_bytes, most_waiting=max_waiting)
+    uvicorn.run(app, host=host, port=port, access_log=False)

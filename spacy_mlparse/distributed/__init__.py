@@ -1,0 +1,5 @@
+"""Parsing on Ray Data."""
+
+from .parser import BatchParser
+
+__all__ = ["BatchParser"]

@@ -1,0 +1,93 @@
+"""The callable for `Dataset.map_batches`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import ray
+from ray.data.block import BlockAccessor
+
+from ..core.devices import use_gpu
+from ..core.errors import MLParseError
+from ..loading import load_model
+from ..streams.parsing import parse_records
+from ..streams.reading import Record, doc_of
+from ..streams.writing import as_conllu
+
+RESULTS = pa.schema(
+    {
+        "detected_lang": pa.string(),
+        "conllu": pa.string(),
+        "form": pa.string(),
+        "form_prob": pa.float64(),
+        "error": pa.string(),
+    }
+)
+
+
+class BatchParser:
+    """Loads a pipeline once, on the actor's GPU if Ray gave it one, and adds columns to batches.
+
+    It reads the columns `text`, and if they are there `lang` and `translations`. With `skip_bad`,
+    a row that cannot be parsed gets an `error` instead of failing the job.
+    """
+
+    def __init__(
+        self, model: str | None = None, *, lang: str | None = None, skip_bad: bool = False
+    ) -> None:
+        # Ray shows an actor only its own GPUs.
+        use_gpu(0 if ray.is_initialized() and ray.get_gpu_ids() else -1)
+        self.nlp, self.lang, self.skip_bad = load_model(model and str(model)), lang, skip_bad
+
+    def __call__(self, batch: Any) -> pa.Table:
+        table = batch if isinstance(batch, pa.Table) else _as_table(batch)
+        if "text" not in table.column_names:
+            found = ", ".join(table.column_names)
+            raise MLParseError(f'There is no column "text" among {found}. Rename one so.')
+        read = [
+            name
+            for name in ("text", "lang", "translations", "source")
+            if name in table.column_names
+        ]
+        rows = table.select(read).to_pylist(maps_as_pydicts="lossy")
+        results: list[dict[str, Any]] = [{} for _ in rows]
+        for doc, result in parse_records(self._records(rows, results), self.nlp, workers=1):
+            result.update(
+                detected_lang=doc._.ml_detected_lang,
+                conllu="".join(as_conllu([doc])),
+                form=doc._.logical_form,
+                form_prob=doc._.logical_form_prob,
+            )
+        added = pa.Table.from_pylist(results, RESULTS)
+        for name in RESULTS.names:
+            if name in table.column_names:
+                table = table.rename_columns({name: f"input_{name}"})
+            table = table.append_column(name, added[name])
+        return table
+
+    def _records(
+        self, rows: list[dict[str, Any]], results: list[dict[str, Any]]
+    ) -> Iterator[Record]:
+        for row, result in zip(rows, results, strict=True):
+            try:
+                row["translations"] = _translations(row.get("translations"))
+                yield doc_of(row, self.nlp, self.lang), result
+            except MLParseError as error:
+                if not self.skip_bad:
+                    place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
+                    raise MLParseError(f"{place}: {error}") from None
+                result["error"] = str(error)
+
+
+def _as_table(batch: Any) -> pa.Table:
+    return BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
+
+
+def _translations(cell: Any) -> Any:
+    """A column of structs has every language in every row."""
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            cell = json.loads(cell)
+    return {k: v for k, v in cell.items() if v is not None} if isinstance(cell, Mapping) else cell

@@ -1,0 +1,119 @@
+"""The routes."""
+
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..core.errors import MLParseError
+from ..core.pipe import network_pipes
+from ..core.terminal import printable
+from ..corpora import SEMPARSER
+from ..streams.writing import as_conllu, as_row
+from ..views.docs import best_trees, draw_doc
+from ..views.pages import fill
+from .batcher import BadText, Batcher, Job, Overloaded
+from .schemas import Health, ParseRequest, ParseResponse
+
+TREES_ON_THE_PAGE = 3
+LONGEST_ON_THE_PAGE = 10_000
+BUSY = "Too many requests are waiting. Try again shortly."
+FAILURES: dict[int | str, dict[str, Any]] = {
+    413: {"description": "The body is too large."},
+    503: {"description": BUSY},
+}
+
+
+def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
+    app = FastAPI(
+        title="spacy-mlparse",
+        version=version("spacy-mlparse"),
+        max_body_size=most_bytes,
+        redoc_url=None,
+        exception_handlers={RequestValidationError: _refuse},
+    )
+    batcher, pipes = Batcher(nlp, most_waiting=most_waiting), network_pipes(nlp).values()
+    languages = sorted({lang for pipe in pipes for lang in pipe.languages})
+    translatable = [lang for p in pipes if p.shim.kind == SEMPARSER for lang in p.languages]
+
+    @app.get("/health")
+    async def health() -> Health:
+        return Health(components=nlp.pipe_names, languages=languages, waiting=len(batcher.waiting))
+
+    @app.post("/parse", response_model=ParseResponse, responses=FAILURES)
+    async def parse(body: ParseRequest) -> Response:
+        """Parse one text or a batch. There is a result for each, in their order."""
+        try:
+            results = await batcher.parse(Job(body.rows(), partial(_result, nlp, body)))
+        except Overloaded:
+            raise HTTPException(503, BUSY, {"Retry-After": "1"}) from None
+        except (BadText, MLParseError) as error:
+            raise RequestValidationError([_fault(body, error)]) from None
+        return JSONResponse({"results": results})
+
+    @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
+    async def page(request: Request) -> HTMLResponse:
+        form = dict(parse_qsl((await request.body()).decode(errors="replace")))
+        text = form.get("text", "").replace("\r\n", "\n")
+        translations = {lang: form.get(f"in-{lang}", "") for lang in translatable}
+        row = {"text": text, "lang": form.get("lang"), "translations": translations}
+        status, error, found = 200, None, None
+        try:
+            if len(text) > LONGEST_ON_THE_PAGE:
+                raise MLParseError(f"This page takes {LONGEST_ON_THE_PAGE:,} characters at most.")
+            if text.strip():
+                (found,) = await batcher.parse(Job([row], partial(_pictures, nlp)))
+        except Overloaded:
+            status, error = 503, BUSY
+        except (BadText, MLParseError) as fault:
+            status, error = 422, str(fault)
+        values = {"languages": languages, "found": found, "error": error, **row}
+        return HTMLResponse("".join(fill("serve.html", **values)), status)
+
+    return app
+
+
+def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
+    row = as_row(doc, {})
+    if k := body.alternatives:
+        for sentence, trees in zip(row.get("sentences", ()), best_trees(doc, nlp, k), strict=False):
+            sentence["best_trees"] = trees
+        if forms := doc._.logical_forms:
+            row["best_forms"] = forms[:k]
+    if body.conllu:
+        row["conllu"] = "".join(as_conllu([doc]))
+    return row
+
+
+def _pictures(nlp: Language, doc: Doc) -> dict[str, Any]:
+    conllu = quote("".join(as_conllu([doc])))
+    return {"section": draw_doc(doc, nlp, TREES_ON_THE_PAGE), "conllu": conllu}
+
+
+def _fault(body: ParseRequest, error: Exception) -> dict[str, Any]:
+    """A pipeline's refusal, in the form of FastAPI's own."""
+    place: list[str | int] = [] if body.texts is None else ["texts"]
+    if isinstance(error, BadText):
+        is_shared = error.field == "lang" and not (body.texts and body.texts[error.index].lang)
+        place = [] if is_shared else place + [error.index] * len(place)
+        place.append(error.field)
+    return {"loc": ["body", *(place or ["text"])], "msg": str(error), "type": "value_error"}
+
+
+async def _refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which may be large, or be no valid JSON."""
+    faults = [
+        {
+            "loc": [part if isinstance(part, int) else printable(part) for part in fault["loc"]],
+            "msg": printable(fault["msg"]),
+            "type": fault["type"],
+        }
+        for fault in error.errors()
+    ]
+    return JSONResponse({"detail": faults}, 422)

@@ -1,0 +1,103 @@
+"""One thread owns the pipeline, and parses together whatever requests are waiting."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..core.errors import MLParseError
+from ..streams.parsing import flat_memory
+from ..streams.reading import doc_of
+
+CHARACTERS_IN_A_BATCH = 100_000
+# While requests keep coming this close together, a batch waits for them, but only so many times.
+LULL_SECONDS, MOST_WAITS = 0.002, 10
+
+
+class Overloaded(Exception):
+    pass
+
+
+class BadText(Exception):
+    def __init__(self, index: int, field: str, error: MLParseError) -> None:
+        super().__init__(str(error))
+        self.index, self.field = index, field
+
+
+class Job(NamedTuple):
+    rows: Sequence[dict[str, Any]]
+    answer: Callable[[Doc], Any]  # It must keep no Doc: see `flat_memory`.
+
+    @property
+    def size(self) -> int:
+        return sum(len(row["text"]) + 1 for row in self.rows)
+
+
+class Batcher:
+    def __init__(self, nlp: Language, *, most_waiting: int) -> None:
+        self.nlp, self.most_waiting = nlp, most_waiting
+        self.waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
+        self._thread = ThreadPoolExecutor(1)
+        self._task: asyncio.Task[None] | None = None
+
+    async def parse(self, job: Job) -> list[Any]:
+        if len(self.waiting) >= self.most_waiting:
+            raise Overloaded
+        self.waiting.append((job, future := asyncio.get_running_loop().create_future()))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._work())
+        return await future
+
+    async def _work(self) -> None:
+        while self.waiting:
+            batch = await self._gather()
+            jobs = [job for job, _ in batch]
+            loop = asyncio.get_running_loop()
+            outcomes = await loop.run_in_executor(self._thread, self._run, jobs)
+            for (_, future), outcome in zip(batch, outcomes, strict=True):
+                if not future.done():
+                    failed = isinstance(outcome, Exception)
+                    (future.set_exception if failed else future.set_result)(outcome)
+
+    async def _gather(self) -> list[tuple[Job, asyncio.Future[Any]]]:
+        for _ in range(MOST_WAITS):
+            before = len(self.waiting)
+            await asyncio.sleep(LULL_SECONDS)
+            if len(self.waiting) == before:
+                break
+        batch, size = [], 0
+        while self.waiting and size < CHARACTERS_IN_A_BATCH:
+            batch.append(self.waiting.popleft())
+            size += batch[-1][0].size
+        return batch
+
+    def _run(self, jobs: Sequence[Job]) -> list[Any]:
+        """Each job's answers, or its error. One job's error never fails another."""
+        with flat_memory(self.nlp):
+            return self._together(jobs)
+
+    def _together(self, jobs: Sequence[Job]) -> list[Any]:
+        try:
+            docs = iter(self.nlp.pipe([doc for job in jobs for doc in self._docs(job)]))
+            return [[job.answer(next(docs)) for _ in job.rows] for job in jobs]
+        except Exception as error:
+            return [error] if len(jobs) == 1 else [self._together([job])[0] for job in jobs]
+
+    def _docs(self, job: Job) -> Iterator[Doc]:
+        for index, row in enumerate(job.rows):
+            try:
+                yield doc_of(row, self.nlp, None)
+            except MLParseError as error:
+                raise BadText(index, self._field_at_fault(row), error) from None
+
+    def _field_at_fault(self, row: dict[str, Any]) -> str:
+        for field in ("lang", "translations"):
+            try:
+                doc_of({"text": "", field: row.get(field)}, self.nlp, None)
+            except MLParseError:
+                return field
+        return "text"

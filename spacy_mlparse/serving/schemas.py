@@ -1,0 +1,116 @@
+"""The bodies of the JSON routes."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+MOST_TEXTS, MOST_ALTERNATIVES = 1000, 10
+
+
+class Text(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str
+    lang: str | None = None
+    translations: dict[str, str] | None = None
+
+
+class ParseRequest(BaseModel):
+    """Give `text`, or a batch as `texts`."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"text": "Il parle du projet."}]}
+    )
+
+    text: str | None = None
+    texts: list[Text] | None = Field(None, max_length=MOST_TEXTS, description="Or plain strings.")
+    lang: str | None = Field(None, description="Of texts that name none. By default, detected.")
+    translations: dict[str, str] | None = Field(None, description="Of `text`, by language.")
+    alternatives: int = Field(0, ge=0, le=MOST_ALTERNATIVES, description="The k of the k best.")
+    conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")
+
+    @field_validator("texts", mode="before", json_schema_input_type=list[str | Text] | None)
+    @classmethod
+    def _wrap_strings(cls, texts: Any) -> Any:
+        if not isinstance(texts, list):
+            return texts
+        return [{"text": text} if isinstance(text, str) else text for text in texts]
+
+    @model_validator(mode="after")
+    def _check_choice(self) -> "ParseRequest":
+        if (self.text is None) == (self.texts is None):
+            raise ValueError("give either `text` or `texts`")
+        if self.translations and self.text is None:
+            raise ValueError("with `texts`, give `translations` within each of them")
+        return self
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = [{"text": self.text, "translations": self.translations}]
+        if self.texts is not None:
+            rows = [dict(text) for text in self.texts]
+        return [{**row, "lang": row.get("lang") or self.lang} for row in rows]
+
+
+class Word(BaseModel):
+    """The columns of CoNLL-U. `head` counts from 1, and 0 is the root."""
+
+    id: int
+    form: str
+    lemma: str | None
+    upos: str | None
+    xpos: str | None
+    feats: str | None
+    head: int | None
+    deprel: str | None
+    deps: str | None
+    misc: str | None
+
+
+class Tree(BaseModel):
+    words: list[str]
+    heads: list[int]
+    deprels: list[str]
+    prob: float
+
+
+class Sentence(BaseModel):
+    text: str
+    words: list[Word]
+    best_trees: list[Tree] = []
+
+
+class Candidate(BaseModel):
+    form: str
+    prob: float
+
+
+class SentenceForm(BaseModel):
+    text: str
+    form: str | None
+    form_prob: float | None
+
+
+class Result(BaseModel):
+    """A row as `mlparse parse --to jsonl` writes it. What the pipeline lacks is left out."""
+
+    text: str
+    lang: str | None = None
+    translations: dict[str, str] | None = None
+    detected_lang: str | None = None
+    sentences: list[Sentence] = []
+    form: str | None = None
+    form_prob: float | None = None
+    forms: list[SentenceForm] = []
+    best_forms: list[Candidate] = []
+    conllu: str | None = None
+
+
+class ParseResponse(BaseModel):
+    results: list[Result]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    components: list[str]
+    languages: list[str]
+    waiting: int

@@ -1,0 +1,1 @@
+"""Parses, scores and learning curves as HTML that needs no script and no network."""

@@ -1,0 +1,52 @@
+"""A training run's losses and dev scores, as line charts."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .pages import write_page
+
+WIDTH, HEIGHT, LEVELS = 400, 200, 4
+
+# A step, and the value of each line there.
+Point = tuple[int, Mapping[str, float]]
+
+
+def write_curves(path: Path, losses: Sequence[Point], scores: Sequence[Point]) -> None:
+    last_step = max((step for step, _ in (*losses, *scores)), default=1)
+    plots = [
+        _plot(f"Loss of {name}", {"mean since the point before": line}, last_step)
+        for name, line in _lines(losses).items()
+    ]
+    if by_name := _lines(scores):
+        plots.insert(0, _plot("Dev score", by_name, last_step))
+    rows = [[step, *map(values.get, by_name)] for step, values in scores]
+    write_page(
+        path, "curves.html", plots=plots, last_step=last_step, header=["step", *by_name], rows=rows
+    )
+
+
+def _lines(points: Sequence[Point]) -> dict[str, list[tuple[int, float]]]:
+    lines = defaultdict(list)
+    for step, values in points:
+        for name, value in values.items():
+            lines[name].append((step, value))
+    return lines
+
+
+def _plot(
+    title: str, lines: Mapping[str, list[tuple[int, float]]], last_step: int
+) -> dict[str, Any]:
+    values = [value for line in lines.values() for _, value in line]
+    low, extent = min(values), max(values) - min(values) or 1
+
+    def place(step: int, value: float) -> tuple[float, float]:
+        return round(WIDTH * step / last_step, 1), round(HEIGHT * (1 - (value - low) / extent), 1)
+
+    levels = (low + extent * level / LEVELS for level in range(LEVELS + 1))
+    return {
+        "title": title,
+        "levels": [(place(0, value)[1], f"{value:.3g}") for value in levels],
+        "lines": {name: [place(*point) for point in line] for name, line in lines.items()},
+    }

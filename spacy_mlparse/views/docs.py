@@ -1,0 +1,96 @@
+"""Parsed Docs as HTML."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from markupsafe import Markup
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from ..core.pipe import network_pipes
+from ..dependency.pipe import DependencyParser
+from ..dependency.sentence import Sentence
+from ..dependency.view import parsed_sentences
+from ..semantic import view as forms
+from ..semantic.nodes import Attention, Node
+from ..semantic.pipe import SemanticParser
+from .pages import fill
+from .trees import draw_tree, is_right_to_left
+
+MOST_ATTENTION_CELLS = 5000
+
+
+class Html(str):
+    """Text that a notebook shows as a picture."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
+def render(docs: Doc | Iterable[Doc], nlp: Language | None = None) -> Html:
+    """Trees and logical forms. Given the pipeline that parsed them, the forms' attention too."""
+    sections = (draw_doc(doc, nlp) for doc in ([docs] if isinstance(docs, Doc) else docs))
+    return Html("".join(fill("fragment.html", sections=sections)))
+
+
+def draw_doc(doc: Doc, nlp: Language | None, most_trees: int = 1) -> Markup:
+    sentences, holders = parsed_sentences(doc), [*forms.parsed_sentences(doc)] or (doc,)
+    others = best_trees(doc, nlp, most_trees) if nlp and most_trees > 1 else []
+    values = {
+        "text": doc.text,
+        "lang": doc._.ml_lang or doc._.ml_detected_lang,
+        "is_detected": not doc._.ml_lang,
+        "sentences": [
+            {
+                "text": sentence.text,
+                "tree": draw_tree(sentence.words),
+                "others": list(_other_trees(sentence, others[number] if others else [])),
+            }
+            for number, sentence in enumerate(sentences)
+        ],
+        "questions": [_question(holder, nlp) for holder in holders if holder._.logical_forms],
+    }
+    return Markup("".join(fill("doc.html", is_right_to_left=is_right_to_left, **values)))
+
+
+def best_trees(doc: Doc, nlp: Language, k: int) -> list[list[dict[str, Any]]]:
+    parsers = (p for p in network_pipes(nlp).values() if isinstance(p, DependencyParser))
+    return next(filter(None, (parser.best_trees(doc, k) for parser in reversed([*parsers]))), [])
+
+
+def _other_trees(sentence: Sentence, trees: list[dict[str, Any]]) -> Iterator[tuple[float, Markup]]:
+    """Each tree but the sentence's own, with the arcs that differ marked."""
+    words = sentence.words
+    for tree in trees:
+        arcs = list(zip(words, tree["heads"], tree["deprels"], strict=True))
+        if changed := [index for index, (word, head, _) in enumerate(arcs) if word.head != head]:
+            other = [replace(w, head=head, deprel=label, head_prob=None) for w, head, label in arcs]
+            yield tree["prob"], draw_tree(other, changed)
+
+
+def _question(holder: Doc | Span, nlp: Language | None) -> dict[str, Any]:
+    tree = holder._.logical_tree
+    return {
+        "text": holder.text if isinstance(holder, Span) else None,
+        "tree": tree,
+        "candidates": holder._.logical_forms,
+        "rows": list(_outline(tree)) if tree else [],
+        "attention": _attention(holder, nlp) if nlp else {},
+    }
+
+
+def _outline(node: Node, depth: int = 0) -> Iterator[tuple[int, str]]:
+    yield depth, node.label or "()"
+    for child in node.children:
+        yield from _outline(child, depth + 1)
+
+
+def _attention(holder: Doc | Span, nlp: Language) -> dict[str, Attention]:
+    parsers = (p for p in network_pipes(nlp).values() if isinstance(p, SemanticParser))
+    found = next(filter(None, (parser.attention(holder) for parser in reversed([*parsers]))), {})
+    return {
+        lang: own
+        for lang, own in found.items()
+        if 0 < len(own.words) * len(own.weights) <= MOST_ATTENTION_CELLS
+    }

@@ -1,0 +1,30 @@
+"""The report of `mlparse evaluate`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.training import Example
+
+from ..analysis.comparison import compare_forms, compare_trees
+from ..core.pipe import NetworkPipe
+from ..corpora import SEMPARSER
+from .pages import write_page
+from .trees import draw_tree
+
+
+def write_report(
+    path: Path,
+    parsed: Mapping[NetworkPipe, list[Example]],
+    header: Sequence[str],
+    scores: Sequence[Sequence[object]],
+) -> None:
+    comparisons = {}
+    cases: dict[str, Any] = {"sentences": [], "questions": []}
+    for parser, examples in parsed.items():
+        if parser.shim.kind == SEMPARSER:
+            comparisons["Functions"], cases["questions"] = compare_forms(examples, parser)
+        else:
+            comparisons["Arcs"], cases["sentences"] = compare_trees(examples)
+    tables = {"header": header, "scores": scores, "comparisons": comparisons}
+    write_page(path, "report.html", draw_tree=draw_tree, **tables, **cases)

@@ -1,0 +1,82 @@
+"""A sentence's tree, drawn by displaCy."""
+
+import hashlib
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from markupsafe import Markup, escape
+from spacy.displacy.render import DependencyRenderer
+
+from ..dependency.sentence import Word
+
+DOUBTFUL_BELOW = 0.7
+LONGEST_SHOWN = 20
+
+
+class _Renderer(DependencyRenderer):
+    """displaCy has no way to tell one arc from another."""
+
+    classes: Sequence[str]
+
+    def render_arrow(self, label: str, start: int, end: int, direction: str, i: int) -> str:
+        arrow = super().render_arrow(label, start, end, direction, i)
+        return f'<g class="{self.classes[i]}">{arrow}</g>'
+
+
+def is_doubtful(word: Word) -> bool:
+    return word.head_prob is not None and word.head_prob < DOUBTFUL_BELOW
+
+
+def _label(word: Word) -> str:
+    return (word.deprel or "") + (f" {word.head_prob:.0%}" if is_doubtful(word) else "")
+
+
+def is_right_to_left(words: Iterable[str]) -> bool:
+    kinds = (unicodedata.bidirectional(character) for word in words for character in word)
+    return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) == "W") for character in text)
+
+
+def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
+    """`marked` has the indices of words whose arcs are to stand out."""
+    # In its own right-to-left mode, displaCy's labels stand on their heads in most browsers.
+    backwards = is_right_to_left(word.form for word in words)
+    order = range(len(words))[:: -1 if backwards else 1]
+    boxes, arcs, classes = [], [], []
+    for place, index in enumerate(order):
+        word = words[index]
+        text = word.form[: LONGEST_SHOWN - 1] + "…" if word.form[LONGEST_SHOWN:] else word.form
+        tag = f"{word.upos or ''} {_label(word) * (word.head == 0)}".strip()
+        # displaCy escapes the words, but not their tags or labels.
+        boxes.append({"text": text, "tag": escape(tag)})
+        if word.head and word.head <= len(words):
+            head = order.index(word.head - 1)
+            ends = {"start": min(place, head), "end": max(place, head)}
+            direction = "left" if place < head else "right"
+            arcs.append({**ends, "label": escape(_label(word)), "dir": direction})
+            classes.append("marked" if index in marked else "doubtful" * is_doubtful(word))
+    widths = [_width(box["text"]) for box in boxes] + [len(_label(word)) for word in words]
+    distance = max(102, 8 * max(widths) + 24)
+    look = {"color": "inherit", "bg": "none", "font": "inherit", "word_spacing": 22}
+    renderer = _Renderer(
+        {
+            "compact": True,
+            "distance": distance,
+            "offset_x": distance // 2,
+            "arrow_spacing": 8,
+            **look,
+        }
+    )
+    renderer.classes = classes
+    name = hashlib.sha256(ascii((boxes, arcs)).encode()).hexdigest()[:12]
+    svg = renderer.render_svg(name, boxes, arcs)
+    # It leaves room for round arcs, which are three times as high as these.
+    top, width = renderer.highest_level * distance // 3, distance * len(words)
+    height = round(renderer.height) - top
+    return Markup(
+        f'<div class="scroll" dir="{"rtl" if backwards else "ltr"}"><svg class="tree" '
+        f'width="{width}" height="{height}" viewBox="0 {top} {width} {height}">{svg}</svg></div>'
+    )

@@ -1,0 +1,89 @@
+"""On a Ray instance of our own: on loopback, with no dashboard and no usage statistics."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import to_conllu
+
+pytest.importorskip("ray", reason="the `ray` extra is not installed")
+
+import pyarrow as pa  # noqa: E402
+import pyarrow.parquet as pq  # noqa: E402
+
+from spacy_mlparse import MLParseError  # noqa: E402
+from spacy_mlparse.distributed import BatchParser  # noqa: E402
+
+TEXTS = [f"Tom needs {n} maps. Ala ma kota." for n in range(40)]
+
+
+MORTAL = """
+import json, os, signal, sys, ray
+from spacy_mlparse.distributed import BatchParser, cluster
+
+model, texts, mark = sys.argv[1], json.loads(sys.argv[2]), os.path.abspath("killed")
+
+class Mortal(BatchParser):
+    def __call__(self, batch):
+        if texts[20] in batch["text"] and not os.path.exists(mark):
+            open(mark, "w").close()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().__call__(batch)
+
+with cluster.connected(None):
+    assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+    rows = ray.data.from_items([{"text": text} for text in texts], override_num_blocks=4)
+    pool = ray.data.ActorPoolStrategy(size=1)
+    parsed = rows.map_batches(Mortal, fn_constructor_args=[model], batch_size=10, compute=pool)
+    with open("rows.json", "w") as file:
+        json.dump(parsed.take_all(), file)
+"""
+
+
+def run_python(folder, *arguments):
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, timeout=500
+    )
+    assert result.returncode == 0, result.stderr.decode()
+
+
+def test_a_killed_actor_costs_no_row(dep, dep_model, tmp_path):
+    run_python(tmp_path, "-c", MORTAL, dep_model, json.dumps(TEXTS))
+    rows = json.loads((tmp_path / "rows.json").read_text())
+    found = sorted((row["text"], row["conllu"]) for row in rows)
+    assert (tmp_path / "killed").exists()
+    assert found == sorted((doc.text, to_conllu([doc])) for doc in dep.pipe(TEXTS))
+
+
+def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path):
+    texts = ["Which soups contain garlic?", "¿Qué sopas llevan ajo?", "I have 5 minutes."]
+    write("in/a.txt", texts[0])
+    write("in/b.jsonl", json.dumps({"text": texts[1], "user": 7}) + "\n{oops\n")
+    pq.write_table(pa.table({"text": texts[2:], "user": [8]}), tmp_path / "in/c.parquet")
+    arguments = ("shard", tmp_path / "in", "-o", tmp_path / "out", "--model", sem_model)
+    run_python(tmp_path, "-m", "spacy_mlparse", *arguments, "--skip-bad", "--workers", 1)
+    shards = (pq.read_table(path) for path in tmp_path.glob("out/*.parquet"))
+    rows = {row["text"]: row for shard in shards for row in shard.to_pylist()}
+    assert "b.jsonl, line 2: this is not JSON" in rows.pop(None)["error"]
+    assert {text: row["form"] for text, row in rows.items()} == {
+        doc.text: doc._.logical_form for doc in sem.pipe(texts)
+    }
+    assert (rows[texts[1]]["fields"], rows[texts[2]]["user"]) == ('{"user": 7}', 8)
+    assert "--force" in mlparse(*arguments, fails=True)
+    assert "other than shards" in mlparse(*arguments, "-o", tmp_path / "in", "--force", fails=True)
+
+
+def test_a_batch_keeps_its_columns_and_a_bad_row_is_named(sem_model):
+    batch = {
+        "text": np.array(["Which soups contain garlic?", "Hei"]),
+        "lang": np.array([None, "fi"]),
+        "translations": np.array([{"es": "¿Qué sopas llevan ajo?", "de": None}, None]),
+        "form": np.array(["mine", "mine"]),
+    }
+    good, bad = BatchParser(sem_model, skip_bad=True)(batch).to_pylist()
+    assert (good["form"], good["input_form"]) == ("with(dishes(soup), 'garlic')", "mine")
+    assert bad["form"] is None and "no language 'fi'" in bad["error"]
+    with pytest.raises(MLParseError, match="'Hei': ml_semparser has no language"):
+        BatchParser(sem_model)(batch)

@@ -1,0 +1,48 @@
+import ast
+import importlib.util
+
+from helpers import ROOT
+
+# A part imports only from the rows above its own. docs/architecture.md has the same order.
+ORDER = [
+    "core",
+    "dependency semantic pretrained downloads",
+    "segmentation lemmatization corpora",
+    "analysis",
+    "views",
+    "streams training",
+    "loading serving",
+    "distributed",
+    "cli",
+    "__init__ __main__",
+]
+RANK = {part: rank for rank, row in enumerate(ORDER) for part in row.split()}
+ABOVE_NETWORKS = {"pipe", "model", "view", "corpus", "bridge"}
+
+
+def imports():
+    for path in ROOT.glob("spacy_mlparse/**/*.py"):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                name = "." * node.level + (node.module or "")
+                base = importlib.util.resolve_name(name, ".".join(parts[:-1]))
+                yield from ((parts, [*base.split("."), alias.name]) for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((parts, alias.name.split(".")) for alias in node.names)
+
+
+def test_imports_point_one_way():
+    pairs = {(own[1], other[1]) for own, other in imports() if other[0] == "spacy_mlparse"}
+    assert ("cli", "core") in pairs
+    assert [pair for pair in pairs if pair[0] != pair[1] and RANK[pair[0]] <= RANK[pair[1]]] == []
+
+
+def test_networks_know_nothing_of_docs_or_pipes():
+    found = [(own, other) for own, other in imports() if "network" in own[2:]]
+    assert len(found) > 50
+    assert [
+        pair
+        for pair in found
+        if pair[1][0] in ("spacy", "thinc") or ABOVE_NETWORKS & set(pair[1][2:3])
+    ] == []

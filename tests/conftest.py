@@ -2,7 +2,9 @@ import functools
 import http.server
 import os
 import runpy
+import socket
 import threading
+from contextlib import ExitStack
 
 import hypothesis
 import pytest
@@ -147,3 +149,32 @@ def mirror(tmp_path, monkeypatch):
         monkeypatch.delenv("MLPARSE_DATA", raising=False)
         yield folder
         server.shutdown()
+
+
+@pytest.fixture
+def run_app(monkeypatch):
+    """Serves an ASGI app on loopback until the test ends, and gives its address."""
+    uvicorn = pytest.importorskip("uvicorn", reason="the `serve` extra is not installed")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+
+    def run(app):
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+    with ExitStack() as stack:
+        yield run
+
+
+@pytest.fixture
+def serve(run_app):
+    from spacy_mlparse.serving.app import make_app
+
+    def serve(nlp, most_bytes=100_000, most_waiting=64):
+        return run_app(make_app(nlp, most_bytes=most_bytes, most_waiting=most_waiting))
+
+    return serve

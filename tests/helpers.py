@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import os
+import re
 import sys
 import tempfile
 from functools import cache
@@ -218,3 +219,8 @@ def in_a_fork(*arguments, first=lambda: None, meanwhile=lambda process: None):
             process.kill()
         messages.seek(0)
         return process.exitcode, messages.read()
+
+
+def code_blocks(page):
+    """The language and the text of each fenced block in a page of the manual."""
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 import spacy
-from helpers import ROOT
+from helpers import ROOT, to_conllu
+from spacy.tokens import DocBin
 from spacy.util import load_config
 
 FLAGS = ["--train", "q.tsv", "--training.batcher.words=10", "--training.eval_frequency=20"]
@@ -44,3 +45,22 @@ def test_its_run_resumes_and_grows_under_the_sem_preset(tree_decoder, mlparse):
     for folder in ("out", "grown"):
         config = load_config(f"{folder}/model-best/config.cfg")
         assert config["components"]["ml_semparser"]["model"]["combine"] == "ranking"
+
+
+@pytest.mark.parametrize("stored", ["pipeline", "docs.spacy"])
+def test_every_component_and_their_docs_give_what_was_recorded(tmp_path, stored):
+    shutil.unpack_archive(ROOT / "tests/stored/all-components.tar.xz", tmp_path, filter="data")
+    recorded = json.loads((tmp_path / "recorded.json").read_text())
+    if stored == "pipeline":
+        docs = spacy.load(tmp_path / stored).pipe(row["text"] for row in recorded)
+    else:
+        docs = DocBin().from_disk(tmp_path / stored).get_docs(spacy.blank("xx").vocab)
+    for doc, row in zip(docs, recorded, strict=True):
+        assert row == {
+            "text": doc.text,
+            "detected_lang": doc._.ml_detected_lang,
+            "conllu": to_conllu([doc]),
+            "head_probs": pytest.approx([token._.ml_head_prob for token in doc], abs=1e-3),
+            "form": doc._.logical_form,
+            "form_probs": pytest.approx([form["prob"] for form in doc._.logical_forms], abs=1e-3),
+        }

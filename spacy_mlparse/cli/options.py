@@ -40,7 +40,8 @@ def needs_extra(name: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MLParseError(
-            f"This command needs more packages ({error}): pip install 'spacy-mlparse[{name}]'."
+            f"This command needs the `{name}` extra ({error}). In a clone of spacy-mlparse, run "
+            f"pip install '.[{name}]'."
         ) from None
 
 

@@ -1,12 +1,13 @@
 """On a Ray instance of our own: on loopback, with no dashboard and no usage statistics."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from helpers import to_conllu
+from helpers import code_blocks, to_conllu
 
 pytest.importorskip("ray", reason="the `ray` extra is not installed")
 
@@ -16,29 +17,31 @@ import pyarrow.parquet as pq  # noqa: E402
 from spacy_mlparse import MLParseError  # noqa: E402
 from spacy_mlparse.distributed import BatchParser  # noqa: E402
 
-TEXTS = [f"Tom needs {n} maps. Ala ma kota." for n in range(40)]
+TEXTS = [f"Tom needs {n} maps. Ala ma kota." for n in range(600)]
 
 
+EXAMPLES = [text for _, text in code_blocks("docs/deployment.md")]
+# Runs the manual's example with a parser that is killed at its second batch.
 MORTAL = """
-import json, os, signal, sys, ray
-from spacy_mlparse.distributed import BatchParser, cluster
+import os, signal, sys, ray
+from spacy_mlparse import distributed
+from spacy_mlparse.distributed import cluster
 
-model, texts, mark = sys.argv[1], json.loads(sys.argv[2]), os.path.abspath("killed")
+mark = os.path.abspath("killed")
 
-class Mortal(BatchParser):
+class Mortal(distributed.BatchParser):
+    batches = 0
+
     def __call__(self, batch):
-        if texts[20] in batch["text"] and not os.path.exists(mark):
+        self.batches += 1
+        if self.batches == 2 and not os.path.exists(mark):
             open(mark, "w").close()
             os.kill(os.getpid(), signal.SIGKILL)
         return super().__call__(batch)
 
 with cluster.connected(None):
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
-    rows = ray.data.from_items([{"text": text} for text in texts], override_num_blocks=4)
-    pool = ray.data.ActorPoolStrategy(size=1)
-    parsed = rows.map_batches(Mortal, fn_constructor_args=[model], batch_size=10, compute=pool)
-    with open("rows.json", "w") as file:
-        json.dump(parsed.take_all(), file)
+    exec(sys.argv[1].replace("    BatchParser,", "    Mortal,"))
 """
 
 
@@ -50,21 +53,27 @@ def run_python(folder, *arguments):
 
 
 def test_a_killed_actor_costs_no_row(dep, dep_model, tmp_path):
-    run_python(tmp_path, "-c", MORTAL, dep_model, json.dumps(TEXTS))
-    rows = json.loads((tmp_path / "rows.json").read_text())
+    shutil.copytree(dep_model, tmp_path / "training/model-best")
+    pq.write_table(pa.table({"text": TEXTS}), tmp_path / "texts.parquet")
+    run_python(tmp_path, "-c", MORTAL, next(text for text in EXAMPLES if "map_batches" in text))
+    rows = pq.read_table(tmp_path / "parsed").to_pylist()
     found = sorted((row["text"], row["conllu"]) for row in rows)
     assert (tmp_path / "killed").exists()
     assert found == sorted((doc.text, to_conllu([doc])) for doc in dep.pipe(TEXTS))
 
 
-def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path):
+def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     texts = ["Which soups contain garlic?", "¿Qué sopas llevan ajo?", "I have 5 minutes."]
-    write("in/a.txt", texts[0])
-    write("in/b.jsonl", json.dumps({"text": texts[1], "user": 7}) + "\n{oops\n")
-    pq.write_table(pa.table({"text": texts[2:], "user": [8]}), tmp_path / "in/c.parquet")
-    arguments = ("shard", tmp_path / "in", "-o", tmp_path / "out", "--model", sem_model)
-    run_python(tmp_path, "-m", "spacy_mlparse", *arguments, "--skip-bad", "--workers", 1)
-    shards = (pq.read_table(path) for path in tmp_path.glob("out/*.parquet"))
+    write("texts/a.txt", texts[0])
+    write("texts/b.jsonl", json.dumps({"text": texts[1], "user": 7}) + "\n{oops\n")
+    pq.write_table(pa.table({"text": texts[2:], "user": [8]}), tmp_path / "texts/c.parquet")
+    shutil.copytree(sem_model, "training/model-best")
+    arguments = (
+        next(text for text in EXAMPLES if "mlparse shard" in text).split("mlparse")[1].split()
+    )
+    run_python(tmp_path, "-m", "spacy_mlparse", *arguments)
+    shards = (pq.read_table(path) for path in tmp_path.glob("shards/*.parquet"))
     rows = {row["text"]: row for shard in shards for row in shard.to_pylist()}
     assert "b.jsonl, line 2: this is not JSON" in rows.pop(None)["error"]
     assert {text: row["form"] for text, row in rows.items()} == {
@@ -72,7 +81,7 @@ def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path):
     }
     assert (rows[texts[1]]["fields"], rows[texts[2]]["user"]) == ('{"user": 7}', 8)
     assert "--force" in mlparse(*arguments, fails=True)
-    assert "other than shards" in mlparse(*arguments, "-o", tmp_path / "in", "--force", fails=True)
+    assert "other than shards" in mlparse(*arguments, "-o", "texts", "--force", fails=True)
 
 
 def test_a_batch_keeps_its_columns_and_a_bad_row_is_named(sem_model):

@@ -1,24 +1,16 @@
-"""How a trained dependency parser's time, memory and results vary with its load, on one thread."""
+"""How well a trained dependency parser uses one thread, and whether its batch sways a parse."""
 
-import resource
-from collections import deque
 from pathlib import Path
 
 import spacy
 import torch
 import typer
-from measures import paragraphs, plain_doc, product_rate, read_words, seconds, words_a_second
+from measures import paragraphs, plain_doc, product_rate, read_words, words_a_second
 from spacy.tokens import Doc
-
-COPIES = 10
 
 
 def arcs(doc: Doc) -> list[tuple[int, str]]:
     return [(token.head.i, token.dep_) for token in doc]
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main(model: Path, treebank: Path) -> None:
@@ -26,20 +18,7 @@ def main(model: Path, treebank: Path) -> None:
     sentences, nlp = read_words(treebank), spacy.load(model)
     parser = nlp.get_pipe("ml_depparser")
 
-    def stream(first: int, copies: int) -> float:
-        seeds = range(first, first + copies)
-        docs = (doc for seed in seeds for doc in paragraphs(nlp.vocab, sentences, seed))
-        return seconds(lambda: deque(nlp.pipe(docs), maxlen=0))
-
-    stream(0, COPIES)
-    settled = peak_megabytes()
-    short, long = stream(COPIES, 3), stream(2 * COPIES, 3 * COPIES)
-    print(f"A stream {COPIES} times as long: {long / short:.1f} times the time")
-    print(f"Peak memory before and after it: {settled:.0f} and {peak_megabytes():.0f} MB")
-    docs = [plain_doc(nlp.vocab, sentences * n, boundaries=False) for n in (1, COPIES)]
-    short, long = (seconds(lambda doc=doc: nlp(doc)) for doc in docs)
-    print(f"One Doc of {len(docs[1]):,} words against {len(docs[0]):,}: {long / short:.1f} times")
-
+    words_a_second(nlp, paragraphs(nlp.vocab, sentences, 0))  # To warm it up.
     # Only the products that every word needs count: not padding, nor the reader's.
     parts = [getattr(parser.network, name).of(0) for name in ("tagger", "scorer", "labeller")]
     operations = 2 * sum(p.numel() for part in parts for p in part.parameters() if p.ndim == 2)

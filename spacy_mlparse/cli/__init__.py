@@ -37,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="mlparse")
     except (MLParseError, ConfigValidationError, RegistryError, OSError) as error:
-        lines = map(printable, str(error).strip().split("\n"))
+        # spaCy ends a setting's error with the whole section, as a dict.
+        lines = map(printable, str(error).strip().partition("\n{'")[0].split("\n"))
         print("mlparse:", "\n".join(lines), file=sys.stderr)
         sys.exit(1)

@@ -55,6 +55,9 @@ def train(
         raise MLParseError(
             f"Unexpected {context.args[0]!r}. Put --train or --dev before each file."
         )
+    for name in (argument.partition("=")[0] for argument in context.args):
+        if name.startswith("--") and "." not in name:
+            raise MLParseError(f"There is no option {name}. See `mlparse train --help`.")
     overrides = parse_config_overrides(list(context.args))
     if seed is not None:
         overrides["system.seed"] = seed

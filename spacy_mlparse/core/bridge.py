@@ -114,7 +114,13 @@ class NetworkShim(Shim):
         self, inventory: Mapping[str, Any], architecture: Mapping[str, Any] | None = None
     ) -> Network:
         """Replace the network with an untrained one."""
-        self._model = self._builder(architecture)(inventory).to(default_device()).eval()
+        try:
+            network = self._builder(architecture)(inventory)
+        except MLParseError:
+            raise
+        except (ValueError, RuntimeError) as error:
+            raise MLParseError(f"Check the `model` settings of {self.kind}: {error}") from error
+        self._model = network.to(default_device()).eval()
         self.architecture = architecture
         self._reduced = None
         return self._model

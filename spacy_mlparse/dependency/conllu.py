@@ -71,7 +71,8 @@ class _SentenceReader:
 
     def add(self, number: int, line: str) -> None:
         if line.startswith("#"):
-            self.comments.append(line.rstrip())
+            # Released treebanks write an empty value as "key = ".
+            self.comments.append(line.rstrip() + " " * line.endswith("= "))
         elif line == UNREADABLE:
             self.is_bad = self.has_lost_count = True
         elif not self.has_lost_count:

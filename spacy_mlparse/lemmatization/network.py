@@ -1,5 +1,6 @@
 """A log-linear choice among a word's candidate lemmas, on hashed features."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -33,7 +34,7 @@ def _tag_features(lang: str, upos: str, feats: str) -> list[int]:
 def _word_features(query: Query) -> list[int]:
     """Two witnesses, the shape, the language with the UPOS, and the rest that a tree meets."""
     lang, form, upos, feats = query
-    folded = fold(form)
+    form, folded = unicodedata.normalize("NFC", form), fold(form)
     affixes = (folded[-1:], folded[-2:], folded[-3:], folded[-4:], f"{folded[:2]} ")
     return [
         *witnesses(lang, folded, upos),

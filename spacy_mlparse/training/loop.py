@@ -134,6 +134,8 @@ class _Trainer:
         self.nlp = nlp = init_nlp(config, use_gpu=gpu_id)
         config = nlp.config.interpolate()
         self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
+        if self.training["eval_frequency"] < 1:
+            raise MLParseError("`training.eval_frequency` must be at least 1.")
         names = [self.training["train_corpus"], self.training["dev_corpus"]]
         self.train_corpus, dev_corpus = resolve_dot_names(config, names)
         self.dev = list(dev_corpus(nlp))

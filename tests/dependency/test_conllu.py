@@ -123,7 +123,7 @@ cells = st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1,
 def sentences(draw):
     order = draw(st.permutations(range(1, draw(st.integers(1, 6)) + 1)))
     heads = {word: draw(st.sampled_from(order[:n] or [0])) for n, word in enumerate(order)}
-    rows, free_from = [f"# note = {draw(cells)}"], 1
+    rows, free_from = ["# title = ", f"# note = {draw(cells)}"], 1
     for number, head in sorted(heads.items()):
         if free_from <= number < len(order) and draw(st.booleans()):
             rows.append(f"{number}-{number + 1} {draw(cells)}")

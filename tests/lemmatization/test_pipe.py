@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 import spacy
 from helpers import conllu, fit, make_doc, tree_examples
@@ -8,6 +10,7 @@ from spacy.tokens import Doc
 from spacy_mlparse.core.corpus import Source
 from spacy_mlparse.dependency.corpus import gold_word_examples, read_annotated
 from spacy_mlparse.lemmatization.edits import LONGEST_WORD, Edits
+from spacy_mlparse.lemmatization.network import Query, _word_features
 
 WORDS = {
     "en": "cats cat NOUN, Dogs dog NOUN, maps map NOUN, saw see VERB, saw saw NOUN, Ur Ur PROPN",
@@ -78,3 +81,11 @@ def test_each_sample_is_among_its_candidates_also_after_storing(pairs):
 def test_a_very_long_word_is_its_own_lemma(nlp):
     word = "Cats" * LONGEST_WORD
     assert nlp(tagged(nlp, "en", word, "NOUN"))[0].lemma_ == word
+
+
+@pytest.mark.parametrize("form", ["Zoë", "École", "été"])
+def test_decomposed_accents_give_the_same_features(form):
+    plain, other = (unicodedata.normalize(kind, form) for kind in ("NFC", "NFD"))
+    assert _word_features(Query("fr", other, "X", "")) == _word_features(
+        Query("fr", plain, "X", "")
+    )

@@ -46,8 +46,8 @@ def main(treebank: Path) -> None:
         cases = [
             ("Starting", (1,), " ", ["parse", text]),
             ("One Doc", (10_000, 100_000), " ", ["parse", text]),
-            ("A Doc for each sentence", (60_000, 600_000), "\n\n", ["parse", text]),
-            ("The same with two workers", (600_000,), "\n\n", ["parse", text, "--workers=2"]),
+            ("A Doc for each sentence", (30_000, 300_000), "\n\n", ["parse", text]),
+            ("The same with two workers", (300_000,), "\n\n", ["parse", text, "--workers=2"]),
             (
                 "Training",
                 (20_000, 200_000),

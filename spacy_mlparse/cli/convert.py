@@ -10,7 +10,7 @@ from ..core.corpus import find_sources
 from ..core.files import UTF8
 from ..corpora import DEPPARSER, parser_for_all
 from ..streams.reading import read_corpus
-from ..streams.writing import OutputFormat, format_by_name, write_records
+from ..streams.writing import OutputFormat, encode, format_by_name, write_pieces
 from .options import Encoding, Force, Output, protect_inputs
 
 
@@ -33,6 +33,7 @@ def convert(
     protect_inputs(output, [source.path for source in sources], force=force)
     kind = parser_for_all(sources)
     native = OutputFormat.conllu if kind == DEPPARSER else OutputFormat.jsonl
-    records = read_corpus(sources, kind, spacy.blank(NO_LANGUAGE), aligned=aligned)
-    progress = tqdm(records, unit=" texts", leave=False, delay=1, disable=None)
-    write_records(progress, output, to_format or format_by_name(output) or native)
+    target = to_format or format_by_name(output) or native
+    docs = read_corpus(sources, kind, spacy.blank(NO_LANGUAGE), aligned=aligned)
+    progress = tqdm(docs, unit=" texts", leave=False, delay=1, disable=None)
+    write_pieces((encode(target, None, doc, {}) for doc in progress), output, target)

@@ -1,5 +1,6 @@
 """Options that several commands have, and what they do with them."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,12 @@ Force = Annotated[bool, typer.Option("--force", help="Replace what is already th
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write; - for standard output.")
 ]
+
+
+def limit_kernel_caches() -> None:
+    """oneDNN keeps a kernel for each shape of batch, which in a long job takes 300 MB."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "256")
 
 
 @contextmanager

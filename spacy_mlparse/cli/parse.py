@@ -1,3 +1,5 @@
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +12,21 @@ from ..core.devices import use_gpu
 from ..core.errors import MLParseError, refuse
 from ..core.files import STDIO, UTF8
 from ..loading import load_model
-from ..streams.parsing import parse_records
-from ..streams.reading import InputFormat, input_format, read_records
-from ..streams.writing import OutputFormat, output_format, write_records
-from .options import Code, Encoding, Force, GpuId, Lang, Model, Output, Skipped, protect_inputs
+from ..streams.parsing import parse_entries
+from ..streams.reading import InputFormat, input_format, read_entries
+from ..streams.writing import OutputFormat, encode, output_format, write_pieces
+from .options import (
+    Code,
+    Encoding,
+    Force,
+    GpuId,
+    Lang,
+    Model,
+    Output,
+    Skipped,
+    limit_kernel_caches,
+    protect_inputs,
+)
 
 
 def parse(
@@ -51,17 +64,19 @@ def parse(
     protect_inputs(output, [code, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
+    limit_kernel_caches()
     nlp = load_model(model)
     formats = [from_format or input_format(source.path, nlp) for source in sources]
     skipped = Skipped()
     report = skipped.report if skip_bad else refuse
-    records = (
-        record
+    entries = (
+        entry
         for source, source_format in zip(sources, formats, strict=True)
-        for record in read_records(source, source_format, nlp, keep_tags=keep_tags, report=report)
+        for entry in read_entries(source, source_format, nlp, keep_tags=keep_tags, report=report)
     )
-    parsed = tqdm(
-        parse_records(records, nlp, workers), unit=" texts", leave=False, delay=1, disable=None
-    )
-    write_records(parsed, output, to_format or output_format(output, formats[0], nlp), nlp)
+    target = to_format or output_format(output, formats[0], nlp)
+    finish = partial(encode, target, nlp)
+    with closing(parse_entries(entries, nlp, finish, workers=workers, report=report)) as pieces:
+        progress = tqdm(pieces, unit=" texts", leave=False, delay=1, disable=None)
+        write_pieces(progress, output, target)
     skipped.sum_up()

@@ -184,7 +184,7 @@ class NetworkPipe(TrainablePipe):
         return docs
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batches_of(stream, batch_size, lambda doc: doc):
+        for docs in batches_of(stream, batch_size, _characters_in):
             try:
                 annotated = self.annotate(docs)
             except Exception as error:
@@ -253,12 +253,15 @@ class NetworkPipe(TrainablePipe):
             return self.from_bytes(_read_weights(file))
 
 
-def batches_of(items: Iterable[T], most: int, doc_in: Callable[[T], Doc]) -> Iterator[list[T]]:
+def _characters_in(doc: Doc) -> int:
+    return doc[-1].idx + len(doc[-1]) if len(doc) else 0
+
+
+def batches_of(items: Iterable[T], most: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
     batch, characters = [], 0
     for item in items:
         batch.append(item)
-        doc = doc_in(item)
-        characters += doc[-1].idx + len(doc[-1]) if len(doc) else 0
+        characters += size_of(item)
         if len(batch) >= most or characters >= CHARACTERS_IN_A_BATCH:
             yield batch
             batch, characters = [], 0

@@ -1,19 +1,21 @@
 """The callable for `Dataset.map_batches`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 import ray
 from ray.data.block import BlockAccessor
+from spacy.tokens import Doc
 
 from ..core.devices import use_gpu
 from ..core.errors import MLParseError
+from ..core.pipe import batches_of
 from ..loading import load_model
-from ..streams.parsing import parse_records
-from ..streams.reading import Record, doc_of
+from ..streams.parsing import parse_batch
+from ..streams.reading import Entry
 from ..streams.writing import as_conllu
 
 RESULTS = pa.schema(
@@ -52,14 +54,12 @@ class BatchParser:
             if name in table.column_names
         ]
         rows = table.select(read).to_pylist(maps_as_pydicts="lossy")
-        results: list[dict[str, Any]] = [{} for _ in rows]
-        for doc, result in parse_records(self._records(rows, results), self.nlp, workers=1):
-            result.update(
-                detected_lang=doc._.ml_detected_lang,
-                conllu="".join(as_conllu([doc])),
-                form=doc._.logical_form,
-                form_prob=doc._.logical_form_prob,
-            )
+        batches = batches_of(map(self._entry, rows), self.nlp.batch_size, lambda entry: entry.size)
+        results = []
+        for outcome in (o for entries in batches for o in parse_batch(entries, self.nlp, _result)):
+            if isinstance(outcome, MLParseError) and not self.skip_bad:
+                raise outcome
+            results.append(outcome if isinstance(outcome, dict) else {"error": str(outcome)})
         added = pa.Table.from_pylist(results, RESULTS)
         for name in RESULTS.names:
             if name in table.column_names:
@@ -67,18 +67,19 @@ class BatchParser:
             table = table.append_column(name, added[name])
         return table
 
-    def _records(
-        self, rows: list[dict[str, Any]], results: list[dict[str, Any]]
-    ) -> Iterator[Record]:
-        for row, result in zip(rows, results, strict=True):
-            try:
-                row["translations"] = _translations(row.get("translations"))
-                yield doc_of(row, self.nlp, self.lang), result
-            except MLParseError as error:
-                if not self.skip_bad:
-                    place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
-                    raise MLParseError(f"{place}: {error}") from None
-                result["error"] = str(error)
+    def _entry(self, row: dict[str, Any]) -> Entry:
+        place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
+        fields = {**row, "translations": _translations(row.get("translations"))}
+        return Entry(str(place), self.lang, fields)
+
+
+def _result(doc: Doc, _: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "detected_lang": doc._.ml_detected_lang,
+        "conllu": as_conllu(doc),
+        "form": doc._.logical_form,
+        "form_prob": doc._.logical_form_prob,
+    }
 
 
 def _as_table(batch: Any) -> pa.Table:

@@ -87,12 +87,12 @@ def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
         if forms := doc._.logical_forms:
             row["best_forms"] = forms[:k]
     if body.conllu:
-        row["conllu"] = "".join(as_conllu([doc]))
+        row["conllu"] = as_conllu(doc)
     return row
 
 
 def _pictures(nlp: Language, doc: Doc) -> dict[str, Any]:
-    conllu = quote("".join(as_conllu([doc])))
+    conllu = quote(as_conllu(doc))
     return {"section": draw_doc(doc, nlp, TREES_ON_THE_PAGE), "conllu": conllu}
 
 

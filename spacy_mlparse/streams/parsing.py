@@ -5,22 +5,27 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..core.errors import MLParseError
+from ..core.errors import MLParseError, Report, located
 from ..core.pipe import batches_of
-from .reading import Record
+from .reading import Entry
 
 MOST_STRINGS_KEPT = 100_000
 
-_workers_pipeline: Language
+# Makes a result of a parsed Doc and its row's fields. It must keep no Doc: see `flat_memory`.
+Finish = Callable[[Doc, dict[str, Any]], Any]
+
+_workers_job: tuple[Language, Finish]
 
 
 def flat_memory(nlp: Language) -> AbstractContextManager:
@@ -28,47 +33,55 @@ def flat_memory(nlp: Language) -> AbstractContextManager:
     return nlp.memory_zone() if len(nlp.vocab.strings) > MOST_STRINGS_KEPT else nullcontext()
 
 
-def parse_records(records: Iterable[Record], nlp: Language, workers: int) -> Iterator[Record]:
-    """Each Doc serves only until the next is asked for. A bad record raises in its turn."""
+def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list[Any]:
+    """Each entry's result, or the error that it is refused with."""
+    outcomes: dict[int, Any] = {}
+    with flat_memory(nlp):
+        docs = {}
+        for index, entry in enumerate(entries):
+            with located(entry.place, partial(outcomes.__setitem__, index)):
+                docs[index] = entry.to_doc(nlp)
+        for index, doc in zip(docs, nlp.pipe(docs.values()), strict=True):
+            outcomes[index] = finish(doc, entries[index].fields)
+    return [outcomes[index] for index in range(len(entries))]
+
+
+def parse_entries(
+    entries: Iterable[Entry], nlp: Language, finish: Finish, *, workers: int, report: Report
+) -> Generator[Any, None, None]:
+    """The results in order. An error in reading is raised after those that came before it."""
     failure: list[MLParseError] = []
 
-    def until_failure() -> Iterator[Record]:
+    def until_failure() -> Iterator[Entry]:
         try:
-            yield from records
+            yield from entries
         except MLParseError as error:
             failure.append(error)
 
-    batches = batches_of(until_failure(), nlp.batch_size, lambda record: record[0])
-    yield from _here(batches, nlp) if workers == 1 else _in_workers(batches, nlp, workers)
+    batches = batches_of(until_failure(), nlp.batch_size, lambda entry: entry.size)
+    here = (parse_batch(batch, nlp, finish) for batch in batches)
+    with closing(here if workers == 1 else _in_workers(batches, nlp, finish, workers)) as parsed:
+        for outcome in chain.from_iterable(parsed):
+            if isinstance(outcome, MLParseError):
+                report(outcome)
+            else:
+                yield outcome
     if failure:
         raise failure[0]
 
 
-def _here(batches: Iterator[list[Record]], nlp: Language) -> Iterator[Record]:
-    while True:
-        with flat_memory(nlp):
-            if not (batch := next(batches, None)):
-                return
-            docs, fields = zip(*batch, strict=True)
-            yield from zip(nlp.pipe(docs), fields, strict=True)
-
-
-def _in_workers(batches: Iterator[list[Record]], nlp: Language, workers: int) -> Iterator[Record]:
-    """spaCy's `n_process` hangs if its reader stops early, and its workers' memory grows."""
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(nlp,))
-    waiting: deque[tuple[Future[list[bytes]], tuple[Any, ...]]] = deque()
+def _in_workers(
+    batches: Iterator[list[Entry]], nlp: Language, finish: Finish, workers: int
+) -> Generator[list[Any], None, None]:
+    """spaCy's `n_process` hangs if its reader stops, and sending a Doc costs as much as parsing."""
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(nlp, finish))
+    waiting: deque[Future[list[Any]]] = deque()
     try:
-        while True:
-            with flat_memory(nlp):
-                if batch := next(batches, None):
-                    docs, fields = zip(*batch, strict=True)
-                    waiting.append((pool.submit(_parse, [doc.to_bytes() for doc in docs]), fields))
-                elif not waiting:
-                    return
-                if not batch or len(waiting) > 2 * workers:
-                    future, fields = waiting.popleft()
-                    parsed = (Doc(nlp.vocab).from_bytes(data) for data in future.result())
-                    yield from zip(parsed, fields, strict=True)
+        for batch in batches:
+            waiting.append(pool.submit(_parse_in_worker, batch))
+            if len(waiting) > 2 * workers:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
     except BrokenExecutor:
         raise MLParseError(
             "A worker was killed, perhaps for want of memory. Try fewer --workers."
@@ -77,9 +90,9 @@ def _in_workers(batches: Iterator[list[Record]], nlp: Language, workers: int) ->
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(nlp: Language) -> None:
-    global _workers_pipeline
-    _workers_pipeline = nlp
+def _start_worker(nlp: Language, finish: Finish) -> None:
+    global _workers_job
+    _workers_job = nlp, finish
     torch.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -92,7 +105,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _parse(batch: list[bytes]) -> list[bytes]:
-    nlp = _workers_pipeline
-    with flat_memory(nlp):
-        return [doc.to_bytes() for doc in nlp.pipe(Doc(nlp.vocab).from_bytes(b) for b in batch)]
+def _parse_in_worker(batch: list[Entry]) -> list[Any]:
+    return parse_batch(batch, *_workers_job)

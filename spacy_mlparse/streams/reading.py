@@ -1,28 +1,51 @@
-"""Files as streams of Docs, each with the fields of the row that it came from."""
+"""Files as streams of entries, which become Docs only in the process that parses them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.corpus import Source, read_docbin
-from ..core.errors import Report, all_at_once, error_at, located, refuse
+from ..core.errors import Report, all_at_once, error_at, refuse
 from ..core.files import UNREADABLE, describe, extension, read_lines
 from ..core.pipe import network_pipes
 from ..corpora import DEPPARSER, LEMMATIZER
 from ..dependency.conllu import read_conllu
 from ..dependency.corpus import read_treebank
 from ..dependency.docs import make_doc
+from ..dependency.sentence import Sentence
 from ..semantic import tables
 from ..semantic.corpus import read_annotated, row_to_doc
 from ..semantic.rows import COLUMNS, make_row
 
-Record = tuple[Doc, dict[str, Any]]
+
+class Entry(NamedTuple):
+    place: str
+    lang: str | None  # For content that names none.
+    content: Any  # A row's fields, a `Sentence`, or a Doc's bytes.
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.content if isinstance(self.content, dict) else {}
+
+    @property
+    def size(self) -> int:
+        """Roughly, in characters."""
+        if isinstance(self.content, Sentence):
+            return len(self.content.text)
+        return len(self.content if isinstance(self.content, bytes) else str(self.content))
+
+    def to_doc(self, nlp: Language) -> Doc:
+        if isinstance(self.content, Sentence):
+            return checked(make_doc(nlp.vocab, [self.content], self.lang), nlp)
+        if isinstance(self.content, bytes):
+            return checked(Doc(nlp.vocab).from_bytes(self.content), nlp)
+        return doc_of(self.content, nlp, self.lang)
 
 
 class InputFormat(str, Enum):
@@ -72,40 +95,28 @@ def doc_of(fields: object, nlp: Language, lang: str | None) -> Doc:
     return checked(row_to_doc(make_row(fields), nlp, lang), nlp)
 
 
-def read_records(
+def read_entries(
     source: Source,
     source_format: InputFormat,
     nlp: Language,
     *,
     keep_tags: bool = False,
     report: Report = refuse,
-) -> Iterator[Record]:
-    """Input to parse. It is checked here, where the file and line are known."""
-    if source_format in (InputFormat.conllu, InputFormat.docbin):
-        for place, doc in _read_docs(source, source_format, nlp, keep_tags, report):
-            with located(place, report):
-                yield checked(doc, nlp), {}
-        return
-    for place, fields in read_fields(source, source_format, nlp.max_length, report):
-        with located(place, report):
-            yield doc_of(fields, nlp, source.lang), fields
-
-
-def _read_docs(
-    source: Source, source_format: InputFormat, nlp: Language, keep_tags: bool, report: Report
-) -> Iterator[tuple[str, Doc]]:
+) -> Iterator[Entry]:
     name = describe(source.path)
     if source_format == InputFormat.docbin:
-        # A DocBin adds all its strings at once, and the pipeline's vocabulary may drop new ones.
         for number, doc in enumerate(read_docbin(source, Vocab()), 1):
-            yield f"{name}, Doc {number}", Doc(nlp.vocab).from_bytes(doc.to_bytes())
-        return
-    new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
-    lines = read_lines(source.path, source.encoding, report)
-    for sentence in read_conllu(source.path, lines, tags=keep_tags, trees=False, report=report):
-        for word in sentence.words if new_lemmas else ():
-            word.lemma = None
-        yield f"{name}, line {sentence.line}", make_doc(nlp.vocab, [sentence], source.lang)
+            yield Entry(f"{name}, Doc {number}", None, doc.to_bytes())
+    elif source_format == InputFormat.conllu:
+        new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
+        lines = read_lines(source.path, source.encoding, report)
+        for sentence in read_conllu(source.path, lines, tags=keep_tags, trees=False, report=report):
+            for word in sentence.words if new_lemmas else ():
+                word.lemma = None
+            yield Entry(f"{name}, line {sentence.line}", source.lang, sentence)
+    else:
+        for place, fields in read_fields(source, source_format, nlp.max_length, report):
+            yield Entry(place, source.lang, fields)
 
 
 def read_fields(
@@ -146,11 +157,11 @@ def _paragraphs(
 
 def read_corpus(
     sources: Sequence[Source], kind: str, nlp: Language, *, aligned: bool
-) -> Iterator[Record]:
+) -> Iterator[Doc]:
     """Annotated data for the parser `kind`, checked as it is for training."""
     if kind != DEPPARSER:
-        yield from ((doc, {}) for doc in read_annotated(sources, nlp, aligned=aligned))
+        yield from read_annotated(sources, nlp, aligned=aligned)
         return
     with all_at_once() as report:
         for source in sources:
-            yield from ((doc, {}) for doc in read_treebank(source, nlp.vocab, report))
+            yield from read_treebank(source, nlp.vocab, report)

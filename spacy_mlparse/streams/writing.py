@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..semantic import view as forms
 from ..views.docs import draw_doc
 from ..views.pages import fill
 from ..views.trees import is_doubtful
-from .reading import FORMAT_OF_EXTENSION, ROW_FORMATS, InputFormat, Record, gives_trees
+from .reading import FORMAT_OF_EXTENSION, ROW_FORMATS, InputFormat, gives_trees
 
 
 class OutputFormat(str, Enum):
@@ -43,34 +43,53 @@ def output_format(path: Path, source_format: InputFormat, nlp: Language) -> Outp
     return format_by_name(path) or (OutputFormat.jsonl if as_rows else OutputFormat.conllu)
 
 
-def write_records(
-    records: Iterable[Record], path: Path, target_format: OutputFormat, nlp: Language | None = None
-) -> None:
-    docs = (doc for doc, _ in records)
+def encode(
+    target_format: OutputFormat, nlp: Language | None, doc: Doc, fields: dict[str, Any]
+) -> Any:
+    """A Doc's piece of the output. It needs the Doc no more, and can travel between processes."""
+    if target_format == OutputFormat.conllu:
+        return _sentences(doc)
+    if target_format == OutputFormat.jsonl:
+        return json.dumps(as_row(doc, fields), ensure_ascii=False) + "\n"
+    if target_format == OutputFormat.docbin:
+        return DocBin(store_user_data=True, docs=[doc]).to_bytes()
+    return draw_doc(doc, nlp) if target_format == OutputFormat.html else "".join(_as_table(doc))
+
+
+def write_pieces(pieces: Iterable[Any], path: Path, target_format: OutputFormat) -> None:
     with write_whole(path) as stream:
         if target_format == OutputFormat.docbin:
-            stream.write(DocBin(store_user_data=True, docs=docs).to_bytes())
+            whole = DocBin(store_user_data=True)
+            for piece in pieces:
+                whole.merge(DocBin(store_user_data=True).from_bytes(piece))
+            stream.write(whole.to_bytes())
             return
-        texts = {
-            OutputFormat.conllu: as_conllu(docs),
-            OutputFormat.jsonl: (
-                json.dumps(as_row(*r), ensure_ascii=False) + "\n" for r in records
-            ),
-            OutputFormat.table: _as_table(docs),
-            OutputFormat.html: fill("parses.html", sections=(draw_doc(doc, nlp) for doc in docs)),
-        }
-        for text in texts[target_format]:
+        if target_format == OutputFormat.conllu:
+            pieces = _numbered(chain.from_iterable(pieces))
+        elif target_format == OutputFormat.html:
+            pieces = fill("parses.html", sections=pieces)
+        for text in pieces:
             # A field of a row may hold half a surrogate pair, which JSON writes just so.
             stream.write(text.encode(errors="backslashreplace"))
 
 
-def as_conllu(docs: Iterable[Doc]) -> Iterator[str]:
-    sent_ids = count(1)
-    for doc in docs:
-        # A form of the whole Doc is written above its first sentence.
-        own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
-        for sentence, form in zip(WordView(doc).read(), chain(own, repeat(None)), strict=False):
-            yield format_sentence(sentence, next(sent_ids), {"logical_form": form} if form else {})
+def as_conllu(doc: Doc) -> str:
+    return "".join(_numbered(_sentences(doc)))
+
+
+def _sentences(doc: Doc) -> list[tuple[bool, str]]:
+    """Whether each sentence's id is ours to choose, and its lines with the id 0."""
+    # A form of the whole Doc is written above its first sentence.
+    own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
+    return [
+        (s.comments is None, format_sentence(s, 0, {"logical_form": form} if form else {}))
+        for s, form in zip(WordView(doc).read(), chain(own, repeat(None)), strict=False)
+    ]
+
+
+def _numbered(sentences: Iterable[tuple[bool, str]]) -> Iterator[str]:
+    for number, (needs_id, lines) in enumerate(sentences, 1):
+        yield lines.replace("0", str(number), 1) if needs_id else lines
 
 
 def as_row(doc: Doc, fields: dict[str, Any]) -> dict[str, Any]:
@@ -100,20 +119,18 @@ def as_row(doc: Doc, fields: dict[str, Any]) -> dict[str, Any]:
     return row
 
 
-def _as_table(docs: Iterable[Doc]) -> Iterator[str]:
-    header = ("id", "form", "upos", "head", "deprel")
-    for doc in docs:
-        yield printable(doc.text) + "\n"
-        for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
-            if form is not None:
-                yield f"  => {printable(form)}\n"
-        for sentence in parsed_sentences(doc):
-            rows = (
-                (number, w.form, w.upos or "_", _head(w), w.deprel or "_")
-                for number, w in enumerate(sentence.words, 1)
-            )
-            yield format_table(header, rows)
-        yield "\n"
+def _as_table(doc: Doc) -> Iterator[str]:
+    yield printable(doc.text) + "\n"
+    for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
+        if form is not None:
+            yield f"  => {printable(form)}\n"
+    for sentence in parsed_sentences(doc):
+        rows = (
+            (number, w.form, w.upos or "_", _head(w), w.deprel or "_")
+            for number, w in enumerate(sentence.words, 1)
+        )
+        yield format_table(("id", "form", "upos", "head", "deprel"), rows)
+    yield "\n"
 
 
 def _head(word: Word) -> str:

@@ -6,7 +6,7 @@ from spacy.cli._util import import_code
 
 from ..core.devices import use_gpu
 from ..loading import load_model
-from .options import Code, GpuId, Model, limit_kernel_caches, needs_extra
+from .options import Code, GpuId, Model, needs_extra
 
 
 def serve(
@@ -27,7 +27,6 @@ def serve(
         from ..serving.app import make_app
     import_code(code)
     use_gpu(gpu_id)
-    limit_kernel_caches()
     app = make_app(load_model(model), most_bytes=max_bytes, most_waiting=max_waiting)
     gc.freeze()  # Or each full collection walks all of torch and spaCy, and stalls a batch.
     uvicorn.run(app, host=host, port=port, access_log=False)

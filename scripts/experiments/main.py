@@ -4,7 +4,6 @@ cells.tsv has a line for each cell of a table, and recipes.toml says how its mod
 """
 
 import csv
-import os
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -18,7 +17,7 @@ from results import Result, measure, rank, stored_result
 from runs import Cell, Run, Workshop, read_recipes
 
 HERE = Path(__file__).parent
-CORES = os.cpu_count() or 1
+CORES = torch.get_num_threads()
 LEGEND = "In brackets: the paper. After a colon: each seed. †: a shorter schedule than the paper's."
 
 

@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
 from spacy.cli._util import import_code, parse_config_overrides
 
@@ -71,6 +72,11 @@ def train(
         lexicon=lexicon,
         overrides=overrides,
     )
-    run = loop.train(made, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id)
+    # Idle weights' moments decay into subnormal numbers, on which a step takes four times as long.
+    torch.set_flush_denormal(True)
+    try:
+        run = loop.train(made, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id)
+    finally:
+        torch.set_flush_denormal(False)
     summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"
     print(f"{summary}. {output / MODEL_BEST} is from step {run.best_step}.", file=sys.stderr)

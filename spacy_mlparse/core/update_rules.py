@@ -118,6 +118,32 @@ class RMSPropRule(UpdateRule):
         return True
 
 
+class BlockAdadelta(torch.optim.Adadelta):
+    """PyTorch's step on blocks that fit a CPU's cache. Whole matrices take twice as long."""
+
+    BLOCK = 2**16
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        (group,) = self.param_groups
+        rho, epsilon = group["rho"], group["eps"]
+        for parameter in (p for p in group["params"] if p.grad is not None):
+            if not (state := self.state[parameter]):
+                state["step"] = torch.zeros(())
+                state["square_avg"] = torch.zeros_like(parameter)
+                state["acc_delta"] = torch.zeros_like(parameter)
+            state["step"] += 1
+            blocks = -(-parameter.numel() // self.BLOCK) if parameter.is_cpu else 1
+            tensors = (parameter, parameter.grad, state["square_avg"], state["acc_delta"])
+            for weights, slopes, slope_squares, move_squares in zip(
+                *(torch.atleast_1d(tensor).chunk(max(1, blocks)) for tensor in tensors), strict=True
+            ):
+                slope_squares.mul_(rho).addcmul_(slopes, slopes, value=1 - rho)
+                moves = (move_squares + epsilon).div_(slope_squares + epsilon).sqrt_().mul_(slopes)
+                move_squares.mul_(rho).addcmul_(moves, moves, value=1 - rho)
+                weights.sub_(moves, alpha=group["lr"])
+
+
 class AdadeltaRule(UpdateRule):
     """Adadelta with adaptive clipping, in one stage for each epsilon.
 
@@ -139,7 +165,7 @@ class AdadeltaRule(UpdateRule):
         clip_decay: float,
         clip_warmup_steps: int,
     ) -> None:
-        super().__init__(network, torch.optim.Adadelta(network.parameters(), lr=1.0, rho=rho))
+        super().__init__(network, BlockAdadelta(network.parameters(), lr=1.0, rho=rho))
         self.epsilons = epsilons
         self.patience_factor = patience_factor
         self.min_patience = min_patience

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -9,7 +10,7 @@ from thinc.api import Adam, Config
 
 from spacy_mlparse.core.optimizers import FUSED_FROM
 from spacy_mlparse.core.presets import PRESETS
-from spacy_mlparse.core.update_rules import Progress
+from spacy_mlparse.core.update_rules import BlockAdadelta, Progress
 
 
 def optimizer_of(preset, **changes):
@@ -65,6 +66,23 @@ def test_adadelta_clips_at_the_running_mean_plus_a_deviation_of_the_log_norm():
         step(rule, gradient=norm)
     logs = np.log(norms)
     assert rule.network.weight.grad.item() == pytest.approx(math.exp(logs.mean() + logs.std()))
+
+
+def test_adadelta_in_blocks_equals_pytorchs_and_takes_over_its_state():
+    torch.manual_seed(0)
+    shapes = [(BlockAdadelta.BLOCK // 25 + 1, 60), (7,), (), (0, 3)]
+    theirs = [torch.nn.Parameter(torch.randn(shape)) for shape in shapes]
+    ours = copy.deepcopy(theirs)
+    oracle, optimizer = torch.optim.Adadelta(theirs, eps=1e-4), BlockAdadelta(ours, eps=1e-4)
+    for number in range(6):
+        if number == 3:
+            optimizer.load_state_dict(copy.deepcopy(oracle.state_dict()))
+        for index, (one, other) in enumerate(zip(theirs, ours, strict=True)):
+            one.grad = other.grad = None if index == number else torch.randn_like(one)
+        oracle.step()
+        optimizer.step()
+        torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(optimizer.state_dict()["state"], oracle.state_dict()["state"])
 
 
 def test_our_optimizers_also_step_thinc_layers():

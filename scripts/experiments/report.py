@@ -21,7 +21,8 @@ class Entry(NamedTuple):
     def __str__(self) -> str:
         ours = f"{fmean(self.scores):.2f}{'†' * self.short}" if self.scores else "not run"
         seeds = ", ".join(f"{score:.1f}" for score in self.scores) * (len(self.scores) > 1)
-        return ours + f" ({self.paper:.2f})" * bool(self.paper) + f": {seeds}" * bool(seeds)
+        paper = f" ({self.paper:.2f})" if self.paper else ""
+        return ours + paper + f": {seeds}" * bool(seeds)
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -17,8 +17,8 @@ HEADER = "experiment row column recipe languages score seeds paper"
 def experiments(monkeypatch, tmp_path, capsys, write):
     """Runs the cells given, training in this process. `trained` lists the runs that trained."""
     monkeypatch.syspath_prepend(FOLDER)
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
     runner = importlib.import_module("main")
+    monkeypatch.setattr(runner, "CORES", 1)
 
     def train(command, **_):
         run.trained.append(command[4].removeprefix(f"{tmp_path}/out/"))
@@ -71,11 +71,12 @@ def test_a_dependency_cell_is_its_main_languages_score(experiments, write, mlpar
         for split in ("train", "dev", "test"):
             sample = TREEBANK / f"test/{lang}_sample-ud-test.conllu"
             path = write(f"data/{split}/{lang}.conllu", sample.read_text())
-    printed = experiments(recipe("all", "dep-paper", 3), "it es UAS all es+pl uas 1 90")
+    cells = ["it es UAS all es+pl uas 1 90", "it es unpublished all es+pl las 1 "]
+    printed = experiments(recipe("all", "dep-paper", 3), *cells)
     scores = mlparse(
         "evaluate", f"es={path}", "--model", tmp_path / "out/all/es+pl/seed-0", "--json"
     )
-    assert f"| {json.loads(scores)['es']['uas']:.2f} (90.00) |" in printed
+    assert "| {uas:.2f} (90.00) | {las:.2f} |".format(**json.loads(scores)["es"]) in printed
     assert "mst decoder" in printed
 
 

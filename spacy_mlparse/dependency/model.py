@@ -76,7 +76,12 @@ def conv_reader(
 
 @registry.architectures("spacy_mlparse.FilterbankReader.v1")
 def filterbank_reader(
-    char_width: int, filters: list[int], width: int, depth: int, max_chars: int
+    char_width: int,
+    filters: list[int],
+    width: int,
+    depth: int,
+    max_chars: int,
+    he_init: bool = False,
 ) -> Part:
     return partial(
         FilterbankReader,
@@ -85,6 +90,7 @@ def filterbank_reader(
         width=width,
         depth=depth,
         max_chars=max_chars,
+        he_init=he_init,
     )
 
 

@@ -89,6 +89,9 @@ def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
     config = with_companions(config, earlier["nlp.pipeline"])
     if "training.batcher.by_length" not in earlier:
         config["training"]["batcher"].pop("by_length", None)
+    for name, component in config["components"].items():
+        if f"components.{name}.model.reader.he_init" not in earlier:
+            component.get("model", {}).get("reader", {}).pop("he_init", None)
     now, marker = dict_to_dot(config.interpolate()), f"components.{SEMPARSER}.beam_width"
     if marker not in now or marker in earlier or SEMPARSER not in earlier["nlp.pipeline"]:
         return config

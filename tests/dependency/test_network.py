@@ -10,7 +10,7 @@ from spacy_mlparse import MLParseError
 from spacy_mlparse.core.presets import default_settings
 from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
-from spacy_mlparse.dependency.network.readers import Characters
+from spacy_mlparse.dependency.network.readers import Characters, FilterbankReader
 from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
 
 MODULES = {
@@ -84,6 +84,18 @@ def test_the_filters_equal_a_convolution_over_each_word_alone():
             kernel = bank.weight.unflatten(1, (size, -1)).mT
             expected.append(torch.conv1d(table[padded].T[None], kernel, bank.bias).amax(2))
         assert torch.allclose(found, torch.cat(expected, 1)[0], atol=1e-5)
+
+
+def test_he_init_lets_differences_between_words_through_the_papers_reader():
+    def spread(he_init):
+        torch.manual_seed(0)
+        inventory = {"characters": list("abcdef"), "languages": ["en"]}
+        sizes = {"char_width": 15, "filters": [40, 80], "width": 128, "depth": 3, "max_chars": 9}
+        reader = FilterbankReader(inventory, **sizes, he_init=he_init)
+        vectors = reader([(0, word) for word in ("ace", "bad", "fed", "cab", "deaf")])
+        return vectors.std(0).norm() / vectors.mean(0).norm()
+
+    assert spread(True) > 2 * spread(False)
 
 
 def test_sums_between_equal_a_loop():

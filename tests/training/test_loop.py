@@ -82,6 +82,13 @@ def test_a_run_that_began_with_the_parser_alone_resumes_so(train, tmp_path):
     assert spacy.load(tmp_path / "out/model-best").pipe_names == ["ml_depparser"]
 
 
+def test_a_run_that_began_without_he_init_resumes(train, write):
+    earlier = write("earlier.cfg", PRESETS["dep-paper"].read_text().replace("he_init = true", ""))
+    train("out", "dep-paper", "--config", earlier)
+    longer = ("--resume", "--training.max_steps=10")
+    assert "10 steps" in train("out", "dep-paper", *longer, stderr=True)
+
+
 WITH_TEXT = ("# text = Hi!", "1 Hi _ INTJ _ _ 0 root _ SpaceAfter=No", "2 ! _ PUNCT _ _ 1 punct")
 WITH_LEMMAS = ("# text = Hi !", "1 Hi hi INTJ _ _ 0 root", "2 ! ! PUNCT _ _ 1 punct")
 

@@ -130,6 +130,7 @@ class FilterbankReader(nn.Module):
         width: int,
         depth: int,
         max_chars: int,
+        he_init: bool,
     ) -> None:
         super().__init__()
         counts = dict(enumerate(filters, 1))
@@ -137,6 +138,17 @@ class FilterbankReader(nn.Module):
         hidden = [layer for _ in range(depth) for layer in (Linear(width, width), nn.ReLU())]
         self.layers = nn.Sequential(nn.Tanh(), Linear(self.filters.width, width), *hidden)
         self.width = width
+        if he_init:
+            self._keep_words_apart()
+
+    def _keep_words_apart(self) -> None:
+        """PyTorch's initial weights shrink the signal at each layer, until biases drown it."""
+        self.filters.characters.own.data *= 0.1
+        self.filters.fences.weight.data *= 0.1
+        for module in self.modules():
+            if isinstance(module, nn.Linear):
+                nn.init.kaiming_normal_(module.weight)
+                nn.init.zeros_(module.bias)
 
     def forward(self, words: Sequence[Spelling]) -> Tensor:
         return self.layers(self.filters(words))

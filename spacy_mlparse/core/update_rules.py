@@ -124,7 +124,7 @@ class BlockAdadelta(torch.optim.Adadelta):
     BLOCK = 2**16
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         rho, epsilon = group["rho"], group["eps"]
         for parameter in (p for p in group["params"] if p.grad is not None):

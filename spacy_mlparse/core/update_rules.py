@@ -119,7 +119,7 @@ class RMSPropRule(UpdateRule):
 
 
 class BlockAdadelta(torch.optim.Adadelta):
-    """PyTorch's step on blocks that fit a CPU's cache. Whole matrices take twice as long."""
+    """PyTorch's step on blocks that fit a CPU's cache. Whole matrices take half as long again."""
 
     BLOCK = 2**16
 

@@ -11,10 +11,11 @@ from spacy.tokens import Doc
 from udtools import udeval
 
 import spacy_mlparse
-from spacy_mlparse.core.corpus import Source, find_sources
-from spacy_mlparse.dependency.conllu import format_sentence
-from spacy_mlparse.dependency.corpus import gold_word_examples, raw_text_examples, read_treebank
-from spacy_mlparse.dependency.view import WordView
+from spacy_mlparse.data.treebanks import read_treebank
+from spacy_mlparse.pipeline.docs import gold_word_examples, raw_text_examples
+from spacy_mlparse.pipeline.words import WordView
+from spacy_mlparse.ud.conllu import format_sentence
+from spacy_mlparse.util.sources import Source, find_sources
 
 COLUMNS = {
     "gold": ("UPOS", "UFeats", "Lemmas", "UAS", "LAS"),

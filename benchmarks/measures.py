@@ -14,10 +14,10 @@ from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from spacy_mlparse.dependency.conllu import read_conllu
-from spacy_mlparse.dependency.docs import make_doc
-from spacy_mlparse.dependency.scores import score_examples
-from spacy_mlparse.dependency.sentence import Sentence, Token
+from spacy_mlparse.dependency.scorer import score_examples
+from spacy_mlparse.pipeline.docs import make_doc
+from spacy_mlparse.ud.conllu import read_conllu
+from spacy_mlparse.ud.sentence import Sentence, Token
 
 SENTENCES_IN_A_DOC = 10
 

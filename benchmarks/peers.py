@@ -11,9 +11,9 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from ufal import udpipe
 
-from spacy_mlparse.dependency.conllu import format_sentence
-from spacy_mlparse.dependency.docs import make_doc
-from spacy_mlparse.dependency.sentence import Sentence
+from spacy_mlparse.pipeline.docs import make_doc
+from spacy_mlparse.ud.conllu import format_sentence
+from spacy_mlparse.ud.sentence import Sentence
 
 # On Greek-GDT, the second half of these adds under half a point on dev.
 SPACY_STEPS = 4000

@@ -15,11 +15,12 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_mlparse.core.corpus import find_sources
-from spacy_mlparse.core.scores import calibration_error
-from spacy_mlparse.corpora import SEMPARSER, parser_for
-from spacy_mlparse.dependency import corpus as treebanks
-from spacy_mlparse.semantic.corpus import make_examples, read_annotated
+from spacy_mlparse.data import treebanks
+from spacy_mlparse.data.corpora import SEMPARSER, parser_for
+from spacy_mlparse.data.questions import read_annotated
+from spacy_mlparse.semantic.examples import make_examples
+from spacy_mlparse.util.metrics import calibration_error
+from spacy_mlparse.util.sources import find_sources
 
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 OFF_TOPIC_IN_A_LANGUAGE = 200

@@ -9,8 +9,8 @@ import torch
 import typer
 from measures import seconds
 
-from spacy_mlparse.core.corpus import find_sources
-from spacy_mlparse.semantic.corpus import read_annotated
+from spacy_mlparse.data.questions import read_annotated
+from spacy_mlparse.util.sources import find_sources
 
 
 def main(model: Path, test: str, rounds: int = 3) -> None:

@@ -17,8 +17,8 @@ import typer
 from measures import read_words, seconds
 from spacy.util import minibatch
 
-from spacy_mlparse.loading import load_model
-from spacy_mlparse.streams.writing import as_row
+from spacy_mlparse.pretrained.loading import load_model
+from spacy_mlparse.views.output import as_row
 
 
 def client(port: int, texts: Sequence[str]) -> list[tuple[dict | None, float]]:

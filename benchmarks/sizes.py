@@ -11,8 +11,8 @@ from pathlib import Path
 
 import typer
 
-from spacy_mlparse.dependency.conllu import format_sentence, read_conllu
-from spacy_mlparse.dependency.sentence import Sentence
+from spacy_mlparse.ud.conllu import format_sentence, read_conllu
+from spacy_mlparse.ud.sentence import Sentence
 
 
 def measure(*arguments: object) -> tuple[float, float]:

@@ -8,9 +8,9 @@ import spacy
 import torch
 import typer
 
-from spacy_mlparse.core import bundled
-from spacy_mlparse.core.files import write_whole
-from spacy_mlparse.core.storage import WEIGHTS_FILE, pack
+from spacy_mlparse.runtime import bundled
+from spacy_mlparse.runtime.storage import WEIGHTS_FILE, pack
+from spacy_mlparse.util.files import write_whole
 
 COMPONENTS = ("ml_segmenter", "ml_depparser", "ml_lemmatizer")
 DOCS_IN_A_BATCH = 256

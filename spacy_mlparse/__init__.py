@@ -1,7 +1,5 @@
 """Multilingual dependency and semantic parsers for spaCy. docs/api.md lists what is public."""
 
-from .core.errors import MLParseError
-
 # Importing the pipes registers the factories and the Doc and Token extensions.
 from .dependency import pipe as _dependency_pipe  # noqa: F401
 from .lemmatization import pipe as _lemmatization_pipe  # noqa: F401
@@ -9,6 +7,7 @@ from .pretrained import load
 from .segmentation import pipe as _segmentation_pipe  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
 from .semantic.nodes import Node
+from .util.errors import MLParseError
 from .views.docs import render
 
 __all__ = ["MLParseError", "Node", "load", "render"]

@@ -18,11 +18,11 @@ from spacy.util import dot_to_dict, fix_random_seed, registry
 from thinc.api import Config
 
 from spacy_mlparse.cli import main
-from spacy_mlparse.core.corpus import Source
-from spacy_mlparse.core.presets import default_settings
-from spacy_mlparse.dependency import corpus as treebanks
-from spacy_mlparse.dependency.conllu import format_sentence
-from spacy_mlparse.dependency.view import WordView
+from spacy_mlparse.data import treebanks
+from spacy_mlparse.pipeline.words import WordView
+from spacy_mlparse.ud.conllu import format_sentence
+from spacy_mlparse.util.presets import default_settings
+from spacy_mlparse.util.sources import Source
 
 ROOT = Path(__file__).parents[1]
 TREEBANK = ROOT / "assets" / "treebank"

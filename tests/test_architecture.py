@@ -5,19 +5,23 @@ from helpers import ROOT
 
 # A part imports only from the rows above its own. docs/architecture.md has the same order.
 ORDER = [
-    "core",
-    "dependency semantic pretrained downloads",
-    "segmentation lemmatization corpora",
+    "util",
+    "ud",
+    "nn runtime",
+    "language",
+    "pipeline",
+    "segmentation dependency lemmatization semantic",
+    "data",
+    "pretrained",
     "analysis",
     "views",
-    "streams training",
-    "loading serving",
-    "distributed",
+    "training",
+    "serving distributed",
     "cli",
     "__init__ __main__",
 ]
 RANK = {part: rank for rank, row in enumerate(ORDER) for part in row.split()}
-ABOVE_NETWORKS = {"pipe", "model", "view", "corpus", "bridge"}
+ABOVE_NETWORKS = {"pipe", "model", "view"}
 
 
 def imports():
@@ -34,7 +38,7 @@ def imports():
 
 def test_imports_point_one_way():
     pairs = {(own[1], other[1]) for own, other in imports() if other[0] == "spacy_mlparse"}
-    assert ("cli", "core") in pairs
+    assert ("cli", "util") in pairs
     assert [pair for pair in pairs if pair[0] != pair[1] and RANK[pair[0]] <= RANK[pair[1]]] == []
 
 

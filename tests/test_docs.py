@@ -15,8 +15,8 @@ import srsly
 from helpers import MOST_PIECES, QUESTIONS, ROOT, TREEBANK, code_blocks
 from spacy.cli._util import app as spacy_app
 
-from spacy_mlparse.core.presets import PRESETS
 from spacy_mlparse.training import loop
+from spacy_mlparse.util.presets import PRESETS
 
 PAGES = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/*.md"))]
 PAGES += ["README.md", "spacy_mlparse/pretrained/README.md"]

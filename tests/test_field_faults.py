@@ -29,7 +29,7 @@ from spacy.util import fix_random_seed
 
 import spacy_mlparse
 from spacy_mlparse import MLParseError
-from spacy_mlparse.core.context import refuse_code
+from spacy_mlparse.pipeline.encoders import refuse_code
 
 FACTORIES = ["ml_segmenter", "ml_depparser", "ml_lemmatizer", "ml_semparser"]
 TEXTS = ["Ana va al mercado.", "Which soups contain garlic?", "Ala ma kota. Kot śpi."]

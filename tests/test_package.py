@@ -15,7 +15,7 @@ from spacy.util import registry
 
 import spacy_mlparse
 from spacy_mlparse.cli import app
-from spacy_mlparse.core.presets import PRESETS
+from spacy_mlparse.util.presets import PRESETS
 
 ENTRY_POINTS = importlib.metadata.distribution("spacy-mlparse").entry_points
 REGISTRIES = ["architectures", "readers", "scorers", "batchers", "callbacks", "optimizers", "misc"]

@@ -10,12 +10,11 @@ from spacy.language import Language
 
 from spacy_mlparse.analysis.errors import analyse_errors
 from spacy_mlparse.analysis.summary import summarize
-from spacy_mlparse.core.corpus import Source, find_sources
-from spacy_mlparse.core.files import write_whole
-from spacy_mlparse.core.storage import read_header
-from spacy_mlparse.dependency import corpus as treebanks
-from spacy_mlparse.semantic import corpus as questions
-from spacy_mlparse.training.saving import CHECKPOINT, MODEL_BEST
+from spacy_mlparse.data import questions, treebanks
+from spacy_mlparse.runtime.storage import MODEL_BEST, read_header
+from spacy_mlparse.training.saving import CHECKPOINT
+from spacy_mlparse.util.files import write_whole
+from spacy_mlparse.util.sources import Source, find_sources
 
 Result = dict[str, Any]
 TOGETHER = "together"

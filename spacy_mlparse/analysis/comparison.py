@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from spacy.training import Example
 
-from ..core.languages import example_lang
-from ..core.pipe import NetworkPipe
-from ..dependency.alignment import Layout, Placed, align
-from ..dependency.scores import has_same_head, main_label
-from ..dependency.sentence import Sentence, Word
-from ..dependency.view import WordView
+from ..pipeline.languages import example_lang
+from ..pipeline.pipe import NetworkPipe
+from ..pipeline.words import WordView
 from ..semantic.matching import canonical
 from ..semantic.nodes import Node
 from ..semantic.scores import COMMUTATIVE
+from ..ud.alignment import Layout, Placed, align
+from ..ud.scores import has_same_head, main_label
+from ..ud.sentence import Sentence, Word
 
 MOST_CONFUSIONS, MOST_CASES = 15, 20
 NOTHING = "(nothing)"

@@ -8,12 +8,12 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..dependency.corpus import gold_word_examples
 from ..dependency.pipe import DependencyParser
-from ..dependency.scores import main_label
-from ..dependency.sentence import Sentence, Word
-from ..dependency.trees import DECODERS
-from ..dependency.view import WordView
+from ..pipeline.docs import gold_word_examples
+from ..pipeline.words import WordView
+from ..ud.scores import main_label
+from ..ud.sentence import Sentence, Word
+from ..ud.trees import DECODERS
 
 
 def sentence_pairs(nlp: Language, references: list[Doc]) -> Iterator[tuple[Sentence, Sentence]]:

@@ -9,14 +9,14 @@ import regex
 import torch
 from spacy.vocab import Vocab
 
-from ..core.corpus import Source
-from ..core.errors import MLParseError
-from ..core.files import extension, read_lines
-from ..core.network import look_up
-from ..dependency.corpus import read_treebank
-from ..dependency.inventory import fold
+from ..data.treebanks import read_treebank
 from ..dependency.network.parser import DependencyNetwork
-from ..dependency.view import WordView
+from ..pipeline.words import WordView
+from ..util.errors import MLParseError
+from ..util.files import extension, read_lines
+from ..util.inventories import look_up
+from ..util.sources import Source
+from ..util.text import fold
 
 # The paper's Polish and Russian letters of like sound.
 LETTER_PAIRS = list(zip("abcdeefghijklmnoprstuwyzłż", "абцдеэфгхийклмнопрстувызлж", strict=True))

@@ -7,7 +7,7 @@ from spacy.language import Language
 from thinc.api import Model
 from torch import nn
 
-from ..core.pipe import NetworkPipe, network_pipes
+from ..pipeline.pipe import NetworkPipe, network_pipes
 
 
 def summarize(nlp: Language) -> dict[str, Any]:

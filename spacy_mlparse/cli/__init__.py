@@ -7,8 +7,8 @@ import typer
 from catalogue import RegistryError
 from confection import ConfigValidationError
 
-from ..core.errors import MLParseError
-from ..core.terminal import printable
+from ..util.errors import MLParseError
+from ..util.terminal import printable
 from .convert import convert
 from .evaluate import evaluate
 from .fetch import fetch

@@ -5,12 +5,12 @@ import spacy
 import typer
 from tqdm import tqdm
 
-from ..core.codes import NO_LANGUAGE
-from ..core.corpus import find_sources
-from ..core.files import UTF8
-from ..corpora import DEPPARSER, parser_for_all
-from ..streams.reading import read_corpus
-from ..streams.writing import OutputFormat, encode, format_by_name, write_pieces
+from ..data.corpora import DEPPARSER, parser_for_all
+from ..data.reading import read_corpus
+from ..util.codes import NO_LANGUAGE
+from ..util.files import UTF8
+from ..util.sources import find_sources
+from ..views.output import OutputFormat, encode, format_by_name, write_pieces
 from .options import Encoding, Force, Output, protect_inputs
 
 

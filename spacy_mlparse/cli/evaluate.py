@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 from spacy.cli._util import import_code
 
-from ..core.corpus import find_sources
-from ..core.devices import use_gpu
-from ..core.files import UTF8
-from ..core.terminal import format_table
-from ..corpora import parse_annotated, score_parsed
-from ..loading import load_model
+from ..data.corpora import parse_annotated, score_parsed
+from ..pretrained.loading import load_model
+from ..runtime.devices import use_gpu
+from ..util.files import UTF8
+from ..util.sources import find_sources
+from ..util.terminal import format_table
 from ..views.report import write_report
 from .options import AsJson, Code, Encoding, Force, GpuId, Model, protect_inputs
 

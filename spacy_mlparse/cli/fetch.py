@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..downloads import fetch_treebank
+from ..data.downloads import fetch_treebank
 
 
 def fetch(

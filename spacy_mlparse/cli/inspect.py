@@ -10,15 +10,15 @@ from spacy.language import Language
 from ..analysis.errors import analyse_errors
 from ..analysis.reader import letter_analogies, nearest_words
 from ..analysis.summary import summarize
-from ..core.codes import NO_LANGUAGE
-from ..core.corpus import find_sources
-from ..core.errors import MLParseError
-from ..core.files import UTF8
-from ..core.pipe import network_pipes
-from ..core.terminal import format_table, printable
-from ..dependency.corpus import read_annotated
+from ..data.treebanks import read_annotated
 from ..dependency.pipe import DependencyParser
-from ..loading import load_model
+from ..pipeline.pipe import network_pipes
+from ..pretrained.loading import load_model
+from ..util.codes import NO_LANGUAGE
+from ..util.errors import MLParseError
+from ..util.files import UTF8
+from ..util.sources import find_sources
+from ..util.terminal import format_table, printable
 from .options import AsJson, Code, Encoding, Model
 
 FILES = "[LANG=]FILE"

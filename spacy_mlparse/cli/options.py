@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 from tqdm import tqdm
 
-from ..core.errors import MLParseError
-from ..core.files import STDIO
-from ..core.terminal import printable
 from ..training.saving import CHECKPOINT
+from ..util.errors import MLParseError
+from ..util.files import STDIO
+from ..util.terminal import printable
 
 Model = Annotated[
     str | None,

@@ -7,14 +7,14 @@ import typer
 from spacy.cli._util import import_code
 from tqdm import tqdm
 
-from ..core.corpus import find_sources
-from ..core.devices import use_gpu
-from ..core.errors import MLParseError, refuse
-from ..core.files import STDIO, UTF8
-from ..loading import load_model
-from ..streams.parsing import parse_entries
-from ..streams.reading import InputFormat, input_format, read_entries
-from ..streams.writing import OutputFormat, encode, output_format, write_pieces
+from ..data.parsing import parse_entries
+from ..data.reading import InputFormat, input_format, read_entries
+from ..pretrained.loading import load_model
+from ..runtime.devices import use_gpu
+from ..util.errors import MLParseError, refuse
+from ..util.files import STDIO, UTF8
+from ..util.sources import find_sources
+from ..views.output import OutputFormat, encode, output_format, write_pieces
 from .options import (
     Code,
     Encoding,

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 from spacy.cli._util import import_code
 
-from ..core.devices import use_gpu
-from ..loading import load_model
+from ..pretrained.loading import load_model
+from ..runtime.devices import use_gpu
 from .options import Code, GpuId, Model, needs_extra
 
 

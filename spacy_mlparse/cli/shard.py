@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from ..core.corpus import find_sources
-from ..core.devices import require_cuda
-from ..core.errors import MLParseError
-from ..core.files import STDIO, UTF8
-from ..loading import load_model
-from ..streams.reading import InputFormat, input_format
+from ..data.reading import InputFormat, input_format
+from ..pretrained.loading import load_model
+from ..runtime.devices import require_cuda
+from ..util.errors import MLParseError
+from ..util.files import STDIO, UTF8
+from ..util.sources import find_sources
 from .options import Encoding, Force, Lang, Model, needs_extra
 
 

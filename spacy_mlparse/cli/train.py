@@ -6,15 +6,15 @@ import torch
 import typer
 from spacy.cli._util import import_code, parse_config_overrides
 
-from ..core.corpus import find_sources
-from ..core.devices import use_gpu
-from ..core.errors import MLParseError
-from ..core.files import UTF8
-from ..core.presets import PRESETS
-from ..loading import pipeline_in
+from ..pretrained.loading import pipeline_in
+from ..runtime.devices import use_gpu
+from ..runtime.storage import MODEL_BEST
 from ..training import loop
 from ..training.config import make_config
-from ..training.saving import MODEL_BEST
+from ..util.errors import MLParseError
+from ..util.files import UTF8
+from ..util.presets import PRESETS
+from ..util.sources import find_sources
 from .options import Code, Encoding, Force, GpuId
 
 FILES = "[LANG=]FILE"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from .sentence import Word, depths
+from ..ud.sentence import Word, depths
 
 OPEN_CLASSES = frozenset({"ADJ", "NOUN", "NUM", "PROPN", "VERB"})
 # A phrase that opens with one of these goes only where the same word stood.
@@ -72,27 +72,25 @@ class Substitutes:
         self.forms = {role: list(found) for role, found in forms.items()}
         self.phrases = {role: list(found) for role, found in phrases.items()}
 
-    def vary(self, words: list[Word], chance: random.Random, rate: float) -> list[Word]:
+    def vary(self, words: list[Word], rng: random.Random, rate: float) -> list[Word]:
         """A copy of a sentence with some swaps. A partly annotated one gets none."""
         if not _is_complete(words):
             return words
-        words = self._swap_phrases(words, chance, rate)
+        words = self._swap_phrases(words, rng, rate)
         for word in words:
-            if (forms := self.forms.get(_word_role(word))) and chance.random() < rate:
-                word.form = chance.choice(forms)
+            if (forms := self.forms.get(_word_role(word))) and rng.random() < rate:
+                word.form = rng.choice(forms)
         return words
 
-    def _swap_phrases(
-        self, words: Sequence[Word], chance: random.Random, rate: float
-    ) -> list[Word]:
-        drawn = [p for p in _phrases(words) if chance.random() < rate and p[2] in self.phrases]
-        chance.shuffle(drawn)
+    def _swap_phrases(self, words: Sequence[Word], rng: random.Random, rate: float) -> list[Word]:
+        drawn = [p for p in _phrases(words) if rng.random() < rate and p[2] in self.phrases]
+        rng.shuffle(drawn)
         swaps: dict[int, tuple[int, Phrase]] = {}
         taken: set[int] = set()
         for top, extent, role in drawn:
             if taken.isdisjoint(extent):
                 taken.update(extent)
-                swaps[extent.start] = top, chance.choice(self.phrases[role])
+                swaps[extent.start] = top, rng.choice(self.phrases[role])
         varied: list[Word] = []
         numbers: dict[int | None, int] = {0: 0}
         outward = []  # Words whose heads still have their old numbers.

@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy.tokens import Doc, Span, Token
 
-from ..core.extensions import extension_key
+from ..pipeline.extensions import extension_key
 
 Chunks = Iterator[tuple[int, int, int]]
 

@@ -1,16 +1,16 @@
 """The languages, characters, labels and tags that size a dependency network."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from torch import Tensor
 
-from ..core.branches import assign_branches
-from ..core.errors import MLParseError
-from ..core.network import extended
-from .sentence import ROOT_LABEL, Sentence, Word
+from ..language.branches import assign_branches
+from ..ud.sentence import ROOT_LABEL, Sentence, Word
+from ..util.errors import MLParseError
+from ..util.inventories import extended
+from ..util.text import fold
 
 UPOS = "UPOS"
 COMMON_FROM = 5
@@ -46,10 +46,6 @@ class Inventory(TypedDict):
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
     context_width: int  # Of an outside encoder's vectors; 0 if there is none.
-
-
-def fold(form: str) -> str:
-    return unicodedata.normalize("NFC", form.lower())
 
 
 def extend_inventory(

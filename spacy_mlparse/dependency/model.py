@@ -5,8 +5,8 @@ from functools import partial
 from spacy.util import registry
 from thinc.api import Model
 
-from ..core.bridge import wrap_network
-from ..core.errors import check_choice
+from ..pipeline.shim import wrap_network
+from ..util.errors import check_choice
 from .network.arcs import AdditiveScorer, BilinearScorer, MaxoutLabeller, ProductLabeller
 from .network.parser import PARTS, DependencyNetwork, Design, Part
 from .network.readers import ConvReader, FilterbankReader

@@ -12,20 +12,20 @@ from spacy.training import Example
 from spacy.util import minibatch
 from thinc.api import Model
 
-from ..core.context import Place, encode_words, initialize_encoder
-from ..core.errors import MLParseError, check_choice
-from ..core.network import draw_chance
-from ..core.pipe import NetworkPipe
-from ..core.presets import default_settings
+from ..nn.tensors import draw_rng
+from ..pipeline.docs import gold_word_examples
+from ..pipeline.encoders import Place, encode_words, initialize_encoder
+from ..pipeline.pipe import NetworkPipe
+from ..pipeline.words import Keys, Span, WordView
+from ..ud.boundaries import choose_starts
+from ..ud.sentence import LONGEST_SENTENCE, LONGEST_WORD, Analysis, check_word
+from ..ud.trees import DECODERS
+from ..util.errors import MLParseError, check_choice
+from ..util.presets import default_settings
 from .augmentation import Substitutes
-from .boundaries import choose_starts
 from .chunks import install_noun_chunks
-from .corpus import gold_word_examples
 from .inventory import Item, Text, extend_inventory
 from .network.parser import DependencyNetwork, Request
-from .sentence import LONGEST_SENTENCE, LONGEST_WORD, Analysis, check_word
-from .trees import DECODERS
-from .view import Keys, Span, WordView
 
 MOST_TREES = 1000
 # Swaps pay only once the real sentences have been seen often.
@@ -122,8 +122,8 @@ class DependencyParser(NetworkPipe):
         rate = self.swap_rate * min(1, self.shim.progress.passes / PASSES_TO_FULL_SWAP_RATE)
         if not rate or item.lang not in self._substitutes:
             return item
-        chance = draw_chance()
-        return item._replace(words=self._substitutes[item.lang].vary(item.words, chance, rate))
+        rng = draw_rng()
+        return item._replace(words=self._substitutes[item.lang].vary(item.words, rng, rate))
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit `ml_head_prob` to how often a head is right in held-out examples."""

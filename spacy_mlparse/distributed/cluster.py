@@ -10,7 +10,7 @@ from pathlib import Path
 import ray
 from ray._private import ray_constants
 
-from ..core.errors import MLParseError
+from ..util.errors import MLParseError
 
 
 @contextmanager

@@ -10,13 +10,13 @@ import ray
 from ray.data.block import BlockAccessor
 from spacy.tokens import Doc
 
-from ..core.devices import use_gpu
-from ..core.errors import MLParseError
-from ..core.pipe import batches_of
-from ..loading import load_model
-from ..streams.parsing import parse_batch
-from ..streams.reading import Entry
-from ..streams.writing import as_conllu
+from ..data.parsing import parse_batch
+from ..data.reading import Entry
+from ..pipeline.pipe import batches_of
+from ..pretrained.loading import load_model
+from ..runtime.devices import use_gpu
+from ..util.errors import MLParseError
+from ..views.output import as_conllu
 
 RESULTS = pa.schema(
     {

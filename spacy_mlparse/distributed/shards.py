@@ -14,11 +14,11 @@ import ray.data
 from ray.exceptions import RayError
 from spacy.util import minibatch
 
-from ..core.corpus import Source
-from ..core.errors import MLParseError, Report, located, refuse
-from ..core.files import LONGEST_LINE, extension, writing
+from ..data.reading import InputFormat, read_fields
 from ..semantic.rows import COLUMNS, make_row
-from ..streams.reading import InputFormat, read_fields
+from ..util.errors import MLParseError, Report, located, refuse
+from ..util.files import LONGEST_LINE, extension, writing
+from ..util.sources import Source
 from .parser import BatchParser
 
 EXTENSIONS = (".txt", ".jsonl", ".json", ".tsv", ".csv", ".parquet")

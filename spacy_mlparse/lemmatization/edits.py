@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spacy.pipeline._edit_tree_internals.edit_trees import EditTrees
 from spacy.strings import StringStore
 
-from ..dependency.inventory import fold
+from ..util.text import fold
 
 # A word that is longer is its own lemma. Finding a tree costs the square of the length.
 LONGEST_WORD = 50

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 import torch
 
-from ..core.network import extended
-from ..dependency.inventory import fold
-from ..dependency.sentence import Sentence
+from ..ud.sentence import Sentence
+from ..util.inventories import extended
+from ..util.text import fold
 from .edits import Edits, Sample, hash_text
 
 MOST_COUNTED = 2  # Enough to tell whether another word than this one had it.

@@ -5,7 +5,7 @@ from functools import partial
 from spacy.util import registry
 from thinc.api import Model
 
-from ..core.bridge import wrap_network
+from ..pipeline.shim import wrap_network
 from .network import LemmatizerNetwork
 
 

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..core.network import Network, device_of, index_of, look_up
-from ..dependency.inventory import fold
+from ..language.network import Network
+from ..nn.tensors import device_of
+from ..util.inventories import index_of, look_up
+from ..util.text import fold
 from .edits import Candidate, Edits, hash_text
 from .inventory import Inventory, Item, Query, pair, witnesses
 

@@ -12,9 +12,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model
 
-from ..core.pipe import NetworkPipe
-from ..core.presets import default_settings
-from ..dependency.view import WordView
+from ..pipeline.pipe import NetworkPipe
+from ..pipeline.words import WordView
+from ..util.presets import default_settings
 from .inventory import Item, Query, extend_inventory
 
 

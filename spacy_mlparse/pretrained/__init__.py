@@ -5,8 +5,8 @@ import json
 from spacy.language import Language
 from spacy.util import load_model_from_config
 
-from ..core import bundled
-from ..core.pipe import network_pipes
+from ..pipeline.pipe import network_pipes
+from ..runtime import bundled
 
 
 def load(lang: str | None = None) -> Language:

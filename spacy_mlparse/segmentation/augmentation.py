@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from ..dependency.sentence import Sentence, Token, Word
+from ..ud.sentence import Sentence, Token, Word
 from .contractions import is_contraction
 
 HIGHEST_RATE = 0.3
@@ -27,15 +27,15 @@ class Clitics:
         examples = sum(map(len, self.tails.values()))
         self.rate = HIGHEST_RATE * FEW_EXAMPLES / max(examples, FEW_EXAMPLES)
 
-    def vary(self, sentence: Sentence, chance: random.Random) -> Sentence:
+    def vary(self, sentence: Sentence, rng: random.Random) -> Sentence:
         if not self.tails:
             return sentence
-        return Sentence([self._attach(token, chance) for token in sentence.tokens])
+        return Sentence([self._attach(token, rng) for token in sentence.tokens])
 
-    def _attach(self, token: Token, chance: random.Random) -> Token:
-        if token.is_multiword or chance.random() >= self.rate:
+    def _attach(self, token: Token, rng: random.Random) -> Token:
+        if token.is_multiword or rng.random() >= self.rate:
             return token
         if not (tails := self.tails.get(_host_role(token.surface))):
             return token
-        words = [token.surface, *chance.choice(tails)]
+        words = [token.surface, *rng.choice(tails)]
         return Token(Word("".join(word.form for word in words), misc=token.surface.misc), words)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from os.path import commonprefix
 
-from ..dependency.inventory import fold
-from ..dependency.sentence import Sentence, Token
+from ..ud.sentence import Sentence, Token
+from ..util.text import fold
 
 # A token's words, all folded.
 Contractions = dict[str, list[str]]

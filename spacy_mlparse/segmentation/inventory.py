@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 import torch
 
-from ..core.branches import assign_branches
-from ..core.network import extended
-from ..dependency.sentence import Sentence
+from ..language.branches import assign_branches
+from ..ud.sentence import Sentence
+from ..util.inventories import extended
 from .characters import LONGEST_NGRAM, Kind, hash_ngrams, read_characters
 from .contractions import Contractions, collect_contractions
 from .lexicon import as_table, count_words

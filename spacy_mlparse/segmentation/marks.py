@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..dependency.sentence import Sentence
+from ..ud.sentence import Sentence
 from .contractions import is_contraction
 
 

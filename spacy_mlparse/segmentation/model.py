@@ -5,8 +5,8 @@ from functools import partial
 from spacy.util import registry
 from thinc.api import Model
 
-from ..core.bridge import wrap_network
-from ..core.errors import MLParseError
+from ..pipeline.shim import wrap_network
+from ..util.errors import MLParseError
 from .network import SegmenterNetwork
 
 

@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..core.branches import find_donor, heirs
-from ..core.layers import Linear
-from ..core.network import Network, PerLanguage, copy_leading, device_of, index_of, look_up
+from ..language.branches import find_donor, heirs
+from ..language.network import Network, PerLanguage
+from ..nn.layers import Linear
+from ..nn.tensors import copy_leading, device_of
+from ..util.inventories import index_of, look_up
 from .characters import LONGEST_NGRAM, Characters, Kind, hash_ngrams, read_characters
 from .inventory import Inventory, Item
 from .lexicon import LONGEST_WORD, match_words

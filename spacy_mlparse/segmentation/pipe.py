@@ -14,16 +14,15 @@ from spacy.util import minibatch
 from thinc.api import Model
 from thinc.types import Ints2d
 
-from ..core.extensions import text_of
-from ..core.languages import example_lang
-from ..core.network import draw_chance
-from ..core.pipe import NetworkPipe
-from ..core.presets import default_settings
-from ..core.scores import overall_scores
-from ..dependency.corpus import SENTENCES_IN_A_PARAGRAPH
-from ..dependency.docs import make_doc
-from ..dependency.scores import Tally
-from ..dependency.view import WordView, mark_multiwords
+from ..nn.tensors import draw_rng
+from ..pipeline.docs import SENTENCES_IN_A_PARAGRAPH, make_doc
+from ..pipeline.extensions import text_of
+from ..pipeline.languages import example_lang
+from ..pipeline.pipe import NetworkPipe
+from ..pipeline.words import WordView, mark_multiwords
+from ..ud.scores import Tally
+from ..util.metrics import overall_scores
+from ..util.presets import default_settings
 from .augmentation import Clitics
 from .characters import read_characters
 from .inventory import Item, extend_inventory
@@ -65,13 +64,13 @@ class Segmenter(NetworkPipe):
         return extend_inventory(inventory, items)
 
     def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        chance = draw_chance()
-        varied = [[self._vary(item, chance) for item in group] for group in items]
+        rng = draw_rng()
+        varied = [[self._vary(item, rng) for item in group] for group in items]
         return super().learn(examples, varied)
 
-    def _vary(self, item: Item, chance: random.Random) -> Item:
+    def _vary(self, item: Item, rng: random.Random) -> Item:
         clitics = self._clitics.get(item.lang)
-        return item._replace(sentence=clitics.vary(item.sentence, chance)) if clitics else item
+        return item._replace(sentence=clitics.vary(item.sentence, rng)) if clitics else item
 
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return [(item.lang, item.sentence.text)]

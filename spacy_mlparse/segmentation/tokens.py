@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dependency.boundaries import choose_starts
+from ..ud.boundaries import choose_starts
 from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from spacy.util import registry
 
-from ..core.errors import MLParseError
+from ..util.errors import MLParseError
 from .nodes import Node
 
 LONGEST_FORM = 20_000

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
-from ..core.network import extended
+from ..util.inventories import extended
 from .forms import read_form, recognize_notation
 from .steps import count_waves, symbol_of
 

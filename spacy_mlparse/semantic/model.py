@@ -7,11 +7,11 @@ from typing import Any
 from spacy.util import registry
 from thinc.api import Model
 
-from ..core.bridge import wrap_network
-from ..core.codes import normalize_lang
-from ..core.context import is_listener
-from ..core.errors import MLParseError, check_choice
-from ..core.network import Network
+from ..language.network import Network
+from ..pipeline.encoders import is_listener
+from ..pipeline.shim import wrap_network
+from ..util.codes import normalize_lang
+from ..util.errors import MLParseError, check_choice
 from .design import COMBINATIONS, PARTS, Design, EncoderDesign
 from .network.encoders import PerLanguageEncoder
 from .network.parser import SemanticNetwork

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..core.codes import normalize_lang
-from ..core.corpus import Source
-from ..core.errors import MLParseError, all_at_once, located
-from ..core.files import UTF8
+from ..util.codes import normalize_lang
+from ..util.errors import MLParseError, all_at_once, located
+from ..util.files import UTF8
+from ..util.sources import Source
 from .pointer.domain import LONGEST_NAME
 from .pointer.pieces import keys_of
 from .tables import Columns, read_records

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..core.errors import MLParseError
+from ..util.errors import MLParseError
 
 QUANTIFIERS = ("lambda", "exists", "forall")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

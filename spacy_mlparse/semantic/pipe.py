@@ -10,13 +10,13 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import Model
 
-from ..core.context import initialize_encoder
-from ..core.errors import MLParseError
-from ..core.files import UTF8
-from ..core.network import draw_chance
-from ..core.pipe import NetworkPipe
-from ..core.presets import default_settings
-from .corpus import make_examples
+from ..nn.tensors import draw_rng
+from ..pipeline.encoders import initialize_encoder
+from ..pipeline.pipe import NetworkPipe
+from ..util.errors import MLParseError
+from ..util.files import UTF8
+from ..util.presets import default_settings
+from .examples import make_examples
 from .forms import get_notation
 from .inventory import Item, extend_inventory
 from .model import is_for_pointer
@@ -187,7 +187,7 @@ class SemanticParser(NetworkPipe):
         # The curves were fitted to the weights that are about to change.
         network.calibration.reset([ONE_SOURCE, SEVERAL_SOURCES])
         new = pointer_inventory.examples_in([item for group in items for item in group])
-        batch = self._course.batch(network.domain, new, self.swap_rate, draw_chance())
+        batch = self._course.batch(network.domain, new, self.swap_rate, draw_rng())
         with self.shim.autocast():
             batch, pass_gradients_on = batch_with_context(self.encoder, self.vocab, batch)
         loss, backprop = self.model.begin_update(batch)

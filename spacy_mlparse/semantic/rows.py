@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..core.codes import normalize_lang
-from ..core.errors import MLParseError
-from ..core.files import SURROGATE
+from ..util.codes import normalize_lang
+from ..util.errors import MLParseError
+from ..util.files import SURROGATE
 from .tables import Columns
 from .view import check_translations
 

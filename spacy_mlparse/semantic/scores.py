@@ -9,9 +9,9 @@ from typing import Any
 from spacy.training import Example
 from spacy.util import registry
 
-from ..core.errors import MLParseError
-from ..core.languages import example_lang
-from ..core.scores import overall_scores
+from ..pipeline.languages import example_lang
+from ..util.errors import MLParseError
+from ..util.metrics import overall_scores
 from .forms import read_form, recognize_notation
 from .matching import canonical
 from .view import check_translations

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.network import look_up
+from ..util.inventories import look_up
 from .forms import MOST_ARGUMENTS
 from .nodes import Node
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, dropwhile, islice
 from typing import Any, NamedTuple
 
-from ..core.corpus import Source
-from ..core.errors import MLParseError, Report, error_at, refuse
-from ..core.files import UNREADABLE, describe, extension, read_lines
+from ..util.errors import MLParseError, Report, error_at, refuse
+from ..util.files import UNREADABLE, describe, extension, read_lines
+from ..util.sources import Source
 
 Lines = Iterable[tuple[int, str]]
 Cells = list[str]

@@ -6,8 +6,8 @@ from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from ..core.codes import normalize_lang
-from ..core.errors import MLParseError
+from ..util.codes import normalize_lang
+from ..util.errors import MLParseError
 from .forms import get_notation, read_form, recognize_notation
 from .inventory import Entity
 from .nodes import Candidate, Node

@@ -11,12 +11,12 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..core.errors import MLParseError
-from ..core.pipe import network_pipes
-from ..core.terminal import printable
-from ..corpora import SEMPARSER
-from ..streams.writing import as_conllu, as_row
+from ..data.corpora import SEMPARSER
+from ..pipeline.pipe import network_pipes
+from ..util.errors import MLParseError
+from ..util.terminal import printable
 from ..views.docs import best_trees, draw_doc
+from ..views.output import as_conllu, as_row
 from ..views.pages import fill
 from .batcher import BadText, Batcher, Job, Overloaded
 from .schemas import Health, ParseRequest, ParseResponse

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..core.errors import MLParseError
-from ..streams.parsing import flat_memory
-from ..streams.reading import doc_of
+from ..data.parsing import flat_memory
+from ..data.reading import doc_of
+from ..util.errors import MLParseError
 
 CHARACTERS_IN_A_BATCH = 100_000
 # While requests keep coming this close together, a batch waits for them, but only so many times.

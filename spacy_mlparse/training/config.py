@@ -10,13 +10,13 @@ from spacy.util import dict_to_dot, dot_to_dict, load_config
 from spacy.vocab import Vocab
 from thinc.api import Config
 
-from ..core.codes import NO_LANGUAGE
-from ..core.corpus import Source
-from ..core.errors import MLParseError, ignore
-from ..core.files import UTF8
-from ..core.presets import PRESETS, default_settings
-from ..corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
-from ..dependency.corpus import has_real_spaces, read_treebank
+from ..data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
+from ..data.treebanks import has_real_spaces, read_treebank
+from ..util.codes import NO_LANGUAGE
+from ..util.errors import MLParseError, ignore
+from ..util.files import UTF8
+from ..util.presets import PRESETS, default_settings
+from ..util.sources import Source
 
 # These presets get a segmenter and a lemmatizer, which learn from these shares of the batches.
 PRESETS_WITH_COMPANIONS = ("dep", "dep-transformer")

@@ -28,19 +28,19 @@ from spacy.util import dict_to_dot, registry, resolve_dot_names
 from thinc.api import Config
 from tqdm import tqdm
 
-from ..core.corpus import find_sources
-from ..core.errors import MLParseError
-from ..core.files import write_whole, writing
-from ..core.optimizers import TorchOptimizer
-from ..core.pipe import network_pipes
-from ..core.progress import announce_progress, measure_progress
-from ..core.update_rules import Progress
+from ..nn.optimizers import TorchOptimizer
+from ..nn.update_rules import Progress
+from ..pipeline.pipe import network_pipes
+from ..runtime.storage import MODEL_BEST
+from ..util.errors import MLParseError
+from ..util.files import write_whole, writing
+from ..util.sources import find_sources
 from ..views.curves import write_curves
 from .config import MAY_CHANGE, as_it_began
 from .curves import CURVES, Recorder
+from .progress import announce_progress, measure_progress
 from .saving import (
     CHECKPOINT,
-    MODEL_BEST,
     UNSAVED,
     Run,
     read_checkpoint,

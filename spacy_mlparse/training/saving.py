@@ -9,13 +9,12 @@ import torch
 from spacy.language import Language
 from thinc.api import Model, Optimizer, get_current_ops, xp2torch
 
-from ..core.errors import located
-from ..core.files import remove_partial_files, write_whole, writing
-from ..core.optimizers import TorchOptimizer
-from ..core.pipe import network_pipes
-from ..core.storage import pack, unpack
+from ..nn.optimizers import TorchOptimizer
+from ..pipeline.pipe import network_pipes
+from ..runtime.storage import pack, unpack
+from ..util.errors import located
+from ..util.files import remove_partial_files, write_whole, writing
 
-MODEL_BEST = "model-best"
 CHECKPOINT = "checkpoint.safetensors"
 # There while the checkpoint may hold a better model than MODEL_BEST.
 UNSAVED = ".unsaved"

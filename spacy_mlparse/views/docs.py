@@ -8,13 +8,13 @@ from markupsafe import Markup
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..core.pipe import network_pipes
 from ..dependency.pipe import DependencyParser
-from ..dependency.sentence import Sentence
-from ..dependency.view import parsed_sentences
+from ..pipeline.pipe import network_pipes
+from ..pipeline.words import parsed_sentences
 from ..semantic import view as forms
 from ..semantic.nodes import Attention, Node
 from ..semantic.pipe import SemanticParser
+from ..ud.sentence import Sentence
 from .pages import fill
 from .trees import draw_tree, is_right_to_left
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..core.files import write_whole
+from ..util.files import write_whole
 
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),

@@ -7,8 +7,8 @@ from typing import Any
 from spacy.training import Example
 
 from ..analysis.comparison import compare_forms, compare_trees
-from ..core.pipe import NetworkPipe
-from ..corpora import SEMPARSER
+from ..data.corpora import SEMPARSER
+from ..pipeline.pipe import NetworkPipe
 from .pages import write_page
 from .trees import draw_tree
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from markupsafe import Markup, escape
 from spacy.displacy.render import DependencyRenderer
 
-from ..dependency.sentence import Word
+from ..ud.sentence import Word
 
 DOUBTFUL_BELOW = 0.7
 LONGEST_SHOWN = 20

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from helpers import conllu, in_a_fork
 
-from spacy_mlparse.core.files import LONGEST_LINE
-from spacy_mlparse.dependency.sentence import LONGEST_SENTENCE, LONGEST_WORD
+from spacy_mlparse.ud.sentence import LONGEST_SENTENCE, LONGEST_WORD
+from spacy_mlparse.util.files import LONGEST_LINE
 
 PAST_A_LIMIT = {
     "sentence.conllu": (lambda: conllu(*(f"{n} a" for n in range(1, 200_000))), "2,000 words"),

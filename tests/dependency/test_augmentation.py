@@ -4,8 +4,8 @@ import random
 from helpers import TREEBANK, is_tree
 
 from spacy_mlparse.dependency.augmentation import Substitutes
-from spacy_mlparse.dependency.conllu import read_conllu
-from spacy_mlparse.dependency.sentence import Word
+from spacy_mlparse.ud.conllu import read_conllu
+from spacy_mlparse.ud.sentence import Word
 
 SENTENCES = [s.words for s in read_conllu(TREEBANK / "train/en_sample-ud-train.conllu")]
 
@@ -23,9 +23,9 @@ def arcs(words):
 
 
 def test_varied_sentences_are_new_trees_made_of_known_arcs():
-    originals, chance = copy.deepcopy(SENTENCES), random.Random(0)
+    originals, rng = copy.deepcopy(SENTENCES), random.Random(0)
     substitutes = Substitutes(SENTENCES)
-    varied = [substitutes.vary(words, chance, 0.7) for words in SENTENCES]
+    varied = [substitutes.vary(words, rng, 0.7) for words in SENTENCES]
     assert originals == SENTENCES
     assert all(is_tree([0, *(word.head for word in words)]) for words in varied)
     assert set().union(*map(arcs, varied)) <= set().union(*map(arcs, SENTENCES))
@@ -51,9 +51,9 @@ def test_a_phrase_of_another_length_renumbers_the_heads_around_it():
 
 
 def test_a_rate_of_zero_and_partial_or_cyclic_trees_change_nothing():
-    substitutes, chance = Substitutes(SENTENCES), random.Random(0)
-    assert [substitutes.vary(words, chance, 0.0) for words in SENTENCES] == SENTENCES
+    substitutes, rng = Substitutes(SENTENCES), random.Random(0)
+    assert [substitutes.vary(words, rng, 0.0) for words in SENTENCES] == SENTENCES
     for head in (None, 1):
         words = copy.deepcopy(SENTENCES[0])
         words[0].head = head
-        assert substitutes.vary(words, chance, 1.0) == words
+        assert substitutes.vary(words, rng, 1.0) == words

@@ -7,11 +7,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.core.presets import default_settings
 from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
 from spacy_mlparse.dependency.network.readers import Characters, FilterbankReader
 from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
+from spacy_mlparse.util.presets import default_settings
 
 MODULES = {
     "reader": ["reader"],

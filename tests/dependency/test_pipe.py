@@ -19,9 +19,9 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.core import bridge
-from spacy_mlparse.dependency.boundaries import LONGEST_FOUND_SENTENCE
 from spacy_mlparse.dependency.pipe import LONGEST_SENTENCE
+from spacy_mlparse.pipeline import shim as bridge
+from spacy_mlparse.ud.boundaries import LONGEST_FOUND_SENTENCE
 
 
 @pytest.fixture(scope="module", params=["dep", "dep-paper"])

@@ -12,7 +12,7 @@ import pytest
 import spacy
 from helpers import ROOT, real_data
 
-from spacy_mlparse.core.corpus import find_sources
+from spacy_mlparse.util.sources import find_sources
 
 
 @pytest.fixture

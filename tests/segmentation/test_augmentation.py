@@ -2,8 +2,8 @@ import random
 
 from helpers import conllu
 
-from spacy_mlparse.dependency.conllu import read_conllu
 from spacy_mlparse.segmentation.augmentation import Clitics
+from spacy_mlparse.ud.conllu import read_conllu
 
 PAST = "_ VERB _ Tense=Past"
 
@@ -13,8 +13,8 @@ def test_clitics_go_only_to_words_that_are_like_their_hosts(write):
         f"1 pił {PAST}", f"2 piła {PAST}", "3 pył _ NOUN"
     )
     sentences = list(read_conllu(write("a.conllu", text)))
-    clitics, chance = Clitics(sentences), random.Random(0)
-    varied = [clitics.vary(sentences[1], chance) for _ in range(30)]
+    clitics, rng = Clitics(sentences), random.Random(0)
+    varied = [clitics.vary(sentences[1], rng) for _ in range(30)]
     assert {(own.text, len(own.words)) for own in varied} == {
         ("pił piła pył", 3),
         ("piłbym piła pył", 5),

@@ -17,9 +17,10 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.core.corpus import Source
-from spacy_mlparse.dependency.corpus import gold_word_examples, read_annotated
+from spacy_mlparse.data.treebanks import read_annotated
+from spacy_mlparse.pipeline.docs import gold_word_examples
 from spacy_mlparse.segmentation import network
+from spacy_mlparse.util.sources import Source
 
 TIGHT = "_ _ _ _ 1 dep _ SpaceAfter=No"
 ROOT = "_ _ _ _ 0 root"

@@ -6,8 +6,9 @@ from helpers import QUESTIONS, fit, make_doc, question, small_pipeline
 from spacy.tokens import DocBin
 
 from spacy_mlparse import MLParseError, Node
-from spacy_mlparse.core.corpus import find_sources
-from spacy_mlparse.semantic.corpus import make_examples, read_annotated
+from spacy_mlparse.data.questions import read_annotated
+from spacy_mlparse.semantic.examples import make_examples
+from spacy_mlparse.util.sources import find_sources
 
 FORM = "with(dishes(soup), 'garlic')"
 

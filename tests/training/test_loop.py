@@ -8,9 +8,9 @@ from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_flags, small_ov
 from spacy.cli.train import train as spacy_train
 from spacy.language import Language
 
-from spacy_mlparse.core import pipe
-from spacy_mlparse.core.presets import PRESETS
+from spacy_mlparse.pipeline import pipe
 from spacy_mlparse.semantic.pointer.lessons import Teacher
+from spacy_mlparse.util.presets import PRESETS
 
 DATA = {"dep": TREEBANK / "test", "seg": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
 

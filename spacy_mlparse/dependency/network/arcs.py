@@ -8,7 +8,7 @@ through its `output` layer.
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import Linear
+from ...nn.layers import Linear
 from .taggers import SentenceDropout
 
 

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from ...core.branches import find_donor, heirs
-from ...core.network import PerLanguage, copy_leading
+from ...language.branches import find_donor, heirs
+from ...language.network import PerLanguage
+from ...nn.tensors import copy_leading
 
 if TYPE_CHECKING:
     from .parser import DependencyNetwork

@@ -11,22 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.calibration import Calibration
-from ...core.errors import MLParseError
-from ...core.network import (
-    Network,
-    PerLanguage,
-    chunk_by_length,
-    device_of,
-    index_of,
-    length_mask,
-    look_up,
-    pad,
-)
-from ..alternatives import best_trees, log_sum_of_trees
+from ...language.network import Network, PerLanguage
+from ...nn.calibration import Calibration
+from ...nn.tensors import chunk_by_length, device_of, length_mask, pad
+from ...ud.alternatives import best_trees, log_sum_of_trees
+from ...ud.sentence import ROOT_LABEL, Analysis, Word
+from ...ud.trees import Decoder, are_trees
+from ...util.errors import MLParseError
+from ...util.inventories import index_of, look_up
 from ..inventory import Inventory, Item, Text
-from ..sentence import ROOT_LABEL, Analysis, Word
-from ..trees import Decoder, are_trees
 from .inheritance import inherit_weights
 from .readers import ROOT_FORM, ContextProjection
 from .sentence_finder import SentenceFinder, Spaced

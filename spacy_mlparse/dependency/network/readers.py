@@ -7,9 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import Linear
-from ...core.network import device_of, index_of, pad
-from ..inventory import Inventory, fold
+from ...nn.layers import Linear
+from ...nn.tensors import device_of, pad
+from ...util.inventories import index_of
+from ...util.text import fold
+from ..inventory import Inventory
 from ..letters import plain_letter
 
 # A language's number and a word's form. The root is the pseudo-word with no form.

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import Linear
-from ...core.network import device_of, index_of
-from ..inventory import fold
-from ..sentence import Sentence
+from ...nn.layers import Linear
+from ...nn.tensors import device_of
+from ...ud.sentence import Sentence
+from ...util.inventories import index_of
+from ...util.text import fold
 
 # A token's text, and whether a space follows it.
 Spaced = tuple[str, bool]

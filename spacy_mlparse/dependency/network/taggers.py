@@ -8,9 +8,9 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import BiLSTM
-from ...core.network import length_mask
-from ...core.recurrent import GRU, Bidirectional
+from ...nn.layers import BiLSTM
+from ...nn.recurrent import GRU, Bidirectional
+from ...nn.tensors import length_mask
 
 
 class SentenceDropout(nn.Dropout):

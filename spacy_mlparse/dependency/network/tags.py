@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import Linear
-from ...core.network import index_of, look_up, pad
+from ...nn.layers import Linear
+from ...nn.tensors import pad
+from ...ud.sentence import Word
+from ...util.inventories import index_of, look_up
 from ..inventory import UPOS
-from ..sentence import Word
 
 IGNORED = -100
 MOST_NAMES_KEPT = 2**14

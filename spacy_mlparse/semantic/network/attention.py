@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import QuickDropout
-from ...core.network import length_mask
+from ...nn.layers import QuickDropout
+from ...nn.tensors import length_mask
 from .encoders import Encoded
 
 

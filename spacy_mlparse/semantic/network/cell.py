@@ -1,8 +1,8 @@
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import QuickDropout
-from ...core.recurrent import WeightGradient
+from ...nn.layers import QuickDropout
+from ...nn.recurrent import WeightGradient
 
 
 class LSTMCell(nn.Module):

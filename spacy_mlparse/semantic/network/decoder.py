@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import QuickDropout
+from ...nn.layers import QuickDropout
 from ..steps import START_SUBTREE, Steps
 from .attention import Memory
 from .cell import LSTMCell, Recurrence

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import QuickDropout
-from ...core.network import device_of, index_of, pad
-from ...core.recurrent import Bidirectional
+from ...nn.layers import QuickDropout
+from ...nn.recurrent import Bidirectional
+from ...nn.tensors import device_of, pad
+from ...util.inventories import index_of
 from ..design import EncoderDesign
 from ..inventory import Inventory, split_words
 from .cell import LSTMCell, Recurrence

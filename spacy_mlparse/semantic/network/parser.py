@@ -7,7 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.network import Network, PerLanguage, chunk_by_length, device_of, index_of, look_up
+from ...language.network import Network, PerLanguage
+from ...nn.tensors import chunk_by_length, device_of
+from ...util.inventories import index_of, look_up
 from ..design import Design, EncoderDesign
 from ..forms import read_form
 from ..inventory import Inventory, Item, Sources

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...core.errors import MLParseError
-from ...core.network import copy_leading
+from ...nn.tensors import copy_leading
+from ...util.errors import MLParseError
 from ..inventory import Inventory, empty_inventory
 from .parser import SemanticNetwork
 

@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ...core.context import Place, encode_words
+from ...pipeline.encoders import Place, encode_words
 from .domain import Reading
 from .lessons import Batch
 

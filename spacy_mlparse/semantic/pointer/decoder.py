@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import Linear, QuickDropout
+from ...nn.layers import Linear, QuickDropout
 from .domain import LONGEST_NAME
 from .encoder import Memory
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from ...core.codes import NO_LANGUAGE
-from ...core.errors import MLParseError
-from ...core.network import index_of
+from ...util.codes import NO_LANGUAGE
+from ...util.errors import MLParseError
+from ...util.inventories import index_of
 from ..forms import reads_back
 from ..inventory import Entity
 from ..nodes import Node, unquoted, untyped

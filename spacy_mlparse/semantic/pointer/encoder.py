@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.layers import BiLSTM, Linear, QuickDropout
-from ...core.network import device_of, length_mask, look_up, pad
+from ...nn.layers import BiLSTM, Linear, QuickDropout
+from ...nn.tensors import device_of, length_mask, pad
+from ...util.inventories import look_up
 from .domain import LONGEST_NAME, Domain, Reading
 from .pieces import features_of
 

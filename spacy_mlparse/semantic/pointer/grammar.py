@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from ...core.network import index_of
+from ...util.inventories import index_of
 from ..nodes import Node, bound_by, untyped
 from ..steps import CALL, LEAF
 

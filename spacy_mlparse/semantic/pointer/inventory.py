@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
-from ...core.codes import NO_LANGUAGE
-from ...core.network import extended
+from ...util.codes import NO_LANGUAGE
+from ...util.inventories import extended
 from ..forms import read_form, reads_back, recognize_notation
 from ..inventory import Entity, Item
 from ..nodes import Node, untyped

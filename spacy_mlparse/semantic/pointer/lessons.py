@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.network import look_up
+from ...util.inventories import look_up
 from ..forms import read_form
 from ..nodes import Node, untyped
 from ..steps import LEAF, symbol_of

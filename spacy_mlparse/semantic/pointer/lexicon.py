@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from ...core.codes import NO_LANGUAGE
+from ...util.codes import NO_LANGUAGE
 from .pieces import Keys, Span, is_unspaced, keys_of, whole_word
 
 # Shorter words, and names seen less often, are too often one letter away from another name.

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...core.calibration import Calibration
-from ...core.network import Network, chunk_by_length, device_of, index_of
+from ...language.network import Network
+from ...nn.calibration import Calibration
+from ...nn.tensors import chunk_by_length, device_of
+from ...util.inventories import index_of
 from ..design import Design, EncoderDesign
 from ..nodes import Attention, Candidate, Node
 from .attention import Retracing

@@ -1,0 +1,1 @@
+"""Corpora, downloads, the corpus cache, batchers and streams of Docs."""

@@ -1,0 +1,133 @@
+"""Batchers for joint training. spaCy calls one once an epoch, with the shuffled examples."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count
+from typing import TypeVar
+
+from spacy.training import Example
+from spacy.util import minibatch, registry
+
+from ..pipeline.languages import example_lang
+from ..util.codes import normalize_lang
+from ..util.errors import MLParseError
+
+T = TypeVar("T")
+Batcher = Callable[[Iterable[Example]], Iterator[list[Example]]]
+Measure = Callable[[Example], int]
+
+# Examples are sorted by length within pools of about this many batches.
+POOL_BATCHES = 30
+
+
+def _by_language(examples: Iterable[Example]) -> dict[str, list[Example]]:
+    groups = defaultdict(list)
+    for example in examples:
+        groups[example_lang(example)].append(example)
+    return dict(sorted(groups.items()))
+
+
+@registry.batchers("spacy_mlparse.BalancedBatcher.v1")
+def balanced_batcher(words: int, balance: float) -> Batcher:
+    return batch_by_size(words, balance, lambda example: len(example.reference), lambda _: 0)
+
+
+def batch_by_size(words: int, balance: float, size_of: Measure, shelf_of: Measure) -> Batcher:
+    """Batches of about `words` words, of like length and mixed languages.
+
+    A language's share of an epoch follows its size to the power of 1 - `balance`: 0 keeps the
+    sizes as they are, and 1 makes all languages equal. Examples of one shelf go together.
+    """
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = list(_by_language(examples).values())
+        sizes = [max(1, sum(map(size_of, group))) for group in groups]
+        scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
+        epoch: list[Example] = []
+        for group, size in zip(groups, sizes, strict=True):
+            wanted = max(1, round(len(group) * scale * size**-balance))
+            epoch += (group * math.ceil(wanted / len(group)))[:wanted]
+        random.shuffle(epoch)
+        batches = [
+            found
+            for pool in _fill(epoch, words * POOL_BATCHES, size_of)
+            for found in _fill(
+                sorted(pool, key=lambda eg: (shelf_of(eg), size_of(eg))), words, size_of
+            )
+        ]
+        random.shuffle(batches)
+        yield from batches
+
+    return batch
+
+
+def _fill(examples: list[Example], words: int, size_of: Measure) -> Iterator[list[Example]]:
+    start = filled = 0
+    for end, example in enumerate(examples, 1):
+        filled += size_of(example)
+        if filled >= words or end == len(examples):
+            yield examples[start:end]
+            start, filled = end, 0
+
+
+@registry.batchers("spacy_mlparse.EqualBatcher.v1")
+def equal_batcher(size: int, main_lang: str | None, by_length: bool = False) -> Batcher:
+    """`size` examples of every language in each batch.
+
+    An epoch is one pass over the main language (by default the smallest). The others are drawn
+    with replacement. `by_length` puts examples of like length together.
+    """
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = _by_language(examples)
+        main = normalize_lang(main_lang or min(groups, key=lambda lang: len(groups[lang])))
+        if main not in groups:
+            raise MLParseError(f"`main_lang` is '{main}', but the data has {', '.join(groups)}.")
+        own = groups.pop(main)
+        if by_length:
+            drawn = [own, *(random.choices(group, k=len(own)) for group in groups.values())]
+            parts = zip(*(_of_like_length(group, size) for group in drawn), strict=True)
+            yield from _shuffled([list(chain(*part)) for part in parts])
+            return
+        for chunk in minibatch(own, size):
+            others = (random.choices(group, k=len(chunk)) for group in groups.values())
+            yield chunk + [example for drawn in others for example in drawn]
+
+    return batch
+
+
+@registry.batchers("spacy_mlparse.CyclingBatcher.v1")
+def cycling_batcher(size: int, switch_every: int, by_length: bool = False) -> Batcher:
+    """Batches of one language each, which changes after every `switch_every` batches.
+
+    An epoch has as many batches as one pass over all languages. The cycle runs on across epochs.
+    `by_length` puts examples of like length together.
+    """
+    streams: list[Iterator[list[Example]]] = []
+    turns = count()
+
+    def endless(examples: list[Example]) -> Iterator[list[Example]]:
+        while True:
+            mixed = _shuffled(examples)
+            yield from (
+                _shuffled(_of_like_length(mixed, size)) if by_length else minibatch(mixed, size)
+            )
+
+    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+        groups = list(_by_language(examples).values())
+        if not streams:
+            streams.extend(map(endless, groups))
+        for _ in range(sum(math.ceil(len(group) / size) for group in groups)):
+            yield next(streams[next(turns) // switch_every % len(streams)])
+
+    return batch
+
+
+def _shuffled(items: list[T]) -> list[T]:
+    return random.sample(items, len(items))
+
+
+def _of_like_length(examples: list[Example], size: int) -> list[list[Example]]:
+    return list(minibatch(sorted(examples, key=lambda example: len(example.reference)), size))

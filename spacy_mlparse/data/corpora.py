@@ -1,0 +1,101 @@
+"""Telling the two parsers' corpora apart, and scoring a pipeline on either."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.vocab import Vocab
+from tqdm import tqdm
+
+from ..pipeline.pipe import NetworkPipe, network_pipes
+from ..util.errors import MLParseError, ignore
+from ..util.files import STDIO, extension, read_lines
+from ..util.sources import Source
+from . import questions, treebanks
+from .corpus import read_docbin
+
+DEPPARSER, SEMPARSER = "ml_depparser", "ml_semparser"
+SEGMENTER, LEMMATIZER = "ml_segmenter", "ml_lemmatizer"
+
+
+def parser_for(source: Source) -> str:
+    """The factory of the parser whose annotation a file holds."""
+    if source.path == STDIO:
+        raise MLParseError("A corpus must be a file: it cannot come from standard input.")
+    suffix = extension(source.path)
+    if suffix == ".spacy":
+        for doc in read_docbin(source, Vocab()):
+            if doc._.logical_form is not None:
+                return SEMPARSER
+            if len(doc) and doc.has_annotation("DEP"):
+                return DEPPARSER
+        raise MLParseError(f"No Doc in {source.path} has heads or a `doc._.logical_form`.")
+    # Any spacing will do here: the reader names what is wrong with it.
+    rows = (
+        line.split("\t" if "\t" in line else None)
+        for _, line in islice(read_lines(source.path, source.encoding, ignore), 100)
+    )
+    is_conllu = suffix in (".conllu", ".conll") or any(
+        len(cells) == 10 and cells[0] == "1" and cells[6].isdecimal() for cells in rows
+    )
+    return DEPPARSER if is_conllu else SEMPARSER
+
+
+def sources_by_parser(sources: Sequence[Source]) -> dict[str, list[Source]]:
+    grouped = defaultdict(list)
+    for source in sources:
+        grouped[parser_for(source)].append(source)
+    return grouped
+
+
+def parser_for_all(sources: Sequence[Source]) -> str:
+    grouped = sources_by_parser(sources)
+    if len(grouped) > 1:
+        raise MLParseError(
+            f"{grouped[DEPPARSER][0].path} is a treebank, but {grouped[SEMPARSER][0].path} has "
+            "questions and forms. Give one kind at a time."
+        )
+    return next(iter(grouped))
+
+
+def parse_annotated(
+    nlp: Language, sources: Sequence[Source], *, raw: bool, multi_source: bool
+) -> dict[NetworkPipe, list[Example]]:
+    """The parsed examples of each parser for which there are files."""
+    kinds = {name: pipe.shim.kind for name, pipe in network_pipes(nlp).items()}
+    found = {}
+    for kind, files in sources_by_parser(sources).items():
+        if kind not in kinds.values():
+            raise MLParseError(f"{files[0].path} is data for {kind}, which this pipeline lacks.")
+        if kind == SEMPARSER:
+            docs = questions.read_annotated(files, nlp)
+            examples = questions.make_examples(docs, multi_source=multi_source)
+            if multi_source and not any(eg.predicted._.ml_translations for eg in examples):
+                raise MLParseError(
+                    "--multi-source needs rows in several languages that share an id."
+                )
+        elif raw:
+            examples = treebanks.raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
+        else:
+            examples = treebanks.gold_word_examples(treebanks.read_annotated(files, nlp))
+        idle = [name for name in kinds if (kinds[name] == SEMPARSER) != (kind == SEMPARSER)]
+        parsed = nlp.pipe((example.predicted for example in examples), disable=idle)
+        for example, doc in zip(
+            examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True
+        ):
+            example.predicted = doc
+        parser = [pipe for pipe in network_pipes(nlp).values() if pipe.shim.kind == kind][-1]
+        found[parser] = examples
+    return found
+
+
+def score_parsed(parsed: Mapping[NetworkPipe, list[Example]]) -> dict[str, dict[str, float]]:
+    """Percentages by language and metric."""
+    scores: dict[str, dict[str, float]] = defaultdict(dict)
+    for parser, examples in parsed.items():
+        key = "exact_match_per_lang" if parser.shim.kind == SEMPARSER else "conll_per_lang"
+        for lang, values in parser.score(examples, main_lang=None)[key].items():
+            scores[lang].update({metric: 100 * value for metric, value in values.items()})
+    return scores

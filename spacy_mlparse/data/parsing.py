@@ -1,0 +1,109 @@
+"""Parsing a stream in order and in flat memory, in one process or in several."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..pipeline.pipe import batches_of
+from ..util.errors import MLParseError, Report, located
+from .reading import Entry
+
+MOST_STRINGS_KEPT = 100_000
+
+# Makes a result of a parsed Doc and its row's fields. It must keep no Doc: see `flat_memory`.
+Finish = Callable[[Doc, dict[str, Any]], Any]
+
+_workers_job: tuple[Language, Finish]
+
+
+def flat_memory(nlp: Language) -> AbstractContextManager:
+    """A large vocabulary forgets the new words of this block, whose Docs must end with it."""
+    return nlp.memory_zone() if len(nlp.vocab.strings) > MOST_STRINGS_KEPT else nullcontext()
+
+
+def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list[Any]:
+    """Each entry's result, or the error that it is refused with."""
+    outcomes: dict[int, Any] = {}
+    with flat_memory(nlp):
+        docs = {}
+        for index, entry in enumerate(entries):
+            with located(entry.place, partial(outcomes.__setitem__, index)):
+                docs[index] = entry.to_doc(nlp)
+        for index, doc in zip(docs, nlp.pipe(docs.values()), strict=True):
+            outcomes[index] = finish(doc, entries[index].fields)
+    return [outcomes[index] for index in range(len(entries))]
+
+
+def parse_entries(
+    entries: Iterable[Entry], nlp: Language, finish: Finish, *, workers: int, report: Report
+) -> Generator[Any, None, None]:
+    """The results in order. An error in reading is raised after those that came before it."""
+    failure: list[MLParseError] = []
+
+    def until_failure() -> Iterator[Entry]:
+        try:
+            yield from entries
+        except MLParseError as error:
+            failure.append(error)
+
+    batches = batches_of(until_failure(), nlp.batch_size, lambda entry: entry.size)
+    here = (parse_batch(batch, nlp, finish) for batch in batches)
+    with closing(here if workers == 1 else _in_workers(batches, nlp, finish, workers)) as parsed:
+        for outcome in chain.from_iterable(parsed):
+            if isinstance(outcome, MLParseError):
+                report(outcome)
+            else:
+                yield outcome
+    if failure:
+        raise failure[0]
+
+
+def _in_workers(
+    batches: Iterator[list[Entry]], nlp: Language, finish: Finish, workers: int
+) -> Generator[list[Any], None, None]:
+    """spaCy's `n_process` hangs if its reader stops, and sending a Doc costs as much as parsing."""
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(nlp, finish))
+    waiting: deque[Future[list[Any]]] = deque()
+    try:
+        for batch in batches:
+            waiting.append(pool.submit(_parse_in_worker, batch))
+            if len(waiting) > 2 * workers:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+    except BrokenExecutor:
+        raise MLParseError(
+            "A worker was killed, perhaps for want of memory. Try fewer --workers."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(nlp: Language, finish: Finish) -> None:
+    global _workers_job
+    _workers_job = nlp, finish
+    torch.set_num_threads(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _parse_in_worker(batch: list[Entry]) -> list[Any]:
+    return parse_batch(batch, *_workers_job)

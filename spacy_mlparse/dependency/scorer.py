@@ -1,0 +1,36 @@
+"""The registered scorer: the CoNLL 2018 scores of spaCy examples, by language."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from spacy.training import Example
+from spacy.util import registry
+
+from ..pipeline.languages import example_lang
+from ..pipeline.words import WordView
+from ..ud.scores import METRICS, Tally
+from ..util.metrics import overall_scores
+
+
+def score_examples(
+    examples: Iterable[Example], *, main_lang: str | None = None, **_: Any
+) -> dict[str, Any]:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    for example in examples:
+        if len(example.reference) and example.reference.has_annotation("DEP"):
+            tallies[example_lang(example)].add(
+                WordView(example.reference).read(), WordView(example.predicted).read()
+            )
+    per_lang = {lang: tally.scores() for lang, tally in tallies.items()}
+    overall = overall_scores(per_lang, METRICS, main_lang)
+    return {
+        **{f"conll_{name}": value for name, value in overall.items()},
+        "conll_per_lang": per_lang,
+    }
+
+
+@registry.scorers("spacy_mlparse.ConllScorer.v1")
+def create_scorer(main_lang: str | None) -> Callable[..., dict[str, Any]]:
+    return partial(score_examples, main_lang=main_lang)

@@ -1,0 +1,1 @@
+"""What makes a network multilingual: language detection, and parts for each language."""

@@ -1,0 +1,1 @@
+"""Layers, optimisers and tensor helpers."""

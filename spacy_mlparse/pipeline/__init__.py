@@ -1,0 +1,1 @@
+"""What touches spaCy: the base pipes, the Thinc shim, and the mapping from tokens to words."""

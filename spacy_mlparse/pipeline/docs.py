@@ -1,0 +1,86 @@
+"""New Docs from annotated sentences, with nothing of them lost."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from spacy.attrs import LEMMA, TAG
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.types import Ints2d
+
+from ..ud.sentence import NO_SPACE, Analysis, Sentence, Token
+from .words import Keys, Span, WordView, word_record
+
+
+def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = None) -> Doc:
+    """A Doc from which `WordView.read` gives the same sentences back."""
+    tokens = [token for sentence in sentences for token in sentence.tokens]
+    spaces = [token.space_after for token in tokens[:-1]] + [False]
+    doc = Doc(vocab, words=[token.surface.form for token in tokens], spaces=spaces)
+    doc._.ml_lang = lang
+    lexical = [[t.surface.lemma or "", t.surface.xpos or ""] for t in tokens]
+    keys = [[vocab.strings.add(text) for text in row] for row in lexical]
+    doc.from_array([LEMMA, TAG], cast(Ints2d, np.array(keys, dtype=np.uint64)))
+    view, spans, start = WordView(doc), [], 0
+    for sentence in sentences:
+        positions = list(range(start, start + len(sentence.tokens)))
+        for position, token in zip(positions, sentence.tokens, strict=True):
+            kept = _without_attribute(token, view.spaced[position])
+            if position == start and sentence.comments is not None:
+                kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
+            if kept or position == 0:  # Even a Doc of one token then shows that it was given.
+                view.store("ml_conllu", position, kept)
+            if token.is_multiword:
+                view.multiword[position] = [word_record(0, word) for word in token.words]
+        spans.append(Span(start, positions[-1] + 1, positions))
+        start = spans[-1].end
+    view.write(spans, [Analysis.of(s.words) for s in sentences], Keys(vocab), overwrite=True)
+    return doc
+
+
+def _without_attribute(token: Token, spaced: bool) -> dict[str, Any]:
+    """The columns of a token's line that its Doc attributes cannot give back."""
+    word = token.surface
+    kept: dict[str, Any] = {}
+    if word.misc != (None if spaced else NO_SPACE):
+        kept["misc"] = word.misc
+    if word.deps:
+        kept["deps"] = word.deps
+    if word.deprel and word.head is None:
+        kept["deprel"] = word.deprel
+    if token.is_multiword and any(columns := [word.lemma, word.upos, word.xpos, word.feats]):
+        kept["range"] = columns
+    return kept
+
+
+SENTENCES_IN_A_PARAGRAPH = 10
+
+
+def gold_word_examples(references: list[Doc]) -> list[Example]:
+    """Examples in which the pipeline is given the words, the sentences and the language."""
+    examples = []
+    for reference in references:
+        if sentences := [s.without_annotation() for s in WordView(reference).read()]:
+            predicted = make_doc(reference.vocab, sentences, reference._.ml_lang)
+            examples.append(Example(predicted, reference))
+    return examples
+
+
+def raw_text_examples(references: list[Doc], nlp: Language) -> list[Example]:
+    """Examples in which the pipeline is given only paragraphs of text, and their language."""
+    by_language: dict[str | None, list] = {}
+    for reference in references:
+        by_language.setdefault(reference._.ml_lang, []).extend(WordView(reference).read())
+    examples = []
+    for lang, sentences in by_language.items():
+        for start in range(0, len(sentences), SENTENCES_IN_A_PARAGRAPH):
+            paragraph = make_doc(
+                nlp.vocab, sentences[start : start + SENTENCES_IN_A_PARAGRAPH], lang
+            )
+            predicted = nlp.make_doc(paragraph.text)
+            predicted._.ml_lang = lang
+            examples.append(Example(predicted, paragraph))
+    return examples

@@ -1,0 +1,132 @@
+"""Word vectors from a Thinc encoder, such as a transformer of spacy-transformers.
+
+An inline encoder reads each sentence's syntactic words by themselves. A listener has already seen
+the batch's own Docs, so there a word takes the vector of the token that it lies in.
+"""
+
+import re
+import unicodedata
+import warnings
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, MutableMapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import srsly
+import torch
+from spacy.tokens import Doc, Span
+from spacy.util import registry
+from spacy.vocab import Vocab
+from thinc.api import Model, torch2xp, xp2torch
+from torch import Tensor, nn
+
+from ..util.errors import MLParseError
+
+
+class Place(NamedTuple):
+    """A sentence's words, the number of its Doc in the batch, and each word's token there."""
+
+    forms: list[str]
+    doc: int
+    tokens: list[int]
+    spaces: list[bool] | None = None
+
+
+def is_listener(encoder: Model) -> bool:
+    return any(node.name.endswith("listener") for node in encoder.walk())
+
+
+def encode_words(
+    encoder: Model, docs: Sequence[Doc], places: Sequence[Place], *, is_train: bool
+) -> tuple[Sequence[Tensor], Callable[[], None]]:
+    """[words, width] for each sentence, and a callback that passes their gradients on."""
+    if not is_listener(encoder):
+        docs = [Doc(docs[0].vocab, words=place.forms, spaces=place.spaces) for place in places]
+        places = [Place(p.forms, n, list(range(len(p.forms)))) for n, p in enumerate(places)]
+    arrays, backprop = encoder(docs, is_train)
+    sizes = [len(array) for array in arrays]
+    tokens = torch.cat([xp2torch(array) for array in arrays if len(array)]).requires_grad_(is_train)
+    firsts = list(accumulate(sizes, initial=0))
+    rows = [firsts[place.doc] + token for place in places for token in place.tokens]
+    words = tokens[rows]
+    _warn_of_lost_words([form for place in places for form in place.forms], words)
+
+    def pass_gradients_on() -> None:
+        assert tokens.grad is not None
+        backprop([torch2xp(gradient) for gradient in tokens.grad.split(sizes)])
+
+    return words.split([len(place.forms) for place in places]), pass_gradients_on
+
+
+def _warn_of_lost_words(forms: Sequence[str], vectors: Tensor) -> None:
+    lost = (forms[index] for index in (vectors == 0).all(1).nonzero()[:, 0].tolist())
+    if any(character.isalnum() for form in lost for character in form):
+        warnings.warn(
+            "The encoder gave some words no vector, so they were read by their characters alone. "
+            "Check that it runs before the parser, and that `get_spans` makes windows that it can "
+            "read whole, as spacy_mlparse.CharacterWindows.v1 does.",
+            stacklevel=2,
+        )
+
+
+def adapt_transformers(encoder: Model) -> None:
+    """Ready the transformers that an encoder has just loaded."""
+    for node in encoder.walk():
+        transformer = getattr(node, "transformer", None)
+        if transformer is not None and _in_float32 not in transformer._forward_hooks.values():
+            # The wordpiece table is most of a multilingual model, and the dearest part to train.
+            transformer.get_input_embeddings().requires_grad_(False)
+            transformer.register_forward_hook(_in_float32)
+
+
+def refuse_code(saved: bytes) -> None:
+    """spacy-transformers writes out a saved tokenizer's files by name, and then loads them."""
+    for blob in (blob for shims in srsly.msgpack_loads(saved)["shims"] for blob in shims):
+        record = srsly.msgpack_loads(blob)
+        files = dict(record.get("tokenizer") or {})
+        options = {**files.pop("kwargs", {}), **record.get("_init_tokenizer_config", {})}
+        options.update(record.get("_init_transformer_config", {}))
+        if options.get("trust_remote_code") or any(
+            not re.fullmatch(r"\w[\w.-]*", name) or name.endswith(".py") for name in files
+        ):
+            raise MLParseError("This encoder carries code to run, or files for other folders.")
+
+
+def _in_float32(module: nn.Module, inputs: Any, outputs: MutableMapping[str, Any]) -> None:
+    """Thinc's arrays have no bfloat16."""
+    for name, value in list(outputs.items()):
+        if isinstance(value, Tensor):
+            outputs[name] = value.float()
+
+
+def initialize_encoder(encoder: Model, vocab: Vocab) -> int:
+    """Ready an encoder, and return the width of its vectors."""
+    sample = [Doc(vocab, words=["a", "sample"])]
+    encoder.initialize(X=sample)
+    adapt_transformers(encoder)
+    return encoder.predict(sample)[0].shape[1]
+
+
+def character_windows(docs: Sequence[Doc], *, size: int) -> list[list[Span]]:
+    windows: list[list[Span]] = []
+    for doc in docs:
+        # Tokenisers normalise their input, and may make a wordpiece of a space.
+        lengths = (len(unicodedata.normalize("NFKC", token.text)) + 1 for token in doc)
+        edges = list(accumulate(lengths, initial=0))
+        windows.append([])
+        start = end = 0
+        while end < len(doc):
+            reach = max(start + 1, bisect_right(edges, edges[start] + size) - 1)
+            if reach > end:
+                windows[-1].append(doc[start : (end := reach)])
+            start = max(start + 1, bisect_left(edges, edges[end] - size // 4))
+    return windows
+
+
+@registry.misc("spacy_mlparse.CharacterWindows.v1")
+def create_span_getter(size: int) -> Callable[[Sequence[Doc]], list[list[Span]]]:
+    """Windows of at most `size` characters, and so of no more wordpieces. They overlap a little."""
+    if size < 1:
+        raise MLParseError(f"A window's `size` must be at least 1, but got {size}.")
+    return partial(character_windows, size=size)

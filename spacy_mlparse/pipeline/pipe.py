@@ -1,0 +1,279 @@
+"""The part of a trainable component that is the same for every network."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+
+from ..runtime.storage import WEIGHTS_FILE, pack, unpack
+from ..util.codes import NO_LANGUAGE
+from ..util.errors import MLParseError, check_choice, located
+from ..util.presets import default_settings
+from .encoders import adapt_transformers, refuse_code
+from .extensions import text_of
+from .languages import LanguagePolicy, example_lang
+from .shim import NetworkShim
+
+T = TypeVar("T")
+
+# Whatever its `update_rate`, a network needs this many batches to get going.
+STEPS_IN_FULL = 200
+# A batch ends early at this size, so that a stream of long Docs takes no more memory than one.
+CHARACTERS_IN_A_BATCH = 500_000
+
+
+class NetworkPipe(TrainablePipe):
+    """A pipe around one `Network`. Subclasses turn Docs into its input, and write its output."""
+
+    annotation: str  # What training examples need, as errors name it.
+    preset: str | None = None  # With this preset's `model`, it starts with the bundled weights.
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        lang: str | None,
+        unknown_lang: str,
+        precision: str,
+        scorer: Callable | None,
+        update_rate: float = 1.0,
+    ) -> None:
+        check_choice("precision", precision, ("auto", "float32"))
+        if not 0 < update_rate <= 1:
+            raise MLParseError(f"`update_rate` must be above 0 and at most 1, not {update_rate}.")
+        super().__init__(vocab, model, name)
+        self.scorer = scorer
+        self.update_rate = update_rate
+        self.policy = LanguagePolicy(component=name, lang=lang, unknown_lang=unknown_lang)
+        self.shim.precision = precision
+        if self.preset is not None and self.encoder is None:
+            default = default_settings(self.preset, self.shim.kind)["model"]
+            self.shim.uses_bundled = self.shim.builds_like(default)
+
+    def training_items(self, example: Example) -> list[Any]:
+        """What the network learns from in an example; nothing if it lacks the annotation."""
+        raise NotImplementedError
+
+    def is_lesson(self, item: Any) -> bool:
+        """False for an item that only makes its language known."""
+        return True
+
+    def extend_inventory(
+        self, inventory: Mapping[str, Any] | None, items: Sequence[Any]
+    ) -> Mapping[str, Any]:
+        raise NotImplementedError
+
+    def texts_of(self, item: Any) -> Iterable[tuple[str, str]]:
+        """The languages and texts of a training item, for the detector."""
+        raise NotImplementedError
+
+    @property
+    def shim(self) -> NetworkShim:
+        return self.model.shims[0]
+
+    @property
+    def encoder(self) -> Model | None:
+        return next(iter(self.model.layers), None)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.shim.inventory.get("languages", ()))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+    ) -> None:
+        """Build an untrained network for the examples, or grow the one saved in `init_from`."""
+        if items := self.initial_items(get_examples, grows=init_from is not None):
+            self.build_network(items, init_from)
+
+    def initial_items(
+        self, get_examples: Callable[[], Iterable[Example]], *, grows: bool = False
+    ) -> list[Any]:
+        """All training items. There may be none only if the weights are to stay as they are."""
+        validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
+        items = [item for example in get_examples() for item in self.training_items(example)]
+        if any(grows or self.is_lesson(item) for item in items):
+            return items
+        if not self.shim.has_weights:
+            raise MLParseError(
+                f"{self.name} has no weights, and no example has {self.annotation} to learn "
+                "from. Give nlp.initialize annotated examples, or take a trained component: "
+                f'nlp.add_pipe("{self.shim.kind}", source=spacy.load("OUT/model-best")).'
+            )
+        return []
+
+    def build_network(
+        self,
+        items: Sequence[Any],
+        init_from: str | None,
+        inventory: Mapping[str, Any] | None = None,
+    ) -> None:
+        earlier = architecture = None
+        if init_from is not None:
+            self.from_disk(Path(init_from) / self.name)
+            earlier, architecture = self.shim.network, self.shim.architecture
+            inventory = earlier.inventory
+        network = self.shim.build(self.extend_inventory(inventory, items), architecture)
+        if earlier is not None:
+            with torch.no_grad():
+                network.inherit(earlier)
+        texts = defaultdict(list)
+        for item in items:
+            for lang, text in self.texts_of(item):
+                texts[lang].append(text)
+        for lang, lang_texts in texts.items():
+            network.detector.learn(network.languages.index(lang), lang_texts)
+
+    def read_saved(self, pipeline: str) -> dict[str, Any]:
+        """The inventory and weights of this component's namesake in a saved pipeline."""
+        path = Path(pipeline) / self.name / WEIGHTS_FILE
+        with located(str(path)):
+            return unpack(self.shim.kind, _read_weights(path))
+
+    def training_lang(self, example: Example) -> str:
+        return example_lang(example, self.policy.lang)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. `drop` is ignored: each part of the model has its own rate."""
+        examples = list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        may_rest = self.update_rate < 1 and self.shim.progress.step >= STEPS_IN_FULL
+        if may_rest and torch.rand(()) >= self.update_rate:
+            return losses
+        items = [list(filter(self.is_lesson, self.training_items(eg))) for eg in examples]
+        if any(items):
+            losses[self.name] += self.learn(examples, items)
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Any]]) -> float:
+        """Add the gradients of each example's items, and return their loss."""
+        loss, backprop = self.model.begin_update([item for group in items for item in group])
+        backprop(1.0)
+        return loss
+
+    def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
+        """Fit the component's probabilities to held-out examples, if it has a way to."""
+
+    def annotate(self, docs: list[Doc]) -> list[Doc]:
+        self.set_annotations(docs, self.predict(docs))
+        return docs
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in batches_of(stream, batch_size, _characters_in):
+            try:
+                annotated = self.annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from annotated
+
+    def check_input(self, doc: Doc) -> None:
+        """Raise now what `predict` would raise for this Doc, without parsing it."""
+        self.policy.choose(self.policy.asked_of(doc), self.shim.network.languages)
+
+    def choose_languages(self, requests: Sequence[tuple[str, str | Doc]]) -> list[str | None]:
+        """For each asked-for code and text, the known language to read it in; None to skip it."""
+        network = self.shim.network
+        chosen = [self.policy.choose(code, network.languages) for code, _ in requests]
+        unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
+        if unsure:
+            texts = (requests[index][1] for index in unsure)
+            guesses = network.detector.detect(
+                [t if isinstance(t, str) else text_of(t) for t in texts]
+            )
+            for index, guess in zip(unsure, guesses, strict=True):
+                chosen[index] = network.languages[guess]
+        return chosen
+
+    def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
+        """Each Doc's language, or None for a Doc to skip."""
+        return self.choose_languages([(self.policy.asked_of(doc), doc) for doc in docs])
+
+    def note_detection(self, doc: Doc, lang: str) -> None:
+        """Record `lang` on the Doc if it was a guess, and no earlier component made one."""
+        guessed = (
+            self.policy.choose(self.policy.asked_of(doc), self.languages) == self.policy.DETECT
+        )
+        if guessed and lang != NO_LANGUAGE and doc._.ml_detected_lang is None:
+            doc._.ml_detected_lang = lang
+
+    # Labels become strings only in the vocabulary of the Doc at hand, so there is none to save.
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        state = self.shim.state()
+        if state and self.encoder is not None:
+            state["encoder"] = self.encoder.to_bytes()
+        return pack(self.shim.kind, state)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
+        state = unpack(self.shim.kind, bytes_data)
+        if state and ("encoder" in state) != (self.encoder is not None):
+            raise MLParseError(
+                f"These weights were trained {'with' if 'encoder' in state else 'without'} a "
+                "`model.encoder`. Use the settings that they were trained with."
+            )
+        self.shim.load_state(state)
+        if state and self.encoder is not None:
+            refuse_code(state["encoder"])
+            self.encoder.from_bytes(state["encoder"])
+            adapt_transformers(self.encoder)
+        return self
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        (Path(path) / WEIGHTS_FILE).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
+        file = Path(path) / WEIGHTS_FILE
+        with located(str(file)):
+            return self.from_bytes(_read_weights(file))
+
+
+def _characters_in(doc: Doc) -> int:
+    return doc[-1].idx + len(doc[-1]) if len(doc) else 0
+
+
+def batches_of(items: Iterable[T], most: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        characters += size_of(item)
+        if len(batch) >= most or characters >= CHARACTERS_IN_A_BATCH:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _read_weights(path: Path) -> bytes:
+    if not path.is_file():
+        raise MLParseError("There are no weights here. Name a trained pipeline's folder.")
+    return path.read_bytes()
+
+
+def network_pipes(nlp: Language) -> dict[str, NetworkPipe]:
+    return {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, NetworkPipe)}

@@ -1,0 +1,41 @@
+"""Choosing a GPU, or saying what is missing."""
+
+import spacy
+import torch
+from thinc import compat
+from thinc.api import CupyOps, get_current_ops, get_torch_default_device
+
+from ..util.errors import MLParseError
+
+
+def require_cuda() -> None:
+    if torch.version.cuda is None:
+        raise MLParseError(
+            f"torch {torch.__version__} cannot use a GPU. Install a CUDA build of it, as "
+            "pytorch.org describes, and CuPy (pip install cupy-cuda12x)."
+        )
+    if not torch.cuda.is_available():
+        raise MLParseError(
+            "torch finds no GPU. Install NVIDIA's driver, and check `nvidia-smi` and "
+            "CUDA_VISIBLE_DEVICES."
+        )
+
+
+def use_gpu(gpu_id: int) -> None:
+    """A negative number leaves the device as it is."""
+    if gpu_id < 0:
+        return
+    require_cuda()
+    if gpu_id >= (count := torch.cuda.device_count()):
+        raise MLParseError(f"There is no GPU {gpu_id}. Choose from 0 to {count - 1}.")
+    if not compat.has_cupy_gpu:
+        major = str(torch.version.cuda).partition(".")[0]
+        raise MLParseError(f"spaCy needs CuPy to use a GPU: pip install cupy-cuda{major}x.")
+    spacy.require_gpu(gpu_id)
+
+
+def default_device() -> torch.device:
+    """The one that `spacy.require_gpu` or `spacy.prefer_gpu` chose."""
+    if isinstance(get_current_ops(), CupyOps):
+        require_cuda()
+    return get_torch_default_device()

@@ -1,0 +1,72 @@
+"""The one stored format: safetensors, with a version and JSON in its header. Nothing is pickled."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from ..util.errors import MLParseError
+
+FORMAT_VERSION = 1
+WEIGHTS_FILE = "weights.safetensors"
+_TENSOR, _BYTES = "@tensor", "@bytes"
+
+
+def pack(kind: str, state: dict[str, Any]) -> bytes:
+    """Store nested dicts and lists whose leaves are tensors, bytes or JSON values."""
+    tensors: dict[str, torch.Tensor] = {}
+
+    def lift(value: Any, name: str) -> Any:
+        if isinstance(value, torch.Tensor):
+            tensors[name] = value.detach().to("cpu", copy=True).contiguous()
+            return {_TENSOR: name}
+        if isinstance(value, bytes):
+            tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)
+            return {_BYTES: name}
+        if isinstance(value, dict):
+            return {key: lift(item, f"{name}/{key}") for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [lift(item, f"{name}/{index}") for index, item in enumerate(value)]
+        return value
+
+    lifted = {key: lift(value, key) for key, value in state.items()}
+    # One header entry, since safetensors orders several at random and equal models should be equal.
+    record = {"format_version": FORMAT_VERSION, "kind": kind, "state": lifted}
+    return safetensors.torch.save(tensors, {"spacy_mlparse": json.dumps(record)})
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """A file's state without its tensors."""
+    with safetensors.safe_open(path, "pt") as file:
+        return json.loads(file.metadata()["spacy_mlparse"])["state"]
+
+
+def unpack(kind: str, data: bytes) -> dict[str, Any]:
+    def lower(item: dict[str, Any]) -> Any:
+        if _BYTES in item:
+            return tensors[item[_BYTES]].numpy().tobytes()
+        return tensors[item[_TENSOR]] if _TENSOR in item else item
+
+    try:
+        tensors = safetensors.torch.load(data)
+        # safetensors reads its metadata only from a path; the header is a length and then JSON.
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        record = json.loads(header["__metadata__"]["spacy_mlparse"], object_hook=lower)
+        version, found, state = record["format_version"], record["kind"], record["state"]
+    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+        raise MLParseError(
+            f"This is damaged, or was not written by spacy-mlparse ({error}). Copy it again."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise MLParseError(
+            f"This has format version {version}, but this spacy-mlparse reads up to "
+            f"{FORMAT_VERSION}. Upgrade spacy-mlparse."
+        )
+    if found != kind:
+        raise MLParseError(f"Expected a saved {kind}, but this is a saved {found}.")
+    return state
+
+
+MODEL_BEST = "model-best"

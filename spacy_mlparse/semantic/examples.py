@@ -1,0 +1,29 @@
+"""Training examples from Docs that have a question and a form."""
+
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from .view import check_translations
+
+
+def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
+    """One example for each Doc, or with `multi_source` for each set of translations."""
+    references: list[Doc] = []
+    by_id: dict[str, Doc] = {}
+    for doc in docs:
+        first = doc if doc._.ml_id is None else by_id.setdefault(doc._.ml_id, doc)
+        translations = check_translations(first._.ml_translations)
+        is_new_language = doc._.ml_lang not in (None, first._.ml_lang, *translations)
+        if multi_source and is_new_language:
+            first._.ml_translations = {**translations, doc._.ml_lang: doc.text}
+        else:
+            references.append(doc)
+    examples = []
+    for reference in references:
+        words, spaces = [t.text for t in reference], [bool(t.whitespace_) for t in reference]
+        predicted = Doc(reference.vocab, words=words, spaces=spaces)
+        predicted._.ml_lang = reference._.ml_lang
+        if multi_source:
+            predicted._.ml_translations = reference._.ml_translations
+        examples.append(Example(predicted, reference))
+    return examples

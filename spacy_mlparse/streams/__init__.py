@@ -1,1 +1,0 @@
-"""Streams of Docs from and to files, for the command line."""

@@ -1,0 +1,1 @@
+"""Universal Dependencies: sentences, CoNLL-U, trees and scores, with no torch or spaCy."""

@@ -1,0 +1,207 @@
+"""CoNLL-U in and out, without loss.
+
+The `conllu` library parses the fields. The lines are walked here, because it reports no line
+numbers, merges repeated comments and takes two spaces for a tab.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+
+from conllu.exceptions import ParseException
+from conllu.parser import DEFAULT_FIELDS, parse_id_value
+
+from ..util.errors import MLParseError, Report, error_at, refuse
+from ..util.files import UNREADABLE, describe, read_lines
+from .sentence import LONGEST_SENTENCE, ROOT_LABEL, Sentence, Token, Word, check_word, depths
+
+# CONJ is UD v1's name for CCONJ.
+UPOS_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
+
+
+def read_conllu(
+    path: Path,
+    lines: Iterable[tuple[int, str]] | None = None,
+    *,
+    tags: bool = True,
+    trees: bool = True,
+    report: Report = refuse,
+) -> Iterator[Sentence]:
+    """Stream a file's good sentences. Without `tags` or `trees`, those columns count as empty."""
+    comments: list[str] = []
+    for is_blank, block in groupby(lines or read_lines(path), key=lambda line: not line[1].strip()):
+        if is_blank:
+            continue
+        reader = _SentenceReader(describe(path), comments, report, tags=tags, trees=trees)
+        for number, line in block:
+            reader.add(number, line)
+            if len(reader.lines) > LONGEST_SENTENCE:
+                reader.fault(number, f"a sentence's limit is {LONGEST_SENTENCE:,} words. Split it.")
+                break
+        # Comments that stand apart, such as a title, go with the sentence after them.
+        if reader.sentence.tokens or reader.is_bad:
+            reader.check_tree()
+            if not reader.is_bad:
+                yield reader.sentence
+            comments = []
+
+
+class _SentenceReader:
+    def __init__(
+        self, source: str, comments: list[str], report: Report, *, tags: bool, trees: bool
+    ) -> None:
+        self.source = source
+        self.report = report
+        self.tags = tags
+        self.trees = trees
+        self.comments = comments
+        self.sentence = Sentence(comments=comments)
+        self.lines: list[int] = []  # The line of each word so far.
+        self.range_end = 0
+        self.range_line = 0
+        self.is_bad = False
+        self.has_lost_count = False
+
+    def fault(self, number: int, problem: object) -> None:
+        self.is_bad = True
+        self.report(error_at(self.source, number, problem))
+
+    def add(self, number: int, line: str) -> None:
+        if line.startswith("#"):
+            # Released treebanks write an empty value as "key = ".
+            self.comments.append(line.rstrip() + " " * line.endswith("= "))
+        elif line == UNREADABLE:
+            self.is_bad = self.has_lost_count = True
+        elif not self.has_lost_count:
+            self.sentence.line = self.sentence.line or number
+            try:
+                self._add_row(number, line)
+            except MLParseError as error:
+                self.fault(number, error)
+                # A bad row in its right place leaves the rows after it to be checked.
+                self.has_lost_count = line.split()[0] != str(len(self.lines) + 1)
+                self.lines.append(number)
+
+    def _add_row(self, number: int, line: str) -> None:
+        columns = line.rstrip().split("\t")
+        if len(columns) != len(DEFAULT_FIELDS):
+            hint = " Write _ in an empty one, and part them by single tabs."
+            if "\t" not in line:
+                hint = " Separate them with tabs, not spaces; start a comment with #."
+            raise MLParseError(f"CoNLL-U has 10 columns, but this line has {len(columns)}.{hint}")
+        try:
+            row_id = parse_id_value(columns[0].strip())
+        except (ParseException, ValueError):
+            row_id = None
+        expected = len(self.lines) + 1
+        if isinstance(row_id, tuple) and row_id[1] == "." and row_id[0] == expected - 1:
+            self.sentence.empty_nodes.append("\t".join(columns))
+        elif (
+            isinstance(row_id, tuple)
+            and row_id[1] == "-"
+            and row_id[0] == expected > self.range_end
+        ):
+            self.sentence.tokens.append(Token(_read_word(columns, tags=True, trees=False), []))
+            self.range_end, self.range_line = row_id[2], number
+        elif row_id == expected:
+            word = _read_word(columns, tags=self.tags, trees=self.trees)
+            self.lines.append(number)
+            if expected <= self.range_end:
+                self.sentence.tokens[-1].words.append(word)
+            else:
+                self.sentence.tokens.append(Token(word, [word]))
+        else:
+            hint = " A blank line must end each sentence." if row_id == 1 else " Renumber it."
+            raise MLParseError(f"expected word {expected}, but the ID is {columns[0]!r}.{hint}")
+
+    def check_tree(self) -> None:
+        if self.is_bad:
+            return
+        if self.range_end > len(self.lines):
+            self.fault(self.range_line, "the sentence ends inside this range. Add its words.")
+        words = self.sentence.words
+        roots = 0
+        for word, line in zip(words, self.lines, strict=True):
+            roots += word.head == 0
+            if (word.head or 0) > len(words):
+                problem = f"HEAD is {word.head}, but the sentence has {len(words)} words. Name one."
+            elif roots > 1 and word.head == 0:
+                problem = "this is the sentence's second root. Only one word may have HEAD 0."
+            elif word.head and word.deprel == ROOT_LABEL:
+                problem = f"DEPREL is root, but HEAD is {word.head}. The root's HEAD is 0."
+            else:
+                continue
+            self.fault(line, problem)
+        if not self.is_bad and None in (levels := depths([word.head for word in words])):
+            problem = (
+                "following HEAD from here runs into a cycle. Every word must lead to the root."
+            )
+            self.fault(self.lines[levels.index(None)], problem)
+
+
+def _read_word(columns: list[str], *, tags: bool, trees: bool) -> Word:
+    form = columns[1].strip()
+    if not form:
+        raise MLParseError("FORM is empty. Write the word in column 2.")
+    check_word(form)
+    lemma, upos, xpos, feats, head, deprel, deps, misc = (
+        None if cell in ("_", "") else cell for cell in map(str.strip, columns[2:])
+    )
+    word = Word(form, lemma, xpos=xpos, deps=deps, misc=misc)
+    if tags:
+        if upos is not None and upos.upper() not in UPOS_TAGS:
+            raise MLParseError(f"{upos!r} is not a UPOS tag. Other tag sets go in column 5.")
+        if feats is not None and any(not _is_feature(pair) for pair in feats.split("|")):
+            raise MLParseError(f"FEATS must look like Case=Nom|Number=Sing, but got {feats!r}.")
+        word.upos = upos and upos.upper()
+        word.feats = feats or ("" if upos else None)
+    if trees:
+        if head is not None and not (head.isdecimal() and len(head) < 10):
+            raise MLParseError(f"HEAD must be a word's number, 0 or _, but got {head!r}.")
+        word.head = None if head is None else int(head)
+        word.deprel = ROOT_LABEL if deprel == "ROOT" else deprel
+    return word
+
+
+def _is_feature(pair: str) -> bool:
+    parts = pair.split("=")
+    return len(parts) == 2 and all(parts)
+
+
+def format_sentence(sentence: Sentence, sent_id: int, metadata: Mapping[str, str]) -> str:
+    """A sentence's lines and the blank one after them. `sent_id` serves if it has no comments."""
+    if sentence.comments is None:
+        lines = [f"# sent_id = {sent_id}", f"# text = {one_line(sentence.text)}"]
+    else:
+        replaced = tuple(f"# {key} = " for key in metadata)
+        lines = [line for line in sentence.comments if not line.startswith(replaced)]
+    lines += [f"# {key} = {one_line(value)}" for key, value in metadata.items()]
+    empty_nodes = defaultdict(list)
+    for node in sentence.empty_nodes:
+        empty_nodes[int(node.partition(".")[0])].append(node)
+    lines += empty_nodes[0]
+    number = 0
+    for token in sentence.tokens:
+        if token.is_multiword:
+            lines.append(_format_word(f"{number + 1}-{number + len(token.words)}", token.surface))
+        for word in token.words:
+            number += 1
+            lines += [_format_word(str(number), word), *empty_nodes[number]]
+    return "\n".join(lines) + "\n\n"
+
+
+def _format_word(row_id: str, word: Word) -> str:
+    head = None if word.head is None else str(word.head)
+    cells = (word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, word.deps)
+    return "\t".join([row_id, *(one_line(cell or "") or "_" for cell in (*cells, word.misc))])
+
+
+_LINE_BREAKERS = str.maketrans(dict.fromkeys("\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", " "))
+
+
+def one_line(text: str) -> str:
+    """Text that cannot end a column or a line."""
+    return text.translate(_LINE_BREAKERS).strip()

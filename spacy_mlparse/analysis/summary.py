@@ -7,6 +7,7 @@ from spacy.language import Language
 from thinc.api import Model
 from torch import nn
 
+from ..pipeline.encoders import torch_modules
 from ..pipeline.pipe import NetworkPipe, network_pipes
 
 
@@ -48,7 +49,7 @@ def _size(module: nn.Module) -> int:
 
 def _own_size(layer: Model) -> int:
     arrays = (layer.get_param(name) for name in layer.param_names if layer.has_param(name))
-    modules = (shim._model for shim in layer.shims if isinstance(shim._model, nn.Module))
+    modules = (module for _, module in torch_modules(layer))
     return sum(array.size for array in arrays) + sum(map(_size, modules))
 
 

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.cli._util import import_code
 
 from ..data.corpora import parse_annotated, score_parsed
 from ..pretrained.loading import load_model
@@ -12,7 +11,7 @@ from ..util.files import UTF8
 from ..util.sources import find_sources
 from ..util.terminal import format_table
 from ..views.report import write_report
-from .options import AsJson, Code, Encoding, Force, GpuId, Model, protect_inputs
+from .options import AsJson, Code, Encoding, Force, GpuId, Model, import_code, protect_inputs
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")

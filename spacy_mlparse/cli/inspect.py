@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import typer
-from spacy.cli._util import import_code
 from spacy.language import Language
 
 from ..analysis.errors import analyse_errors
@@ -19,7 +18,7 @@ from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.sources import find_sources
 from ..util.terminal import format_table, printable
-from .options import AsJson, Code, Encoding, Model
+from .options import AsJson, Code, Encoding, Model, import_code
 
 FILES = "[LANG=]FILE"
 SHOWN_SCORES = ("raw_words", "raw_sentences", "upos", "ufeats", "uas", "las", "exact_match")

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from spacy.util import import_file
 from tqdm import tqdm
+from wasabi import msg
 
 from ..training.saving import CHECKPOINT
 from ..util.errors import MLParseError
@@ -33,6 +35,16 @@ Force = Annotated[bool, typer.Option("--force", help="Replace what is already th
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write; - for standard output.")
 ]
+
+
+def import_code(path: Path | None) -> None:
+    """Run the `--code` file, if there is one. If it fails, exit as spaCy's commands do."""
+    if path is None:
+        return
+    try:
+        import_file("python_code", path)
+    except Exception as error:
+        msg.fail(f"Couldn't load Python code: {path}", str(error), exits=1)
 
 
 def limit_kernel_caches() -> None:

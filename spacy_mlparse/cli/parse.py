@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.cli._util import import_code
 from tqdm import tqdm
 
 from ..data.parsing import parse_entries
@@ -24,6 +23,7 @@ from .options import (
     Model,
     Output,
     Skipped,
+    import_code,
     limit_kernel_caches,
     protect_inputs,
 )

@@ -2,11 +2,10 @@ import gc
 from typing import Annotated
 
 import typer
-from spacy.cli._util import import_code
 
 from ..pretrained.loading import load_model
 from ..runtime.devices import use_gpu
-from .options import Code, GpuId, Model, needs_extra
+from .options import Code, GpuId, Model, import_code, needs_extra
 
 
 def serve(

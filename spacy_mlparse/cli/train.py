@@ -4,7 +4,7 @@ from typing import Annotated
 
 import torch
 import typer
-from spacy.cli._util import import_code, parse_config_overrides
+from spacy.cli._util import parse_config_overrides
 
 from ..pretrained.loading import pipeline_in
 from ..runtime.devices import use_gpu
@@ -15,7 +15,7 @@ from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.presets import PRESETS
 from ..util.sources import find_sources
-from .options import Code, Encoding, Force, GpuId
+from .options import Code, Encoding, Force, GpuId, import_code
 
 FILES = "[LANG=]FILE"
 
@@ -59,6 +59,8 @@ def train(
     for name in (argument.partition("=")[0] for argument in context.args):
         if name.startswith("--") and "." not in name:
             raise MLParseError(f"There is no option {name}. See `mlparse train --help`.")
+    # Private to spaCy, which has no public parser of overrides. Sharing it keeps their syntax, and
+    # SPACY_CONFIG_OVERRIDES, exactly as in `spacy train`.
     overrides = parse_config_overrides(list(context.args))
     if seed is not None:
         overrides["system.seed"] = seed

@@ -41,7 +41,9 @@ def _start_local(home: Path) -> None:
     os.environ.update(
         PYTHONUSERBASE=site.getuserbase(), HOME=str(home), RAY_USAGE_STATS_ENABLED="0"
     )
-    # Despite its name, this switch keeps Ray to loopback on Linux too.
+    # Despite its name, this switch keeps Ray to loopback on Linux too. The variable reaches child
+    # processes, but this one read it on importing Ray, so the private constant must be set as well.
+    # `ray.init` has no option for it: it replaces a loopback `_node_ip_address` by a routable one.
     os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
     ray_constants.ENABLE_RAY_CLUSTER = False
     # The spare one is for reading and writing, so that every core can parse.

@@ -83,6 +83,8 @@ def _result(doc: Doc, _: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_table(batch: Any) -> pa.Table:
+    # Ray's developer API, which may change in any release. No stable call converts every batch
+    # format, with its tensor and object columns, as Ray itself does.
     return BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
 
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -18,10 +18,13 @@ import torch
 from spacy.tokens import Doc, Span
 from spacy.util import registry
 from spacy.vocab import Vocab
-from thinc.api import Model, torch2xp, xp2torch
+from thinc.api import Model, Shim, torch2xp, xp2torch
 from torch import Tensor, nn
 
 from ..util.errors import MLParseError
+
+# Marks an adapted transformer. As an attribute, it is copied and pickled along with the hook.
+_ADAPTED = "_mlparse_adapted"
 
 
 class Place(NamedTuple):
@@ -33,7 +36,16 @@ class Place(NamedTuple):
     spaces: list[bool] | None = None
 
 
+def torch_modules(layer: Model) -> Iterator[tuple[Shim, nn.Module]]:
+    """Yield each of a layer's own shims that holds a PyTorch module, with that module."""
+    for shim in layer.shims:
+        # Private to Thinc, whose shims have no accessor. `NetworkShim` keeps its network there too.
+        if isinstance(module := shim._model, nn.Module):
+            yield shim, module
+
+
 def is_listener(encoder: Model) -> bool:
+    # spaCy's and spacy-transformers' listeners have no base class in common, only this suffix.
     return any(node.name.endswith("listener") for node in encoder.walk())
 
 
@@ -74,14 +86,16 @@ def adapt_transformers(encoder: Model) -> None:
     """Ready the transformers that an encoder has just loaded."""
     for node in encoder.walk():
         transformer = getattr(node, "transformer", None)
-        if transformer is not None and _in_float32 not in transformer._forward_hooks.values():
+        if transformer is not None and not hasattr(transformer, _ADAPTED):
             # The wordpiece table is most of a multilingual model, and the dearest part to train.
             transformer.get_input_embeddings().requires_grad_(False)
             transformer.register_forward_hook(_in_float32)
+            setattr(transformer, _ADAPTED, True)
 
 
 def refuse_code(saved: bytes) -> None:
     """spacy-transformers writes out a saved tokenizer's files by name, and then loads them."""
+    # This layout is private to spacy-transformers, which cannot inspect it without loading it.
     for blob in (blob for shims in srsly.msgpack_loads(saved)["shims"] for blob in shims):
         record = srsly.msgpack_loads(blob)
         files = dict(record.get("tokenizer") or {})

@@ -28,6 +28,7 @@ def use_gpu(gpu_id: int) -> None:
     require_cuda()
     if gpu_id >= (count := torch.cuda.device_count()):
         raise MLParseError(f"There is no GPU {gpu_id}. Choose from 0 to {count - 1}.")
+    # Not in `thinc.api`, whose `has_cupy` is true even of a CuPy that cannot reach the GPU.
     if not compat.has_cupy_gpu:
         major = str(torch.version.cuda).partition(".")[0]
         raise MLParseError(f"spaCy needs CuPy to use a GPU: pip install cupy-cuda{major}x.")

@@ -10,6 +10,7 @@ from spacy.language import Language
 from thinc.api import Model, Optimizer, get_current_ops, xp2torch
 
 from ..nn.optimizers import TorchOptimizer
+from ..pipeline.encoders import torch_modules
 from ..pipeline.pipe import network_pipes
 from ..runtime.storage import pack, unpack
 from ..util.errors import located
@@ -121,8 +122,8 @@ def _thinc_keys(nlp: Language) -> dict[str, tuple[int, str]]:
     for name, pipe in _trainable(nlp).items():
         for position, node in enumerate(pipe.model.walk()):
             keys.update({f"{name}.{position}.{p}": (node.id, p) for p in node.param_names})
-            for shim in (s for s in node.shims if isinstance(s._model, torch.nn.Module)):
-                names = (p for p, _ in shim._model.named_parameters())
+            for shim, module in torch_modules(node):
+                names = (p for p, _ in module.named_parameters())
                 keys.update({f"{name}.{position}.{p}": (shim.id, p) for p in names})
     return keys
 

@@ -13,6 +13,8 @@ DOUBTFUL_BELOW = 0.7
 LONGEST_SHOWN = 20
 
 
+# `render_arrow`, `render_svg`, `highest_level` and `height` are undocumented parts of displaCy.
+# `displacy.render` can neither style a single arc nor report the size of its drawing.
 class _Renderer(DependencyRenderer):
     """displaCy has no way to tell one arc from another."""
 

@@ -1,0 +1,150 @@
+"""Each private or undocumented part of a library that we rely on still works as we assume."""
+
+import os
+import re
+import runpy
+import socket
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from spacy.pipeline.tok2vec import Tok2VecListener
+from thinc import compat
+from thinc.api import Adam, Linear, Model, PyTorchWrapper
+
+from spacy_mlparse import MLParseError
+from spacy_mlparse.cli.options import import_code
+from spacy_mlparse.cli.train import parse_config_overrides
+from spacy_mlparse.pipeline.encoders import (
+    adapt_transformers,
+    is_listener,
+    refuse_code,
+    torch_modules,
+)
+from spacy_mlparse.pipeline.shim import wrap_network
+from spacy_mlparse.ud.sentence import Word
+from spacy_mlparse.views.trees import draw_tree
+
+NO_RAY = "the `ray` extra is not installed"
+
+
+def test_spacy_parses_overrides_and_its_environment_variable_wins(monkeypatch):
+    monkeypatch.setenv("SPACY_CONFIG_OVERRIDES", "--a.b=2 --a.c 'x y'")
+    overrides = parse_config_overrides(["--a.b", "1", "--a.d-e=[1, null]", "--a.flag"])
+    assert overrides == {"a.b": 2, "a.c": "x y", "a.d_e": [1, None], "a.flag": True}
+
+
+def test_code_is_run_and_its_failure_is_reported(write, capsys):
+    import_code(None)
+    with pytest.raises(SystemExit, match="1"):
+        import_code(write("code.py", "raise ValueError('broken')"))
+    assert re.search(r"(?s)Couldn't load Python code.*broken", capsys.readouterr().out)
+
+
+def test_displacy_styles_single_arcs_and_reports_its_size():
+    words = [Word("a", head=3), Word("b", head=3), Word("c", head=0)]
+    svg = draw_tree(words, marked=[1])
+    assert re.findall(r'<g class="(\w*)">\s*<g class="displacy-arrow"', svg) == ["", "marked"]
+    top, _, height = map(int, re.search(r'viewBox="0 (\d+) (\d+) (\d+)"', svg).groups())
+    baselines = [float(y) for y in re.findall(r'class="displacy-token"[^>]* y="([\d.]+)"', svg)]
+    assert len(baselines) == 3 and 0 < top < baselines[0] < top + height
+
+
+def test_thinc_shims_hold_their_modules():
+    module = torch.nn.Linear(1, 1)
+    wrapper, ours = PyTorchWrapper(module), wrap_network("test", lambda inventory: module)
+    assert list(torch_modules(wrapper)) == [(wrapper.shims[0], module)]
+    assert list(torch_modules(ours)) == []
+    ours.shims[0].build({})
+    assert list(torch_modules(ours)) == [(ours.shims[0], module)]
+
+
+def test_thinc_keeps_flat_moments_and_step_counts_by_key():
+    optimizer, key = Adam(), (1, "W")
+    optimizer(key, np.ones((2, 3), "f"), np.ones((2, 3), "f"))
+    assert optimizer.mom1[key].shape == optimizer.mom2[key].shape == (6,)
+    assert optimizer.nr_update[key] == 1 and key in optimizer.averages
+
+
+def test_thinc_says_whether_cupy_has_a_gpu():
+    assert isinstance(compat.has_cupy_gpu, bool)
+
+
+def test_a_listener_is_known_by_its_name():
+    assert is_listener(Tok2VecListener("*", 1)) and not is_listener(Linear())
+
+
+def test_a_transformer_is_adapted_only_once():
+    class Encoder(Model):
+        transformer = mock.Mock(spec=["get_input_embeddings", "register_forward_hook"])
+
+    encoder = Encoder("encoder", None)
+    adapt_transformers(encoder)
+    adapt_transformers(encoder)
+    Encoder.transformer.register_forward_hook.assert_called_once()
+
+
+@pytest.mark.parametrize("setting", ["tokenizer_config", "transformer_config"])
+def test_spacy_transformers_saves_its_settings_where_we_check_them(setting):
+    pytest.importorskip("spacy_transformers", reason="the `transformers` extra is not installed")
+    from spacy_transformers.layers import TransformerListener, TransformerModel
+
+    assert is_listener(TransformerListener("*"))
+    refuse_code(TransformerModel("unused", None).to_bytes())
+    unsafe = TransformerModel("unused", None, **{setting: {"trust_remote_code": True}})
+    with pytest.raises(MLParseError, match="carries code"):
+        refuse_code(unsafe.to_bytes())
+
+
+@pytest.fixture
+def local_ray(monkeypatch, tmp_path):
+    """Make the settings of a local instance, but start none, and block Ray's network probes."""
+    ray = pytest.importorskip("ray", reason=NO_RAY)
+    from ray._common.usage import usage_lib
+    from ray._private import ray_constants, services
+
+    from spacy_mlparse.distributed import cluster
+
+    def forbidden(*_, **__):
+        pytest.fail("Ray would have used the network.")
+
+    monkeypatch.setattr(ray, "init", mock.Mock())
+    monkeypatch.setattr(services, "node_ip_address_from_perspective", forbidden)
+    monkeypatch.setattr(usage_lib, "get_cloud_from_metadata_requests", forbidden)
+    monkeypatch.setattr(socket.socket, "connect", forbidden)
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)
+    with mock.patch.dict(os.environ):
+        cluster._start_local(tmp_path)
+        yield ray
+
+
+def test_a_local_ray_takes_the_loopback_address(local_ray):
+    from ray._private import ray_constants
+
+    assert local_ray.util.get_node_ip_address() in ("127.0.0.1", "::1")
+    # A child process reads the switch from the environment.
+    assert runpy.run_path(ray_constants.__file__)["ENABLE_RAY_CLUSTER"] is False
+
+
+def test_a_local_ray_asks_no_metadata_server(local_ray):
+    from ray._common.usage import usage_lib
+
+    path = "~/ray_bootstrap_config.yaml"
+    caller = Path(local_ray.__file__).parent / "dashboard/modules/usage_stats"
+    assert f'expanduser("{path}")' in (caller / "usage_stats_head.py").read_text()
+    assert usage_lib.get_cluster_config_to_report(os.path.expanduser(path)).cloud_provider is None
+    assert not usage_lib.usage_stats_enabled()
+
+
+def test_ray_converts_numpy_and_pandas_batches_to_arrow():
+    pytest.importorskip("ray", reason=NO_RAY)
+    import pandas as pd
+
+    from spacy_mlparse.distributed.parser import _as_table
+
+    columns = {"text": np.array(["a", "b"]), "translations": np.array([{"es": "c"}, None])}
+    rows = [{"text": "a", "translations": {"es": "c"}}, {"text": "b", "translations": None}]
+    for batch in (columns, pd.DataFrame(columns)):
+        assert _as_table(batch).to_pylist() == rows

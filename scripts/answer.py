@@ -47,9 +47,9 @@ FUNCTIONS = {
 }
 
 
-def in_words(answer: object) -> str:
+def format_answer(answer: object) -> str:
     if isinstance(answer, list):
-        return ", ".join(map(in_words, answer)) or "none"
+        return ", ".join(map(format_answer, answer)) or "none"
     return answer.name if isinstance(answer, Dish) else str(answer)
 
 
@@ -61,7 +61,9 @@ def main(model: Path, questions: Path, threshold: float = 0.5) -> None:
         if doc._.logical_tree is None:
             print("  I do not know.")
         else:
-            print(f"  {doc._.logical_form} = {in_words(doc._.logical_tree.evaluate(FUNCTIONS))}")
+            print(
+                f"  {doc._.logical_form} = {format_answer(doc._.logical_tree.evaluate(FUNCTIONS))}"
+            )
 
 
 if __name__ == "__main__":

@@ -39,17 +39,17 @@ def write_questions(path: Path, rows: Iterable[dict[str, str]]) -> None:
     path.write_text("".join(lines), encoding="utf-8")
 
 
-class Ids:
+class QuestionIds:
     """An id for each question. Translations whose forms differ in the corpus get different ones."""
 
     def __init__(self) -> None:
         self.variants: dict[str, list[str]] = defaultdict(list)
 
     def of(self, number: str, form: str) -> str:
-        variants, tight = self.variants[number], "".join(form.split())
-        if tight not in variants:
-            variants.append(tight)
-        return number + "'" * variants.index(tight)
+        variants, compact = self.variants[number], "".join(form.split())
+        if compact not in variants:
+            variants.append(compact)
+        return number + "'" * variants.index(compact)
 
 
 def convert_ud(files: Sequence[Path], output: Path) -> None:
@@ -68,7 +68,7 @@ def convert_bundle(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
-    ids = Ids()
+    ids = QuestionIds()
     with zipfile.ZipFile(files[0]) as archive:
         splits = {
             split: archive.read(f"{FUNQL_SPLITS}/{name}").decode().split()
@@ -92,7 +92,7 @@ def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_paper(domain: str, files: Sequence[Path], output: Path) -> None:
-    ids = Ids()
+    ids = QuestionIds()
     with tarfile.open(files[0]) as archive:
         for member in archive:
             path = PurePosixPath(member.name)
@@ -160,22 +160,22 @@ def _sentences(files: Iterable[Path]) -> list[str]:
 
 
 def convert_ud_paper(files: Sequence[Path], output: Path) -> None:
-    for (split, lang), own in _by_split(files).items():
-        _write_treebank(output / split / f"{lang}.conllu", _sentences(own))
+    for (split, lang), group in _by_split(files).items():
+        _write_treebank(output / split / f"{lang}.conllu", _sentences(group))
 
 
 def convert_stand_in(files: Sequence[Path], output: Path) -> None:
     """A sample of the Polish training set. Every file of another language trains."""
-    helpers = defaultdict(list)
-    for (split, lang), own in _by_split(files).items():
-        sentences = _sentences(own)
+    auxiliary = defaultdict(list)
+    for (split, lang), group in _by_split(files).items():
+        sentences = _sentences(group)
         if lang != "pl":
-            helpers[lang] += sentences
+            auxiliary[lang] += sentences
             continue
         if split == "train":
             sentences = sentences[:: len(sentences) // STAND_IN_SENTENCES][:STAND_IN_SENTENCES]
         _write_treebank(output / split / "pl.conllu", sentences)
-    for lang, sentences in helpers.items():
+    for lang, sentences in auxiliary.items():
         _write_treebank(output / "train" / f"{lang}.conllu", sentences)
 
 

@@ -14,7 +14,7 @@ import report
 import torch
 import typer
 from results import Result, measure, rank, stored_result
-from runs import Cell, Run, Workshop, read_recipes
+from runs import Cell, Run, Runner, read_recipes
 
 HERE = Path(__file__).parent
 CORES = torch.get_num_threads()
@@ -36,28 +36,28 @@ def main(
     known = dict.fromkeys(cell.experiment for cell in cells)
     if unknown := set(experiments) - set(known):
         raise typer.BadParameter(f"There is no {min(unknown)}. Choose from {', '.join(known)}.")
-    workshop = Workshop(read_recipes(tables / "recipes.toml", full=full), corpora, output)
+    runner = Runner(read_recipes(tables / "recipes.toml", full=full), corpora, output)
     torch.set_num_threads(threads := max(1, CORES // jobs))
     pool, started = ThreadPoolExecutor(jobs), dict[Run, Future]()
 
     def finish(run: Run) -> Result | None:
-        parts = [started[part].result() for part in workshop.needs(run)]
+        parts = [started[part].result() for part in runner.dependencies(run)]
         if None in parts:
             return None
-        if "ensemble_of" in workshop.recipes[run.recipe]:
+        if "ensemble_of" in runner.recipes[run.recipe]:
             return rank(parts)
-        if (result := stored_result(workshop, run)) or not train:
+        if (result := stored_result(runner, run)) or not train:
             return result
-        if not all(workshop.files(run, "train", (lang,)) for lang in run.languages):
+        if not all(runner.files(run, "train", (lang,)) for lang in run.languages):
             print(f"{run} is not run: {corpora} lacks its training data.", file=sys.stderr)
             return None
-        print(f"Training {workshop.folder(run)}", file=sys.stderr)
-        workshop.train(run, threads=threads, gpu_id=gpu_id)
-        return measure(workshop, run)
+        print(f"Training {runner.folder(run)}", file=sys.stderr)
+        runner.train(run, threads=threads, gpu_id=gpu_id)
+        return measure(runner, run)
 
     def start(run: Run) -> None:
         """The pool works in order, so a run never waits for one that has not begun."""
-        for part in workshop.needs(run):
+        for part in runner.dependencies(run):
             start(part)
         if run not in started:
             started[run] = pool.submit(finish, run)
@@ -75,8 +75,8 @@ def main(
         own = {cell: runs for cell, runs in chosen.items() if cell.experiment == name}
         runs = list(dict.fromkeys(run for runs in own.values() for run in runs))
         print(f"## {name}\n", report.score_table(own, results), sep="\n")
-        print(report.run_table(workshop, runs, results))
-        print(*report.analyses(workshop, runs, results), sep="\n")
+        print(report.run_table(runner, runs, results))
+        print(*report.analyses(runner, runs, results), sep="\n")
     print(LEGEND)
 
 

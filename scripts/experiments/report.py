@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from results import TOGETHER, Result
-from runs import Cell, Run, Workshop
+from runs import Cell, Run, Runner
 
 EXAMPLES_SHOWN = 3
 
@@ -49,11 +49,11 @@ def score_table(cells: Mapping[Cell, list[Run]], results: Mapping[Run, Result]) 
     return _markdown(["", *columns], ([name, *row.values()] for name, row in rows.items()))
 
 
-def run_table(workshop: Workshop, runs: Sequence[Run], results: Mapping[Run, Result]) -> str:
+def run_table(runner: Runner, runs: Sequence[Run], results: Mapping[Run, Result]) -> str:
     """Sizes and costs, with seed 0."""
     rows = []
     for run in (run for run in runs if run in results and run.seed == 0):
-        result, recipe = results[run], workshop.recipes[run.recipe]
+        result, recipe = results[run], runner.recipes[run.recipe]
         size = f"{result['parameters'] / 1e6:.2f}"
         if published := recipe.get("paper_millions", {}).get("+".join(run.languages)):
             size += f" ({published})"
@@ -62,9 +62,7 @@ def run_table(workshop: Workshop, runs: Sequence[Run], results: Mapping[Run, Res
     return _markdown(["Recipe", "Languages", "Million parameters", "Steps", "Minutes"], rows)
 
 
-def analyses(
-    workshop: Workshop, runs: Sequence[Run], results: Mapping[Run, Result]
-) -> Iterator[str]:
+def analyses(runner: Runner, runs: Sequence[Run], results: Mapping[Run, Result]) -> Iterator[str]:
     done = [run for run in runs if run in results and run.seed == 0]
     for run in done:
         if groups := results[run].get("errors"):
@@ -74,7 +72,7 @@ def analyses(
             yield _markdown([str(run), "Words", "UAS", "LAS"], rows)
     together = [run for run in done if TOGETHER in results[run].get("answers", ())]
     for run in together[-1:]:
-        alone = [results[part]["answers"][part.languages[0]] for part in workshop.needs(run)]
+        alone = [results[part]["answers"][part.languages[0]] for part in runner.dependencies(run)]
         wins = [
             answers
             for answers in zip(results[run]["answers"][TOGETHER], *alone, strict=True)

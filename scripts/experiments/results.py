@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 import spacy
-from runs import Run, Workshop
+from runs import Run, Runner
 from spacy.language import Language
 
 from spacy_mlparse.analysis.errors import analyse_errors
@@ -20,24 +20,24 @@ Result = dict[str, Any]
 TOGETHER = "together"
 
 
-def stored_result(workshop: Workshop, run: Run) -> Result | None:
-    path = workshop.folder(run) / "result.json"
+def stored_result(runner: Runner, run: Run) -> Result | None:
+    path = runner.folder(run) / "result.json"
     result = json.loads(path.read_bytes()) if path.exists() else {}
-    return result if result.get("arguments") == workshop.arguments(run) else None
+    return result if result.get("arguments") == runner.arguments(run) else None
 
 
-def measure(workshop: Workshop, run: Run) -> Result:
-    folder = workshop.folder(run)
+def measure(runner: Runner, run: Run) -> Result:
+    folder = runner.folder(run)
     nlp, progress = spacy.load(folder / MODEL_BEST), read_header(folder / CHECKPOINT)["run"]
     (component,) = summarize(nlp)["components"].values()
     result = {
-        "arguments": workshop.arguments(run),
+        "arguments": runner.arguments(run),
         "steps": progress["step"],
         "minutes": progress["seconds"] / 60,
         "parameters": component["parameters"],
-        "short": bool(workshop.recipes[run.recipe].get("short")),
+        "short": bool(runner.recipes[run.recipe].get("short")),
     }
-    tests = find_sources(workshop.files(run, "test", run.languages))
+    tests = find_sources(runner.files(run, "test", run.languages))
     if component["factory"] == "ml_semparser":
         result["answers"] = _answers(nlp, tests)
         result["scores"] = _exact_match(result["answers"])

@@ -50,7 +50,7 @@ def read_recipes(path: Path, *, full: bool) -> dict[str, Recipe]:
     return recipes
 
 
-class Workshop(NamedTuple):
+class Runner(NamedTuple):
     """The recipes, and the folders of their corpora and models."""
 
     recipes: dict[str, Recipe]
@@ -60,11 +60,11 @@ class Workshop(NamedTuple):
     def folder(self, run: Run) -> Path:
         return self.output / str(run)
 
-    def needs(self, run: Run) -> list[Run]:
+    def dependencies(self, run: Run) -> list[Run]:
         """The monolingual runs that this one starts from, or is an ensemble of."""
         recipe = self.recipes[run.recipe]
-        donor = recipe.get("warm_start", recipe.get("ensemble_of"))
-        return [Run(donor, (lang,), run.seed) for lang in run.languages] if donor else []
+        source = recipe.get("warm_start", recipe.get("ensemble_of"))
+        return [Run(source, (lang,), run.seed) for lang in run.languages] if source else []
 
     def files(self, run: Run, split: str, languages: tuple[str, ...]) -> list[str]:
         folder = self.corpora / self.recipes[run.recipe]["corpus"] / split
@@ -78,8 +78,8 @@ class Workshop(NamedTuple):
         scored = run.languages
         if component == "ml_depparser":
             settings["vars.main_lang"], scored = run.languages[0], run.languages[:1]
-        if donors := self.needs(run):
-            paths = [str(self.folder(donor) / "model-best") for donor in donors]
+        if sources := self.dependencies(run):
+            paths = [str(self.folder(source) / "model-best") for source in sources]
             settings[f"initialize.components.{component}.warm_start"] = paths
         arguments = [f"--config={recipe['config']}", f"--seed={run.seed}"]
         arguments += [f"--train={file}" for file in self.files(run, "train", run.languages)]

@@ -51,35 +51,36 @@ def inspect(
         raise MLParseError("Give both, as in --neighbours pl=kot --among ru=russian.conllu.")
     import_code(code)
     nlp = load_model(folder or model)
-    found: dict[str, Any] = {}
+    results: dict[str, Any] = {}
     if neighbours and among:
-        parser = _parser_in(nlp)
+        parser = _dependency_parser(nlp)
         asked = (word.partition("=") if "=" in word else (None, "", word) for word in neighbours)
-        words = [(_known(parser, lang, form), form) for lang, _, form in asked]
+        words = [(_resolve_lang(parser, lang, form), form) for lang, _, form in asked]
         files = [
-            (_known(parser, s.lang, str(s.path)), s) for s in find_sources(among, encoding=encoding)
+            (_resolve_lang(parser, s.lang, str(s.path)), s)
+            for s in find_sources(among, encoding=encoding)
         ]
-        found["neighbours"] = nearest_words(parser.network, words, files, count)
+        results["neighbours"] = nearest_words(parser.network, words, files, count)
     if letters:
-        found["letters"] = letter_analogies(_parser_in(nlp).network)
+        results["letters"] = letter_analogies(_dependency_parser(nlp).network)
     if errors:
         references = read_annotated(find_sources(errors, encoding=encoding), nlp)
-        found["errors"] = analyse_errors(nlp, _parser_in(nlp), references)
-    found = found or summarize(nlp)
+        results["errors"] = analyse_errors(nlp, _dependency_parser(nlp), references)
+    results = results or summarize(nlp)
     if as_json:
-        print(json.dumps(found, indent=2))
+        print(json.dumps(results, indent=2))
     else:
-        print("\n".join(line for key, value in found.items() for line in LAYOUTS[key](value)))
+        print("\n".join(line for key, value in results.items() for line in FORMATTERS[key](value)))
 
 
-def _parser_in(nlp: Language) -> DependencyParser:
+def _dependency_parser(nlp: Language) -> DependencyParser:
     for pipe in network_pipes(nlp).values():
         if isinstance(pipe, DependencyParser):
             return pipe
     raise MLParseError("This analysis is of a dependency parser, and the pipeline has none.")
 
 
-def _known(parser: DependencyParser, code: str | None, what: str) -> str:
+def _resolve_lang(parser: DependencyParser, code: str | None, what: str) -> str:
     lang = parser.policy.choose(code or NO_LANGUAGE, parser.languages)
     if lang is None or lang not in parser.languages:
         known = ", ".join(parser.languages)
@@ -87,20 +88,20 @@ def _known(parser: DependencyParser, code: str | None, what: str) -> str:
     return lang
 
 
-def _components(components: Mapping[str, Any]) -> Iterator[str]:
-    for name, own in components.items():
-        yield f"{printable(name)}: {own['parameters']:,} parameters"
-        for key in filter(own.get, ("languages", "labels")):
-            listed = f"{len(own[key])} {key}: {printable(' '.join(own[key]))}"
+def _format_components(components: Mapping[str, Any]) -> Iterator[str]:
+    for name, component in components.items():
+        yield f"{printable(name)}: {component['parameters']:,} parameters"
+        for key in filter(component.get, ("languages", "labels")):
+            listed = f"{len(component[key])} {key}: {printable(' '.join(component[key]))}"
             yield textwrap.fill(listed, 100, subsequent_indent="  ", break_on_hyphens=False)
         rows = (
             (p["part"], "yes" if p["shared"] else "no", p["copies"], f"{p['parameters']:,}")
-            for p in own["parts"]
+            for p in component["parts"]
         )
         yield format_table(("part", "shared", "copies", "parameters"), rows, "r")
 
 
-def _scores(scores: Mapping[str, Any]) -> Iterator[str]:
+def _format_scores(scores: Mapping[str, Any]) -> Iterator[str]:
     if not scores:
         yield "It records no dev scores. `mlparse evaluate` measures some."
         return
@@ -109,30 +110,30 @@ def _scores(scores: Mapping[str, Any]) -> Iterator[str]:
     yield format_table(["lang", *names], ([k, *map(v.get, names)] for k, v in scores.items()), "r")
 
 
-def _neighbours(found: Mapping[str, Any]) -> Iterator[str]:
-    for word, nearest in found.items():
+def _format_neighbours(results: Mapping[str, Any]) -> Iterator[str]:
+    for word, nearest in results.items():
         yield f"Nearest to {printable(word)}"
         yield format_table(list(nearest[0]), (row.values() for row in nearest))
 
 
-def _letters(found: Mapping[str, Any]) -> Iterator[str]:
+def _format_letters(results: Mapping[str, Any]) -> Iterator[str]:
     yield (
-        f"Letter analogies: {found['right']} of {found['analogies']} right, or "
-        f"{found['accuracy']:.1f}%. Chance is {found['chance']:.1f}%, and the paper has 48.3%."
+        f"Letter analogies: {results['right']} of {results['analogies']} right, or "
+        f"{results['accuracy']:.1f}%. Chance is {results['chance']:.1f}%, and the paper has 48.3%."
     )
-    if found["letters_are_tied"]:
+    if results["letters_are_tied"]:
         yield "Unlike the paper's, this reader ties letters of like sound (`share_letters`)."
 
 
-def _errors(groups: Mapping[str, Any]) -> Iterator[str]:
+def _format_errors(groups: Mapping[str, Any]) -> Iterator[str]:
     rows = ([name, *row.values()] for name, row in groups.items())
     yield format_table(("", "words", "uas", "las"), rows, "r")
 
 
-LAYOUTS = {
-    "components": _components,
-    "dev_scores": _scores,
-    "neighbours": _neighbours,
-    "letters": _letters,
-    "errors": _errors,
+FORMATTERS = {
+    "components": _format_components,
+    "dev_scores": _format_scores,
+    "neighbours": _format_neighbours,
+    "letters": _format_letters,
+    "errors": _format_errors,
 }

@@ -76,7 +76,7 @@ def protect_inputs(output: Path, inputs: Iterable[Path | None], *, force: bool) 
         raise MLParseError(f"{output} is part of a model. Write elsewhere, or use --force.")
 
 
-class Skipped:
+class SkipReporter:
     """Reports the bad records of a job that goes on without them."""
 
     def __init__(self) -> None:
@@ -86,6 +86,6 @@ class Skipped:
         self.count += 1
         tqdm.write(f"mlparse: skipped {printable(error)}", file=sys.stderr)
 
-    def sum_up(self) -> None:
+    def print_summary(self) -> None:
         if self.count:
             print(f"mlparse: skipped input for {self.count:,} fault(s).", file=sys.stderr)

@@ -22,7 +22,7 @@ from .options import (
     Lang,
     Model,
     Output,
-    Skipped,
+    SkipReporter,
     import_code,
     limit_kernel_caches,
     protect_inputs,
@@ -67,7 +67,7 @@ def parse(
     limit_kernel_caches()
     nlp = load_model(model)
     formats = [from_format or input_format(source.path, nlp) for source in sources]
-    skipped = Skipped()
+    skipped = SkipReporter()
     report = skipped.report if skip_bad else refuse
     entries = (
         entry
@@ -76,7 +76,7 @@ def parse(
     )
     target = to_format or output_format(output, formats[0], nlp)
     finish = partial(encode, target, nlp)
-    with closing(parse_entries(entries, nlp, finish, workers=workers, report=report)) as pieces:
-        progress = tqdm(pieces, unit=" texts", leave=False, delay=1, disable=None)
+    with closing(parse_entries(entries, nlp, finish, workers=workers, report=report)) as outputs:
+        progress = tqdm(outputs, unit=" texts", leave=False, delay=1, disable=None)
         write_pieces(progress, output, target)
-    skipped.sum_up()
+    skipped.print_summary()

@@ -60,13 +60,13 @@ def shard(
             raise MLParseError(f"{output} holds the input {source.path}. Name another folder.")
     if gpus and address is None:
         require_cuda()
-    plan = shards.Plan(
+    options = shards.ShardOptions(
         model=str(Path(model).resolve()) if model and Path(model).exists() else model,
         skip_bad=skip_bad,
         workers=workers,
         on_gpus=gpus,
-        rows_in_a_shard=rows,
+        rows_per_shard=rows,
         as_json=to_format == ShardFormat.jsonl,
     )
     with cluster.connected(address):
-        shards.write_shards(list(zip(sources, kinds, strict=True)), output, plan)
+        shards.write_shards(list(zip(sources, kinds, strict=True)), output, options)

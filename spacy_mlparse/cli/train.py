@@ -66,7 +66,7 @@ def train(
         overrides["system.seed"] = seed
     import_code(code)
     use_gpu(gpu_id)
-    made = make_config(
+    full_config = make_config(
         config,
         train=find_sources(train, encoding=encoding),
         dev=find_sources(dev, encoding=encoding),
@@ -77,7 +77,9 @@ def train(
     # Idle weights' moments decay into subnormal numbers, on which a step takes four times as long.
     torch.set_flush_denormal(True)
     try:
-        run = loop.train(made, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id)
+        run = loop.train(
+            full_config, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id
+        )
     finally:
         torch.set_flush_denormal(False)
     summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"

@@ -80,8 +80,8 @@ def parse_annotated(
             examples = treebanks.raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
         else:
             examples = treebanks.gold_word_examples(treebanks.read_annotated(files, nlp))
-        idle = [name for name in kinds if (kinds[name] == SEMPARSER) != (kind == SEMPARSER)]
-        parsed = nlp.pipe((example.predicted for example in examples), disable=idle)
+        disabled = [name for name in kinds if (kinds[name] == SEMPARSER) != (kind == SEMPARSER)]
+        parsed = nlp.pipe((example.predicted for example in examples), disable=disabled)
         for example, doc in zip(
             examples, tqdm(parsed, kind, len(examples), leave=False, disable=None), strict=True
         ):

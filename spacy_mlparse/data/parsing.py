@@ -22,13 +22,13 @@ from .reading import Entry
 
 MOST_STRINGS_KEPT = 100_000
 
-# Makes a result of a parsed Doc and its row's fields. It must keep no Doc: see `flat_memory`.
+# Makes a result of a parsed Doc and its row's fields. It must keep no Doc: see `bounded_vocab`.
 Finish = Callable[[Doc, dict[str, Any]], Any]
 
-_workers_job: tuple[Language, Finish]
+_worker_state: tuple[Language, Finish]
 
 
-def flat_memory(nlp: Language) -> AbstractContextManager:
+def bounded_vocab(nlp: Language) -> AbstractContextManager:
     """A large vocabulary forgets the new words of this block, whose Docs must end with it."""
     return nlp.memory_zone() if len(nlp.vocab.strings) > MOST_STRINGS_KEPT else nullcontext()
 
@@ -36,7 +36,7 @@ def flat_memory(nlp: Language) -> AbstractContextManager:
 def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list[Any]:
     """Each entry's result, or the error that it is refused with."""
     outcomes: dict[int, Any] = {}
-    with flat_memory(nlp):
+    with bounded_vocab(nlp):
         docs = {}
         for index, entry in enumerate(entries):
             with located(entry.place, partial(outcomes.__setitem__, index)):
@@ -59,8 +59,10 @@ def parse_entries(
             failure.append(error)
 
     batches = batches_of(until_failure(), nlp.batch_size, lambda entry: entry.size)
-    here = (parse_batch(batch, nlp, finish) for batch in batches)
-    with closing(here if workers == 1 else _in_workers(batches, nlp, finish, workers)) as parsed:
+    in_process = (parse_batch(batch, nlp, finish) for batch in batches)
+    with closing(
+        in_process if workers == 1 else _in_workers(batches, nlp, finish, workers)
+    ) as parsed:
         for outcome in chain.from_iterable(parsed):
             if isinstance(outcome, MLParseError):
                 report(outcome)
@@ -91,8 +93,8 @@ def _in_workers(
 
 
 def _start_worker(nlp: Language, finish: Finish) -> None:
-    global _workers_job
-    _workers_job = nlp, finish
+    global _worker_state
+    _worker_state = nlp, finish
     torch.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -106,4 +108,4 @@ def _end_with_parent() -> None:
 
 
 def _parse_in_worker(batch: list[Entry]) -> list[Any]:
-    return parse_batch(batch, *_workers_job)
+    return parse_batch(batch, *_worker_state)

@@ -18,7 +18,7 @@ from ..runtime.devices import use_gpu
 from ..util.errors import MLParseError
 from ..views.output import as_conllu
 
-RESULTS = pa.schema(
+RESULT_SCHEMA = pa.schema(
     {
         "detected_lang": pa.string(),
         "conllu": pa.string(),
@@ -60,8 +60,8 @@ class BatchParser:
             if isinstance(outcome, MLParseError) and not self.skip_bad:
                 raise outcome
             results.append(outcome if isinstance(outcome, dict) else {"error": str(outcome)})
-        added = pa.Table.from_pylist(results, RESULTS)
-        for name in RESULTS.names:
+        added = pa.Table.from_pylist(results, RESULT_SCHEMA)
+        for name in RESULT_SCHEMA.names:
             if name in table.column_names:
                 table = table.rename_columns({name: f"input_{name}"})
             table = table.append_column(name, added[name])

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 # A language with fewer dev answers than this takes the curve of all languages together.
-FEWEST_ANSWERS = 500
+MIN_PREDICTIONS = 500
 # Pulls a curve towards the identity, so that dev data with no mistake cannot make it certain.
 PRIOR_WEIGHT = 1.0
 
@@ -38,9 +38,9 @@ class Calibration(nn.Module):
         """Learn the `covered` languages' curves from raw probabilities and what proved right."""
         features = _features(np.log(probs))
         self.curves[covered] = self._fit_curve(features, right).to(self.curves)
-        for language in np.flatnonzero(np.bincount(languages) >= FEWEST_ANSWERS):
-            own = languages == language
-            self.curves[language] = self._fit_curve(features[own], right[own])
+        for language in np.flatnonzero(np.bincount(languages) >= MIN_PREDICTIONS):
+            mask = languages == language
+            self.curves[language] = self._fit_curve(features[mask], right[mask])
 
     def _fit_curve(self, features: np.ndarray, right: np.ndarray) -> torch.Tensor:
         inputs, targets = torch.from_numpy(features), torch.from_numpy(right).double()

@@ -39,7 +39,7 @@ class TorchOptimizer(Optimizer):
         rule = self.rule_for(network)
         rule.step(progress)
         if self._encoder_rate is not None:
-            self.learn_rate = self._encoder_rate * rule.rate_share
+            self.learn_rate = self._encoder_rate * rule.lr_factor
 
     def __call__(
         self, key: tuple[int, str], weights: Any, gradient: Any, *, lr_scale: float = 1.0
@@ -52,16 +52,16 @@ class TorchOptimizer(Optimizer):
             if key not in moments:
                 moments[key] = ops.alloc1f(weights.size)
         arrays = (weights, gradient, self.mom1[key], self.mom2[key])
-        values, slopes, first, second = (xp2torch(array).view(-1) for array in arrays)
-        if (norm := slopes.dot(slopes).sqrt()) > self.grad_clip:
-            slopes *= self.grad_clip / norm
+        values, grads, exp_avg, exp_avg_sq = (xp2torch(array).view(-1) for array in arrays)
+        if (norm := grads.dot(grads).sqrt()) > self.grad_clip:
+            grads *= self.grad_clip / norm
         steps = values.new_tensor(self.nr_update[key])
         self.nr_update[key] += 1
         adamw_step(
             params=[values],
-            grads=[slopes],
-            exp_avgs=[first],
-            exp_avg_sqs=[second],
+            grads=[grads],
+            exp_avgs=[exp_avg],
+            exp_avg_sqs=[exp_avg_sq],
             max_exp_avg_sqs=[],
             state_steps=[steps],
             fused=True,
@@ -73,7 +73,7 @@ class TorchOptimizer(Optimizer):
             weight_decay=self.L2,
             eps=self.eps,
         )
-        slopes.zero_()
+        grads.zero_()
         return weights, gradient
 
     @property

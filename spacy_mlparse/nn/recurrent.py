@@ -38,11 +38,15 @@ class GRU(nn.GRU):
         states = [steps[0].new_zeros(batch, self.hidden_size)]
         for step, bias in zip(steps, biases.split(batch), strict=True):
             history.append(states[-1].detach())
-            given = step.split(2 * self.hidden_size, dim=1)
+            from_input = step.split(2 * self.hidden_size, dim=1)
             recurrent = torch.addmm(bias, states[-1], weight_hh.detach().T)
-            recalled = recurrent.split(2 * self.hidden_size, dim=1)
-            reset, keep = (given[0] + recalled[0]).sigmoid().chunk(2, dim=1)
-            states.append(torch.lerp((given[1] + reset * recalled[1]).tanh(), states[-1], keep))
+            from_hidden = recurrent.split(2 * self.hidden_size, dim=1)
+            reset_gate, update_gate = (from_input[0] + from_hidden[0]).sigmoid().chunk(2, dim=1)
+            states.append(
+                torch.lerp(
+                    (from_input[1] + reset_gate * from_hidden[1]).tanh(), states[-1], update_gate
+                )
+            )
         return torch.stack(states[1:], dim=1), states[-1][None]
 
 
@@ -62,10 +66,12 @@ class Bidirectional(nn.Module):
         """[batch, time, n_in] to each direction's states, [batch, time, width]."""
         batch, time, _ = inputs.shape
         steps = torch.arange(time, device=inputs.device)
-        mirror = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
-        mirror = (mirror + time * torch.arange(batch, device=inputs.device)[:, None]).flatten()
+        reverse_index = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
+        reverse_index = (
+            reverse_index + time * torch.arange(batch, device=inputs.device)[:, None]
+        ).flatten()
 
         def reverse(rows: Tensor) -> Tensor:
-            return rows.flatten(0, 1).index_select(0, mirror).unflatten(0, (batch, time))
+            return rows.flatten(0, 1).index_select(0, reverse_index).unflatten(0, (batch, time))
 
         return self.rightward(inputs)[0], reverse(self.leftward(reverse(inputs))[0])

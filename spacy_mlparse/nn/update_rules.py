@@ -29,7 +29,7 @@ class UpdateRule:
         self.network = network
         self.optimizer = optimizer
         self.memory: dict[str, Any] = {"steps": 0, "finished": False}
-        self.rate_share = 1.0  # Of the full learning rate, at the last step.
+        self.lr_factor = 1.0  # Of the full learning rate, at the last step.
 
     def step(self, progress: Progress) -> None:
         self.memory["steps"] += 1
@@ -78,9 +78,9 @@ class AdamWRule(UpdateRule):
 
     def prepare(self, progress: Progress) -> bool:
         nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=True)
-        warmth = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
-        self.rate_share = warmth * max(0.0, 1.0 - progress.fraction)
-        self.set("lr", self.learn_rate * self.rate_share)
+        warmup = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
+        self.lr_factor = warmup * max(0.0, 1.0 - progress.fraction)
+        self.set("lr", self.learn_rate * self.lr_factor)
         return True
 
 
@@ -135,13 +135,13 @@ class BlockAdadelta(torch.optim.Adadelta):
             state["step"] += 1
             blocks = -(-parameter.numel() // self.BLOCK) if parameter.is_cpu else 1
             tensors = (parameter, parameter.grad, state["square_avg"], state["acc_delta"])
-            for weights, slopes, slope_squares, move_squares in zip(
+            for weights, grads, square_avg, acc_delta in zip(
                 *(torch.atleast_1d(tensor).chunk(max(1, blocks)) for tensor in tensors), strict=True
             ):
-                slope_squares.mul_(rho).addcmul_(slopes, slopes, value=1 - rho)
-                moves = (move_squares + epsilon).div_(slope_squares + epsilon).sqrt_().mul_(slopes)
-                move_squares.mul_(rho).addcmul_(moves, moves, value=1 - rho)
-                weights.sub_(moves, alpha=group["lr"])
+                square_avg.mul_(rho).addcmul_(grads, grads, value=1 - rho)
+                delta = (acc_delta + epsilon).div_(square_avg + epsilon).sqrt_().mul_(grads)
+                acc_delta.mul_(rho).addcmul_(delta, delta, value=1 - rho)
+                weights.sub_(delta, alpha=group["lr"])
 
 
 class AdadeltaRule(UpdateRule):
@@ -152,7 +152,7 @@ class AdadeltaRule(UpdateRule):
     """
 
     # When training has a fixed length, its last fifth is kept for the later stages.
-    FIRST_STAGE_SHARE = 0.8
+    FIRST_STAGE_FRACTION = 0.8
 
     def __init__(
         self,
@@ -177,7 +177,7 @@ class AdadeltaRule(UpdateRule):
         memory = self.memory
         if memory["finished"]:
             return False
-        self._note_score(progress.dev_score)
+        self._record_score(progress.dev_score)
         if self._stage_is_over(progress):
             self._start_next_stage()
             return False  # These gradients belong to the weights just left behind.
@@ -186,7 +186,7 @@ class AdadeltaRule(UpdateRule):
         self.set("eps", self.epsilons[memory["stage"]])
         return True
 
-    def _note_score(self, score: float | None) -> None:
+    def _record_score(self, score: float | None) -> None:
         best = self.memory["best"]
         if score is not None and (best is None or score > best["score"]):
             weights = {name: value.clone() for name, value in self.network.state_dict().items()}
@@ -203,8 +203,10 @@ class AdadeltaRule(UpdateRule):
             len(self.epsilons) - 1,
         )
         if stage < later_stages:
-            share = self.FIRST_STAGE_SHARE + (1 - self.FIRST_STAGE_SHARE) * stage / later_stages
-            if progress.fraction >= share:
+            stage_end = (
+                self.FIRST_STAGE_FRACTION + (1 - self.FIRST_STAGE_FRACTION) * stage / later_stages
+            )
+            if progress.fraction >= stage_end:
                 return True
         return best is not None and self.memory["clock"] > max(
             best["clock"] * self.patience_factor, best["clock"] + self.min_patience
@@ -228,8 +230,8 @@ class AdadeltaRule(UpdateRule):
         memory["log_norm"] += rate * (math.log(norm) - memory["log_norm"])
         memory["log_norm_squared"] += rate * (math.log(norm) ** 2 - memory["log_norm_squared"])
         deviation = math.sqrt(max(0.0, memory["log_norm_squared"] - memory["log_norm"] ** 2))
-        trust = min(1.0, steps / max(1, self.clip_warmup_steps))
-        limit = trust * math.exp(memory["log_norm"] + deviation) + (1 - trust) * norm
+        warmup = min(1.0, steps / max(1, self.clip_warmup_steps))
+        limit = warmup * math.exp(memory["log_norm"] + deviation) + (1 - warmup) * norm
         if norm > limit:
             for gradient in gradients:
                 gradient.mul_(limit / norm)

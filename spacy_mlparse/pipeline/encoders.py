@@ -59,21 +59,21 @@ def encode_words(
     arrays, backprop = encoder(docs, is_train)
     sizes = [len(array) for array in arrays]
     tokens = torch.cat([xp2torch(array) for array in arrays if len(array)]).requires_grad_(is_train)
-    firsts = list(accumulate(sizes, initial=0))
-    rows = [firsts[place.doc] + token for place in places for token in place.tokens]
+    offsets = list(accumulate(sizes, initial=0))
+    rows = [offsets[place.doc] + token for place in places for token in place.tokens]
     words = tokens[rows]
-    _warn_of_lost_words([form for place in places for form in place.forms], words)
+    _warn_of_missing_vectors([form for place in places for form in place.forms], words)
 
-    def pass_gradients_on() -> None:
+    def backprop_words() -> None:
         assert tokens.grad is not None
         backprop([torch2xp(gradient) for gradient in tokens.grad.split(sizes)])
 
-    return words.split([len(place.forms) for place in places]), pass_gradients_on
+    return words.split([len(place.forms) for place in places]), backprop_words
 
 
-def _warn_of_lost_words(forms: Sequence[str], vectors: Tensor) -> None:
-    lost = (forms[index] for index in (vectors == 0).all(1).nonzero()[:, 0].tolist())
-    if any(character.isalnum() for form in lost for character in form):
+def _warn_of_missing_vectors(forms: Sequence[str], vectors: Tensor) -> None:
+    missing = (forms[index] for index in (vectors == 0).all(1).nonzero()[:, 0].tolist())
+    if any(character.isalnum() for form in missing for character in form):
         warnings.warn(
             "The encoder gave some words no vector, so they were read by their characters alone. "
             "Check that it runs before the parser, and that `get_spans` makes windows that it can "

@@ -18,7 +18,7 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
     """Store nested dicts and lists whose leaves are tensors, bytes or JSON values."""
     tensors: dict[str, torch.Tensor] = {}
 
-    def lift(value: Any, name: str) -> Any:
+    def extract_tensors(value: Any, name: str) -> Any:
         if isinstance(value, torch.Tensor):
             tensors[name] = value.detach().to("cpu", copy=True).contiguous()
             return {_TENSOR: name}
@@ -26,14 +26,14 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
             tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)
             return {_BYTES: name}
         if isinstance(value, dict):
-            return {key: lift(item, f"{name}/{key}") for key, item in value.items()}
+            return {key: extract_tensors(item, f"{name}/{key}") for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [lift(item, f"{name}/{index}") for index, item in enumerate(value)]
+            return [extract_tensors(item, f"{name}/{index}") for index, item in enumerate(value)]
         return value
 
-    lifted = {key: lift(value, key) for key, value in state.items()}
+    skeleton = {key: extract_tensors(value, key) for key, value in state.items()}
     # One header entry, since safetensors orders several at random and equal models should be equal.
-    record = {"format_version": FORMAT_VERSION, "kind": kind, "state": lifted}
+    record = {"format_version": FORMAT_VERSION, "kind": kind, "state": skeleton}
     return safetensors.torch.save(tensors, {"spacy_mlparse": json.dumps(record)})
 
 
@@ -44,7 +44,7 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def unpack(kind: str, data: bytes) -> dict[str, Any]:
-    def lower(item: dict[str, Any]) -> Any:
+    def restore_tensors(item: dict[str, Any]) -> Any:
         if _BYTES in item:
             return tensors[item[_BYTES]].numpy().tobytes()
         return tensors[item[_TENSOR]] if _TENSOR in item else item
@@ -53,7 +53,7 @@ def unpack(kind: str, data: bytes) -> dict[str, Any]:
         tensors = safetensors.torch.load(data)
         # safetensors reads its metadata only from a path; the header is a length and then JSON.
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        record = json.loads(header["__metadata__"]["spacy_mlparse"], object_hook=lower)
+        record = json.loads(header["__metadata__"]["spacy_mlparse"], object_hook=restore_tensors)
         version, found, state = record["format_version"], record["kind"], record["state"]
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise MLParseError(

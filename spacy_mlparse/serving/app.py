@@ -21,8 +21,8 @@ from ..views.pages import fill
 from .batcher import BadText, Batcher, Job, Overloaded
 from .schemas import Health, ParseRequest, ParseResponse
 
-TREES_ON_THE_PAGE = 3
-LONGEST_ON_THE_PAGE = 10_000
+PAGE_TREES = 3
+PAGE_MAX_CHARACTERS = 10_000
 BUSY = "Too many requests are waiting. Try again shortly."
 FAILURES: dict[int | str, dict[str, Any]] = {
     413: {"description": "The body is too large."},
@@ -36,7 +36,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
         version=version("spacy-mlparse"),
         max_body_size=most_bytes,
         redoc_url=None,
-        exception_handlers={RequestValidationError: _refuse},
+        exception_handlers={RequestValidationError: _validation_response},
     )
     batcher, pipes = Batcher(nlp, most_waiting=most_waiting), network_pipes(nlp).values()
     languages = sorted({lang for pipe in pipes for lang in pipe.languages})
@@ -54,7 +54,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
         except Overloaded:
             raise HTTPException(503, BUSY, {"Retry-After": "1"}) from None
         except (BadText, MLParseError) as error:
-            raise RequestValidationError([_fault(body, error)]) from None
+            raise RequestValidationError([_error_detail(body, error)]) from None
         return JSONResponse({"results": results})
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
@@ -65,14 +65,14 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
         row = {"text": text, "lang": form.get("lang"), "translations": translations}
         status, error, found = 200, None, None
         try:
-            if len(text) > LONGEST_ON_THE_PAGE:
-                raise MLParseError(f"This page takes {LONGEST_ON_THE_PAGE:,} characters at most.")
+            if len(text) > PAGE_MAX_CHARACTERS:
+                raise MLParseError(f"This page takes {PAGE_MAX_CHARACTERS:,} characters at most.")
             if text.strip():
-                (found,) = await batcher.parse(Job([row], partial(_pictures, nlp)))
+                (found,) = await batcher.parse(Job([row], partial(_page_result, nlp)))
         except Overloaded:
             status, error = 503, BUSY
-        except (BadText, MLParseError) as fault:
-            status, error = 422, str(fault)
+        except (BadText, MLParseError) as failure:
+            status, error = 422, str(failure)
         values = {"languages": languages, "found": found, "error": error, **row}
         return HTMLResponse("".join(fill("serve.html", **values)), status)
 
@@ -91,12 +91,12 @@ def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
     return row
 
 
-def _pictures(nlp: Language, doc: Doc) -> dict[str, Any]:
+def _page_result(nlp: Language, doc: Doc) -> dict[str, Any]:
     conllu = quote(as_conllu(doc))
-    return {"section": draw_doc(doc, nlp, TREES_ON_THE_PAGE), "conllu": conllu}
+    return {"section": draw_doc(doc, nlp, PAGE_TREES), "conllu": conllu}
 
 
-def _fault(body: ParseRequest, error: Exception) -> dict[str, Any]:
+def _error_detail(body: ParseRequest, error: Exception) -> dict[str, Any]:
     """A pipeline's refusal, in the form of FastAPI's own."""
     place: list[str | int] = [] if body.texts is None else ["texts"]
     if isinstance(error, BadText):
@@ -106,14 +106,14 @@ def _fault(body: ParseRequest, error: Exception) -> dict[str, Any]:
     return {"loc": ["body", *(place or ["text"])], "msg": str(error), "type": "value_error"}
 
 
-async def _refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+async def _validation_response(_: Request, error: RequestValidationError) -> JSONResponse:
     """FastAPI's own answer repeats the input, which may be large, or be no valid JSON."""
-    faults = [
+    details = [
         {
-            "loc": [part if isinstance(part, int) else printable(part) for part in fault["loc"]],
-            "msg": printable(fault["msg"]),
-            "type": fault["type"],
+            "loc": [part if isinstance(part, int) else printable(part) for part in item["loc"]],
+            "msg": printable(item["msg"]),
+            "type": item["type"],
         }
-        for fault in error.errors()
+        for item in error.errors()
     ]
-    return JSONResponse({"detail": faults}, 422)
+    return JSONResponse({"detail": details}, 422)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..data.parsing import flat_memory
+from ..data.parsing import bounded_vocab
 from ..data.reading import doc_of
 from ..util.errors import MLParseError
 
-CHARACTERS_IN_A_BATCH = 100_000
+MAX_BATCH_CHARACTERS = 100_000
 # While requests keep coming this close together, a batch waits for them, but only so many times.
-LULL_SECONDS, MOST_WAITS = 0.002, 10
+POLL_SECONDS, MAX_POLLS = 0.002, 10
 
 
 class Overloaded(Exception):
@@ -30,7 +30,7 @@ class BadText(Exception):
 
 class Job(NamedTuple):
     rows: Sequence[dict[str, Any]]
-    answer: Callable[[Doc], Any]  # It must keep no Doc: see `flat_memory`.
+    to_result: Callable[[Doc], Any]  # It must keep no Doc: see `bounded_vocab`.
 
     @property
     def size(self) -> int:
@@ -64,37 +64,37 @@ class Batcher:
                     (future.set_exception if failed else future.set_result)(outcome)
 
     async def _gather(self) -> list[tuple[Job, asyncio.Future[Any]]]:
-        for _ in range(MOST_WAITS):
+        for _ in range(MAX_POLLS):
             before = len(self.waiting)
-            await asyncio.sleep(LULL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
             if len(self.waiting) == before:
                 break
         batch, size = [], 0
-        while self.waiting and size < CHARACTERS_IN_A_BATCH:
+        while self.waiting and size < MAX_BATCH_CHARACTERS:
             batch.append(self.waiting.popleft())
             size += batch[-1][0].size
         return batch
 
     def _run(self, jobs: Sequence[Job]) -> list[Any]:
         """Each job's answers, or its error. One job's error never fails another."""
-        with flat_memory(self.nlp):
-            return self._together(jobs)
+        with bounded_vocab(self.nlp):
+            return self._parse_jobs(jobs)
 
-    def _together(self, jobs: Sequence[Job]) -> list[Any]:
+    def _parse_jobs(self, jobs: Sequence[Job]) -> list[Any]:
         try:
             docs = iter(self.nlp.pipe([doc for job in jobs for doc in self._docs(job)]))
-            return [[job.answer(next(docs)) for _ in job.rows] for job in jobs]
+            return [[job.to_result(next(docs)) for _ in job.rows] for job in jobs]
         except Exception as error:
-            return [error] if len(jobs) == 1 else [self._together([job])[0] for job in jobs]
+            return [error] if len(jobs) == 1 else [self._parse_jobs([job])[0] for job in jobs]
 
     def _docs(self, job: Job) -> Iterator[Doc]:
         for index, row in enumerate(job.rows):
             try:
                 yield doc_of(row, self.nlp, None)
             except MLParseError as error:
-                raise BadText(index, self._field_at_fault(row), error) from None
+                raise BadText(index, self._invalid_field(row), error) from None
 
-    def _field_at_fault(self, row: dict[str, Any]) -> str:
+    def _invalid_field(self, row: dict[str, Any]) -> str:
         for field in ("lang", "translations"):
             try:
                 doc_of({"text": "", field: row.get(field)}, self.nlp, None)

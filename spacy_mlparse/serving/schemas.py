@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-MOST_TEXTS, MOST_ALTERNATIVES = 1000, 10
+MAX_TEXTS, MAX_ALTERNATIVES = 1000, 10
 
 
 class Text(BaseModel):
@@ -23,10 +23,10 @@ class ParseRequest(BaseModel):
     )
 
     text: str | None = None
-    texts: list[Text] | None = Field(None, max_length=MOST_TEXTS, description="Or plain strings.")
+    texts: list[Text] | None = Field(None, max_length=MAX_TEXTS, description="Or plain strings.")
     lang: str | None = Field(None, description="Of texts that name none. By default, detected.")
     translations: dict[str, str] | None = Field(None, description="Of `text`, by language.")
-    alternatives: int = Field(0, ge=0, le=MOST_ALTERNATIVES, description="The k of the k best.")
+    alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="The k of the k best.")
     conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")
 
     @field_validator("texts", mode="before", json_schema_input_type=list[str | Text] | None)

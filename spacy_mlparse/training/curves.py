@@ -9,7 +9,7 @@ from .saving import Run
 
 CURVES = "curves.html"
 # Points of the loss lie this share of the run apart, so a long run has few more than a short one.
-SPACING, LEAST_STEPS = 0.02, 10
+SPACING, MIN_STEPS = 0.02, 10
 
 
 class Recorder:
@@ -24,7 +24,7 @@ class Recorder:
             if loss:  # A component that sat a batch out reports zero.
                 self._since_point[name].append(float(loss))
         last = self.run.losses[-1][0] if self.run.losses else 0
-        if self.run.step - last >= max(LEAST_STEPS, SPACING * last):
+        if self.run.step - last >= max(MIN_STEPS, SPACING * last):
             self._add_point()
 
     def note_evaluation(

@@ -27,23 +27,23 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         (-np.inf, next(order), np.zeros(1, np.int64), (), None)
     ]
     while queue:
-        cost, _, fixed, barred, heads = heapq.heappop(queue)
+        cost, _, fixed, excluded, heads = heapq.heappop(queue)
         first = len(fixed)
         if heads is None:
             allowed = np.ones((size, size), bool)
             allowed[:first] = np.arange(size) == fixed[:, None]
-            allowed[first, list(barred)] = False
+            allowed[first, list(excluded)] = False
             heads = spanning_tree(np.where(allowed, scores, lowest))
             if allowed[words, heads[1:]].all():
                 cost = -scores[words, heads[1:]].sum()
-                heapq.heappush(queue, (cost, next(order), fixed, barred, heads))
+                heapq.heappush(queue, (cost, next(order), fixed, excluded, heads))
             continue
         yield -float(cost), heads
         # Words before the one that changes keep their heads, and those after it take their best.
         before = np.cumsum([0, 0, *scores[words, heads[1:]]])
         after = np.cumsum([0, *scores[:0:-1].max(axis=1)])[::-1]
         for word in range(first, size):
-            others = (*(barred if word == first else ()), int(heads[word]))
+            others = (*(excluded if word == first else ()), int(heads[word]))
             best_other = np.delete(scores[word], others).max(initial=-np.inf)
             if np.isfinite(bound := min(before[word] + best_other + after[word], -cost)):
                 heapq.heappush(queue, (-bound, next(order), heads[:word], others, None))
@@ -52,8 +52,8 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
 def log_sum_of_trees(scores: np.ndarray) -> float:
     """The logarithm of the sum of exp(score) over all trees with one root (matrix-tree theorem)."""
     scores = without_loops(scores)[1:]
-    peaks = scores.max(axis=1, keepdims=True)
-    weights = np.exp(scores - peaks)
+    row_max = scores.max(axis=1, keepdims=True)
+    weights = np.exp(scores - row_max)
     laplacian = np.diag(weights[:, 1:].sum(axis=1)) - weights[:, 1:]
     laplacian[:, 0] = weights[:, 0]
-    return float(np.linalg.slogdet(laplacian)[1] + peaks.sum())
+    return float(np.linalg.slogdet(laplacian)[1] + row_max.sum())

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from ..util.metrics import calibration_error
-from .alignment import Layout, Placed, align
+from .alignment import TextSpans, WordSpan, align
 from .sentence import Sentence, Word
 
 WORD_METRICS = ("words", "upos", "xpos", "ufeats", "alltags", "lemmas", "uas", "las")
@@ -35,14 +35,14 @@ def main_label(word: Word) -> str:
     return (word.deprel or "").partition(":")[0]
 
 
-def _label(placed: Placed) -> str:
-    return main_label(placed.word)
+def _label(span: WordSpan) -> str:
+    return main_label(span.word)
 
 
-def has_same_head(gold: Placed, found: Placed, partner: Mapping[Placed, Placed]) -> bool:
+def has_same_head(gold: WordSpan, system: WordSpan, alignment: Mapping[WordSpan, WordSpan]) -> bool:
     if gold.head is None:
-        return gold.word.head == found.word.head == 0
-    return gold.head in partner and partner[gold.head] is found.head
+        return gold.word.head == system.word.head == 0
+    return gold.head in alignment and alignment[gold.head] is system.head
 
 
 @lru_cache(maxsize=2**14)
@@ -51,15 +51,15 @@ def _universal(feats: str | None) -> frozenset[str]:
     return frozenset(pair for pair in pairs if pair.partition("=")[0] in UNIVERSAL_FEATURES)
 
 
-def _morphosyntax(placed: Placed) -> tuple:
-    return _label(placed), placed.word.upos, _universal(placed.word.feats)
+def _morphosyntax(span: WordSpan) -> tuple:
+    return _label(span), span.word.upos, _universal(span.word.feats)
 
 
-def _function_words(layout: Layout) -> dict[Placed | None, list[Placed]]:
+def _function_words(spans: TextSpans) -> dict[WordSpan | None, list[WordSpan]]:
     children = defaultdict(list)
-    for placed in layout.words:
-        if _label(placed) in FUNCTION_LABELS:
-            children[placed.head].append(placed)
+    for span in spans.words:
+        if _label(span) in FUNCTION_LABELS:
+            children[span.head].append(span)
     return children
 
 
@@ -72,31 +72,31 @@ class Tally:
         self.confidences: list[tuple[float, bool]] = []
 
     def add(self, gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]) -> None:
-        gold, system = Layout(gold_sentences), Layout(system_sentences)
+        gold, system = TextSpans(gold_sentences), TextSpans(system_sentences)
         for metric in ("tokens", "sentences"):
-            ours, theirs = getattr(gold, metric), getattr(system, metric)
-            self.matches[metric] += len(ours & theirs)
-            self.items[metric] += len(ours) + len(theirs)
+            gold_spans, system_spans = getattr(gold, metric), getattr(system, metric)
+            self.matches[metric] += len(gold_spans & system_spans)
+            self.items[metric] += len(gold_spans) + len(system_spans)
         both = gold.words + system.words
         self.items.update(dict.fromkeys(WORD_METRICS, len(both)))
-        content = sum(_label(placed) in CONTENT_LABELS for placed in both)
+        content = sum(_label(span) in CONTENT_LABELS for span in both)
         self.items.update(dict.fromkeys(CONTENT_METRICS, content))
 
-        partner = dict(align(gold.words, system.words))
+        alignment = dict(align(gold.words, system.words))
         gold_children, system_children = _function_words(gold), _function_words(system)
-        for ours, theirs in partner.items():
-            right, found = ours.word, theirs.word
-            upos, xpos = right.upos == found.upos, right.xpos == found.xpos
-            feats = _universal(right.feats) == _universal(found.feats)
-            lemma = right.lemma in (None, found.lemma)
-            head = has_same_head(ours, theirs, partner)
-            if found.head_prob is not None and right.head is not None:
-                self.confidences.append((found.head_prob, head))
-            arc = head and _label(ours) == _label(theirs)
-            content_arc = arc and _label(ours) in CONTENT_LABELS
-            helpers = [(partner.get(w), _morphosyntax(w)) for w in gold_children[ours]] == [
-                (w, _morphosyntax(w)) for w in system_children[theirs]
-            ]
+        for gold_span, system_span in alignment.items():
+            gold_word, system_word = gold_span.word, system_span.word
+            upos, xpos = gold_word.upos == system_word.upos, gold_word.xpos == system_word.xpos
+            feats = _universal(gold_word.feats) == _universal(system_word.feats)
+            lemma = gold_word.lemma in (None, system_word.lemma)
+            head = has_same_head(gold_span, system_span, alignment)
+            if system_word.head_prob is not None and gold_word.head is not None:
+                self.confidences.append((system_word.head_prob, head))
+            arc = head and _label(gold_span) == _label(system_span)
+            content_arc = arc and _label(gold_span) in CONTENT_LABELS
+            same_function_words = [
+                (alignment.get(w), _morphosyntax(w)) for w in gold_children[gold_span]
+            ] == [(w, _morphosyntax(w)) for w in system_children[system_span]]
             outcomes = {
                 "words": True,
                 "upos": upos,
@@ -107,7 +107,7 @@ class Tally:
                 "uas": head,
                 "las": arc,
                 "clas": content_arc,
-                "mlas": content_arc and upos and feats and helpers,
+                "mlas": content_arc and upos and feats and same_function_words,
                 "blex": content_arc and lemma,
             }
             self.matches.update([metric for metric, matched in outcomes.items() if matched])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-MOST_PLACES_LISTED = 200
+MAX_PLACES_LISTED = 200
 
 
 class MLParseError(ValueError):
@@ -16,7 +16,7 @@ class MLParseError(ValueError):
 Report = Callable[[MLParseError], None]
 
 
-class _Several(MLParseError):
+class _MultipleErrors(MLParseError):
     errors: Sequence[MLParseError] = ()
 
 
@@ -49,16 +49,18 @@ def all_at_once() -> Iterator[Report]:
         yield errors.append
     except MLParseError as error:
         errors.append(error)
-    errors = [own for error in errors for own in getattr(error, "errors", [error])]
+    errors = [single for error in errors for single in getattr(error, "errors", [error])]
     if len(errors) == 1:
         raise errors[0]
     if errors:
-        several = _Several(f"There are {len(errors):,} faults to mend.\n{_listed(errors)}")
-        several.errors = errors
-        raise several
+        combined = _MultipleErrors(
+            f"There are {len(errors):,} faults to mend.\n{_format_errors(errors)}"
+        )
+        combined.errors = errors
+        raise combined
 
 
-def _listed(errors: Sequence[MLParseError]) -> str:
+def _format_errors(errors: Sequence[MLParseError]) -> str:
     """In the order of files and lines. Places in one file with one fault share a line."""
     files: dict[str, dict[str, list[tuple[int, str]]]] = defaultdict(lambda: defaultdict(list))
     for message in map(str, errors):
@@ -70,8 +72,8 @@ def _listed(errors: Sequence[MLParseError]) -> str:
     for file, causes in files.items():
         for cause, found in sorted(causes.items(), key=lambda item: item[1][:1]):
             first, *others = [place for _, place in found] or [""]
-            more = len(others) - MOST_PLACES_LISTED
-            also = ", ".join(others[:MOST_PLACES_LISTED]) + f" and {more:,} more" * (more > 0)
+            more = len(others) - MAX_PLACES_LISTED
+            also = ", ".join(others[:MAX_PLACES_LISTED]) + f" and {more:,} more" * (more > 0)
             lines.append(f"{file}, {first}: " * bool(file) + cause + f" Also {also}." * bool(also))
     return "\n".join(lines)
 

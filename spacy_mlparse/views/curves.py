@@ -7,7 +7,7 @@ from typing import Any
 
 from .pages import write_page
 
-WIDTH, HEIGHT, LEVELS = 400, 200, 4
+WIDTH, HEIGHT, GRID_INTERVALS = 400, 200, 4
 
 # A step, and the value of each line there.
 Point = tuple[int, Mapping[str, float]]
@@ -41,12 +41,12 @@ def _plot(
     values = [value for line in lines.values() for _, value in line]
     low, extent = min(values), max(values) - min(values) or 1
 
-    def place(step: int, value: float) -> tuple[float, float]:
+    def to_pixels(step: int, value: float) -> tuple[float, float]:
         return round(WIDTH * step / last_step, 1), round(HEIGHT * (1 - (value - low) / extent), 1)
 
-    levels = (low + extent * level / LEVELS for level in range(LEVELS + 1))
+    levels = (low + extent * level / GRID_INTERVALS for level in range(GRID_INTERVALS + 1))
     return {
         "title": title,
-        "levels": [(place(0, value)[1], f"{value:.3g}") for value in levels],
-        "lines": {name: [place(*point) for point in line] for name, line in lines.items()},
+        "levels": [(to_pixels(0, value)[1], f"{value:.3g}") for value in levels],
+        "lines": {name: [to_pixels(*point) for point in line] for name, line in lines.items()},
     }

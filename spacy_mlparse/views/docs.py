@@ -18,7 +18,7 @@ from ..ud.sentence import Sentence
 from .pages import fill
 from .trees import draw_tree, is_right_to_left
 
-MOST_ATTENTION_CELLS = 5000
+MAX_ATTENTION_CELLS = 5000
 
 
 class Html(str):
@@ -34,9 +34,9 @@ def render(docs: Doc | Iterable[Doc], nlp: Language | None = None) -> Html:
     return Html("".join(fill("fragment.html", sections=sections)))
 
 
-def draw_doc(doc: Doc, nlp: Language | None, most_trees: int = 1) -> Markup:
-    sentences, holders = parsed_sentences(doc), [*forms.parsed_sentences(doc)] or (doc,)
-    others = best_trees(doc, nlp, most_trees) if nlp and most_trees > 1 else []
+def draw_doc(doc: Doc, nlp: Language | None, max_trees: int = 1) -> Markup:
+    sentences, questions = parsed_sentences(doc), [*forms.parsed_sentences(doc)] or (doc,)
+    others = best_trees(doc, nlp, max_trees) if nlp and max_trees > 1 else []
     values = {
         "text": doc.text,
         "lang": doc._.ml_lang or doc._.ml_detected_lang,
@@ -49,7 +49,9 @@ def draw_doc(doc: Doc, nlp: Language | None, most_trees: int = 1) -> Markup:
             }
             for number, sentence in enumerate(sentences)
         ],
-        "questions": [_question(holder, nlp) for holder in holders if holder._.logical_forms],
+        "questions": [
+            _question(question, nlp) for question in questions if question._.logical_forms
+        ],
     }
     return Markup("".join(fill("doc.html", is_right_to_left=is_right_to_left, **values)))
 
@@ -69,14 +71,14 @@ def _other_trees(sentence: Sentence, trees: list[dict[str, Any]]) -> Iterator[tu
             yield tree["prob"], draw_tree(other, changed)
 
 
-def _question(holder: Doc | Span, nlp: Language | None) -> dict[str, Any]:
-    tree = holder._.logical_tree
+def _question(question: Doc | Span, nlp: Language | None) -> dict[str, Any]:
+    tree = question._.logical_tree
     return {
-        "text": holder.text if isinstance(holder, Span) else None,
+        "text": question.text if isinstance(question, Span) else None,
         "tree": tree,
-        "candidates": holder._.logical_forms,
+        "candidates": question._.logical_forms,
         "rows": list(_outline(tree)) if tree else [],
-        "attention": _attention(holder, nlp) if nlp else {},
+        "attention": _attention(question, nlp) if nlp else {},
     }
 
 
@@ -86,11 +88,11 @@ def _outline(node: Node, depth: int = 0) -> Iterator[tuple[int, str]]:
         yield from _outline(child, depth + 1)
 
 
-def _attention(holder: Doc | Span, nlp: Language) -> dict[str, Attention]:
+def _attention(question: Doc | Span, nlp: Language) -> dict[str, Attention]:
     parsers = (p for p in network_pipes(nlp).values() if isinstance(p, SemanticParser))
-    found = next(filter(None, (parser.attention(holder) for parser in reversed([*parsers]))), {})
+    found = next(filter(None, (parser.attention(question) for parser in reversed([*parsers]))), {})
     return {
-        lang: own
-        for lang, own in found.items()
-        if 0 < len(own.words) * len(own.weights) <= MOST_ATTENTION_CELLS
+        lang: attention
+        for lang, attention in found.items()
+        if 0 < len(attention.words) * len(attention.weights) <= MAX_ATTENTION_CELLS
     }

@@ -9,8 +9,8 @@ from spacy.displacy.render import DependencyRenderer
 
 from ..ud.sentence import Word
 
-DOUBTFUL_BELOW = 0.7
-LONGEST_SHOWN = 20
+LOW_CONFIDENCE = 0.7
+MAX_WORD_LENGTH = 20
 
 
 # `render_arrow`, `render_svg`, `highest_level` and `height` are undocumented parts of displaCy.
@@ -26,7 +26,7 @@ class _Renderer(DependencyRenderer):
 
 
 def is_doubtful(word: Word) -> bool:
-    return word.head_prob is not None and word.head_prob < DOUBTFUL_BELOW
+    return word.head_prob is not None and word.head_prob < LOW_CONFIDENCE
 
 
 def _label(word: Word) -> str:
@@ -45,31 +45,31 @@ def _width(text: str) -> int:
 def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
     """`marked` has the indices of words whose arcs are to stand out."""
     # In its own right-to-left mode, displaCy's labels stand on their heads in most browsers.
-    backwards = is_right_to_left(word.form for word in words)
-    order = range(len(words))[:: -1 if backwards else 1]
+    is_rtl = is_right_to_left(word.form for word in words)
+    order = range(len(words))[:: -1 if is_rtl else 1]
     boxes, arcs, classes = [], [], []
-    for place, index in enumerate(order):
+    for position, index in enumerate(order):
         word = words[index]
-        text = word.form[: LONGEST_SHOWN - 1] + "…" if word.form[LONGEST_SHOWN:] else word.form
+        text = word.form[: MAX_WORD_LENGTH - 1] + "…" if word.form[MAX_WORD_LENGTH:] else word.form
         tag = f"{word.upos or ''} {_label(word) * (word.head == 0)}".strip()
         # displaCy escapes the words, but not their tags or labels.
         boxes.append({"text": text, "tag": escape(tag)})
         if word.head and word.head <= len(words):
             head = order.index(word.head - 1)
-            ends = {"start": min(place, head), "end": max(place, head)}
-            direction = "left" if place < head else "right"
+            ends = {"start": min(position, head), "end": max(position, head)}
+            direction = "left" if position < head else "right"
             arcs.append({**ends, "label": escape(_label(word)), "dir": direction})
             classes.append("marked" if index in marked else "doubtful" * is_doubtful(word))
     widths = [_width(box["text"]) for box in boxes] + [len(_label(word)) for word in words]
     distance = max(102, 8 * max(widths) + 24)
-    look = {"color": "inherit", "bg": "none", "font": "inherit", "word_spacing": 22}
+    style = {"color": "inherit", "bg": "none", "font": "inherit", "word_spacing": 22}
     renderer = _Renderer(
         {
             "compact": True,
             "distance": distance,
             "offset_x": distance // 2,
             "arrow_spacing": 8,
-            **look,
+            **style,
         }
     )
     renderer.classes = classes
@@ -79,6 +79,6 @@ def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
     top, width = renderer.highest_level * distance // 3, distance * len(words)
     height = round(renderer.height) - top
     return Markup(
-        f'<div class="scroll" dir="{"rtl" if backwards else "ltr"}"><svg class="tree" '
+        f'<div class="scroll" dir="{"rtl" if is_rtl else "ltr"}"><svg class="tree" '
         f'width="{width}" height="{height}" viewBox="0 {top} {width} {height}">{svg}</svg></div>'
     )

@@ -22,26 +22,26 @@ TEXTS = [f"Tom needs {n} maps. Ala ma kota." for n in range(600)]
 
 EXAMPLES = [text for _, text in code_blocks("docs/deployment.md")]
 # Runs the manual's example with a parser that is killed at its second batch.
-MORTAL = """
+CRASHING_SCRIPT = """
 import os, signal, sys, ray
 from spacy_mlparse import distributed
 from spacy_mlparse.distributed import cluster
 
-mark = os.path.abspath("killed")
+marker = os.path.abspath("killed")
 
-class Mortal(distributed.BatchParser):
+class CrashingParser(distributed.BatchParser):
     batches = 0
 
     def __call__(self, batch):
         self.batches += 1
-        if self.batches == 2 and not os.path.exists(mark):
-            open(mark, "w").close()
+        if self.batches == 2 and not os.path.exists(marker):
+            open(marker, "w").close()
             os.kill(os.getpid(), signal.SIGKILL)
         return super().__call__(batch)
 
 with cluster.connected(None):
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
-    exec(sys.argv[1].replace("    BatchParser,", "    Mortal,"))
+    exec(sys.argv[1].replace("    BatchParser,", "    CrashingParser,"))
 """
 
 
@@ -55,7 +55,9 @@ def run_python(folder, *arguments):
 def test_a_killed_actor_costs_no_row(dep, dep_model, tmp_path):
     shutil.copytree(dep_model, tmp_path / "training/model-best")
     pq.write_table(pa.table({"text": TEXTS}), tmp_path / "texts.parquet")
-    run_python(tmp_path, "-c", MORTAL, next(text for text in EXAMPLES if "map_batches" in text))
+    run_python(
+        tmp_path, "-c", CRASHING_SCRIPT, next(text for text in EXAMPLES if "map_batches" in text)
+    )
     rows = pq.read_table(tmp_path / "parsed").to_pylist()
     found = sorted((row["text"], row["conllu"]) for row in rows)
     assert (tmp_path / "killed").exists()

@@ -16,7 +16,7 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
 MARKUP = """</textarea><img src=x onerror="document.title='x'"> & <b>bold</b>"""
 
 
-class Visitor:
+class Page:
     def __init__(self, driver):
         self.driver = driver
 
@@ -33,13 +33,13 @@ class Visitor:
         self.all("button")[0].click()
         WebDriverWait(self.driver, 60, 0.05, [WebDriverException]).until(staleness_of(box))
 
-    def photograph(self, name):
+    def screenshot(self, name):
         if folder := os.environ.get("MLPARSE_SCREENSHOTS"):
             self.driver.save_screenshot(str(Path(folder) / f"{name}.png"))
 
 
 @pytest.fixture
-def visitor(serve, joined, tmp_path, monkeypatch):
+def page(serve, joined, tmp_path, monkeypatch):
     browser, driver = (
         shutil.which("chromium") or shutil.which("google-chrome"),
         shutil.which("chromedriver"),
@@ -61,36 +61,36 @@ def visitor(serve, joined, tmp_path, monkeypatch):
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
         chrome.set_window_size(1100, 900)
         chrome.get(url)
-        yield Visitor(chrome)
+        yield Page(chrome)
 
 
-def test_typed_text_shows_its_parses_and_downloads_as_conllu(visitor, tmp_path):
-    visitor.all("summary")[0].click()
-    visitor.all("input[name=in-es]")[0].send_keys("¿Qué sopas llevan ajo?")
-    visitor.parse("Which soups contain garlic?")
-    visitor.photograph("desktop")
-    assert visitor.texts("article .note")[0] == "Language: en, detected"
-    assert visitor.texts(".form code") == ["with", "dishes", "soup", "'garlic'"]
-    assert visitor.texts("caption") == ["Attention: en", "Attention: es"]
-    assert visitor.texts("article summary") == ["Other trees", "Other forms"]
-    assert [tree.is_displayed() for tree in visitor.all("svg.tree")] == [True, False, False]
-    visitor.all("a[download]")[0].click()
-    WebDriverWait(visitor.driver, 60, 0.05).until(lambda _: (tmp_path / "parse.conllu").exists())
+def test_typed_text_shows_its_parses_and_downloads_as_conllu(page, tmp_path):
+    page.all("summary")[0].click()
+    page.all("input[name=in-es]")[0].send_keys("¿Qué sopas llevan ajo?")
+    page.parse("Which soups contain garlic?")
+    page.screenshot("desktop")
+    assert page.texts("article .note")[0] == "Language: en, detected"
+    assert page.texts(".form code") == ["with", "dishes", "soup", "'garlic'"]
+    assert page.texts("caption") == ["Attention: en", "Attention: es"]
+    assert page.texts("article summary") == ["Other trees", "Other forms"]
+    assert [tree.is_displayed() for tree in page.all("svg.tree")] == [True, False, False]
+    page.all("a[download]")[0].click()
+    WebDriverWait(page.driver, 60, 0.05).until(lambda _: (tmp_path / "parse.conllu").exists())
     assert "\tgarlic\t" in (tmp_path / "parse.conllu").read_text()
     assert_valid_conllu(tmp_path / "parse.conllu")
-    assert not visitor.driver.execute_script("return performance.getEntriesByType('resource')")
+    assert not page.driver.execute_script("return performance.getEntriesByType('resource')")
 
 
-def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(visitor):
+def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(page):
     phone = {"width": 360, "height": 900, "deviceScaleFactor": 1, "mobile": True}
-    visitor.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     for name, text in (("markup", MARKUP), ("arabic", "ذهب الولد إلى المدرسة في الصباح")):
-        visitor.parse(text)
-        visitor.photograph(name)
-        assert visitor.all("textarea")[0].get_attribute("value") == text
-        assert "".join(visitor.texts(".text")).replace(" ", "") == text.replace(" ", "")
-        assert not visitor.all("img, b") and visitor.driver.title == "spacy-mlparse"
-        assert visitor.driver.execute_script("return document.documentElement.scrollWidth") == 360
-    assert visitor.all(".text")[0].value_of_css_property("direction") == "rtl"
-    (first,) = [word for word in visitor.all(".displacy-word")[:6] if word.text == "ذهب"]
+        page.parse(text)
+        page.screenshot(name)
+        assert page.all("textarea")[0].get_attribute("value") == text
+        assert "".join(page.texts(".text")).replace(" ", "") == text.replace(" ", "")
+        assert not page.all("img, b") and page.driver.title == "spacy-mlparse"
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") == 360
+    assert page.all(".text")[0].value_of_css_property("direction") == "rtl"
+    (first,) = [word for word in page.all(".displacy-word")[:6] if word.text == "ذهب"]
     assert 180 < first.location["x"] < 360

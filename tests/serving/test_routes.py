@@ -13,7 +13,7 @@ from spacy_mlparse.serving.schemas import ParseResponse
 QUESTION, FORM = "Which soups contain garlic?", "with(dishes(soup), 'garlic')"
 
 
-def ask(url, body=None):
+def fetch(url, body=None):
     data = json.dumps(body).encode() if isinstance(body, dict | list) else body
     request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
     try:
@@ -30,8 +30,8 @@ def test_one_text_and_a_batch_get_the_rows_of_the_command(
     path = write("q.jsonl", "\n".join(map(json.dumps, rows)))
     expected = list(map(json.loads, mlparse("parse", path, "--model", joined_model).splitlines()))
     url = serve(joined) + "/parse"
-    assert ask(url, {"texts": [rows[0], "", QUESTION]}) == (200, {"results": expected})
-    status, answer = ask(url, {"text": QUESTION, "alternatives": 2, "conllu": True})
+    assert fetch(url, {"texts": [rows[0], "", QUESTION]}) == (200, {"results": expected})
+    status, answer = fetch(url, {"text": QUESTION, "alternatives": 2, "conllu": True})
     assert ParseResponse(**answer).model_dump(exclude_unset=True) == answer
     (result,) = answer["results"]
     assert [result["form"], len(result["sentences"][0]["best_trees"])] == [FORM, 2]
@@ -41,8 +41,8 @@ def test_one_text_and_a_batch_get_the_rows_of_the_command(
 
 def test_it_describes_itself(serve, joined):
     url = serve(joined)
-    assert ask(f"{url}/health")[1]["languages"] == ["de", "en", "es", "pl"]
-    paths = ask(f"{url}/openapi.json")[1]["paths"]
+    assert fetch(f"{url}/health")[1]["languages"] == ["de", "en", "es", "pl"]
+    paths = fetch(f"{url}/openapi.json")[1]["paths"]
     assert set(paths["/parse"]["post"]["responses"]) == {"200", "413", "422", "503"}
 
 
@@ -62,41 +62,41 @@ def test_a_bad_body_is_refused_by_its_field(serve, sem):
         ({}, []),
         (b'{"text": ', [9]),
     ]:
-        status, answer = ask(url, body)
+        status, answer = fetch(url, body)
         assert (status, answer["detail"][0]["loc"]) == (422, ["body", *place]), body
-    assert ask(url, b"\xff")[0] in (400, 422)
-    assert ask(url, {"text": QUESTION})[0] == 200
+    assert fetch(url, b"\xff")[0] in (400, 422)
+    assert fetch(url, {"text": QUESTION})[0] == 200
 
 
 def test_an_oversized_body_gets_413_whether_or_not_it_gives_its_length(serve, sem):
     url, body = serve(sem, most_bytes=100) + "/parse", json.dumps({"text": "a" * 100}).encode()
-    assert [ask(url, body)[0], ask(url, iter([body]))[0]] == [413, 413]
+    assert [fetch(url, body)[0], fetch(url, iter([body]))[0]] == [413, 413]
 
 
 def test_waiting_requests_share_a_batch_and_the_excess_gets_503(serve, sem_model, monkeypatch):
-    nlp, sizes, started, go_on = spacy.load(sem_model), [], threading.Event(), threading.Event()
+    nlp, sizes, started, release = spacy.load(sem_model), [], threading.Event(), threading.Event()
     pipe = nlp.pipe
 
-    def held_up(docs):
+    def blocking_pipe(docs):
         sizes.append(len(docs))
         started.set()
-        go_on.wait(60)
+        release.wait(60)
         return pipe(docs)
 
     def burst(url, bodies):
         """The first is being parsed while the others arrive."""
-        started.clear(), go_on.clear()
+        started.clear(), release.clear()
         with ThreadPoolExecutor(len(bodies)) as pool:
-            replies = [pool.submit(ask, f"{url}/parse", bodies[0])]
+            replies = [pool.submit(fetch, f"{url}/parse", bodies[0])]
             started.wait(60)
-            replies += [pool.submit(ask, f"{url}/parse", body) for body in bodies[1:]]
-            while ask(f"{url}/health")[1]["waiting"] < len(bodies) - 1:
+            replies += [pool.submit(fetch, f"{url}/parse", body) for body in bodies[1:]]
+            while fetch(f"{url}/health")[1]["waiting"] < len(bodies) - 1:
                 time.sleep(0.01)
-            assert ask(f"{url}/parse", bodies[0])[0] == 503
-            go_on.set()
+            assert fetch(f"{url}/parse", bodies[0])[0] == 503
+            release.set()
         return [reply.result() for reply in replies]
 
-    monkeypatch.setattr(nlp, "pipe", held_up)
+    monkeypatch.setattr(nlp, "pipe", blocking_pipe)
     url, bodies = serve(nlp, most_waiting=8), [{"text": f"I have {n} minutes."} for n in range(9)]
     texts = [answer["results"][0]["text"] for _, answer in burst(url, bodies)]
     assert texts == [body["text"] for body in bodies] and sizes == [1, 8]

@@ -9,6 +9,8 @@ import typer
 
 
 class Dish(NamedTuple):
+    """A recipe in the toy database."""
+
     name: str
     course: str
     minutes: int
@@ -48,12 +50,17 @@ FUNCTIONS = {
 
 
 def format_answer(answer: object) -> str:
+    """Format the value of a logical form as text."""
     if isinstance(answer, list):
         return ", ".join(map(format_answer, answer)) or "none"
     return answer.name if isinstance(answer, Dish) else str(answer)
 
 
 def main(model: Path, questions: Path, threshold: float = 0.5) -> None:
+    """Print the form and answer of each question in a JSON Lines file.
+
+    The model abstains where its probability is below the threshold.
+    """
     nlp = spacy.load(model, config={"components.ml_semparser.threshold": threshold})
     texts = [json.loads(line)["text"] for line in questions.read_text("utf-8").splitlines()]
     for doc in nlp.pipe(texts):

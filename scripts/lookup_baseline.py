@@ -1,4 +1,4 @@
-"""Print the exact match of a table that returns a training question's commonest form."""
+"""Print the exact match of a baseline that looks up a training question's commonest form."""
 
 from collections import Counter, defaultdict
 from statistics import fmean
@@ -13,6 +13,7 @@ from spacy_mlparse.util.sources import find_sources
 
 
 def main(train: str, test: str) -> None:
+    """Build the lookup table from TRAIN, and score it on TEST. Each is a file or a folder."""
     nlp = spacy.blank("xx")
     table: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for doc in read_annotated(find_sources(train), nlp):

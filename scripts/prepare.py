@@ -1,4 +1,8 @@
-"""Fetch and verify a corpus that pins.tsv lists, and lay it out in OUTPUT."""
+"""Fetch and verify a corpus that pins.tsv lists, and lay it out in OUTPUT.
+
+Each `convert_*` function takes the corpus's fetched `files`, in the order of pins.tsv, and the
+`output` folder.
+"""
 
 import csv
 import json
@@ -34,18 +38,20 @@ UNPINNED = "Czech-PDT Polish-PDB Russian-GSD German-GSD French-GSD Ancient_Greek
 
 
 def write_questions(path: Path, rows: Iterable[dict[str, str]]) -> None:
+    """Write rows to `path` as JSON Lines, making its folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     path.write_text("".join(lines), encoding="utf-8")
 
 
 class QuestionIds:
-    """An id for each question. Translations whose forms differ in the corpus get different ones."""
+    """Assigns question IDs. Translations share one only if their forms agree in the corpus."""
 
     def __init__(self) -> None:
         self.variants: dict[str, list[str]] = defaultdict(list)
 
     def of(self, number: str, form: str) -> str:
+        """Return the corpus's question `number`, with primes to tell its distinct forms apart."""
         variants, compact = self.variants[number], "".join(form.split())
         if compact not in variants:
             variants.append(compact)
@@ -53,6 +59,7 @@ class QuestionIds:
 
 
 def convert_ud(files: Sequence[Path], output: Path) -> None:
+    """Copy treebank files into a folder for each split, as their names give it."""
     for file in files:
         folder = output / file.stem.rpartition("-")[2]
         folder.mkdir(parents=True, exist_ok=True)
@@ -60,7 +67,10 @@ def convert_ud(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_bundle(files: Sequence[Path], output: Path) -> None:
-    """A file's name says nothing of its role here: many dev and test files serve for training."""
+    """Copy the bundled model's treebanks into one folder.
+
+    A file's name does not give its role here: many dev and test files are used for training.
+    """
     output.mkdir(parents=True, exist_ok=True)
     for file in files:
         # Only a name in UD's style gives the language.
@@ -68,6 +78,7 @@ def convert_bundle(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
+    """Convert multilingual GeoQuery in FunQL to JSON Lines, in its standard split."""
     ids = QuestionIds()
     with zipfile.ZipFile(files[0]) as archive:
         splits = {
@@ -92,6 +103,7 @@ def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_paper(domain: str, files: Sequence[Path], output: Path) -> None:
+    """Convert the semantic parsing paper's data for `domain`, `geoqueries` or `atis`."""
     ids = QuestionIds()
     with tarfile.open(files[0]) as archive:
         for member in archive:
@@ -108,6 +120,7 @@ def convert_paper(domain: str, files: Sequence[Path], output: Path) -> None:
 
 
 def convert_geo_xsemplr(files: Sequence[Path], output: Path) -> None:
+    """Convert XSemPLR's GeoQuery splits, and build a lexicon from the FunQL archive, `files[0]`."""
     for file in files[1:]:
         rows = (
             {"text": text, "form": record["mr"]["funql"], "lang": lang, "id": f"{file.stem}{n}"}
@@ -130,7 +143,7 @@ def convert_geo_xsemplr(files: Sequence[Path], output: Path) -> None:
 
 
 def convert_mtop(files: Sequence[Path], output: Path) -> None:
-    """The training file is not among these, so the test file trains and the dev file tests."""
+    """Convert MTOP. Its training file is not among these, so train on test and test on dev."""
     for file in files:
         rows = (
             {"text": text, "form": record["mr"]["slot_intent"][lang], "lang": lang}
@@ -142,7 +155,7 @@ def convert_mtop(files: Sequence[Path], output: Path) -> None:
 
 
 def _by_split(files: Iterable[Path]) -> dict[tuple[str, str], list[Path]]:
-    """Files under their split and language. Czech r1.3 has several training files."""
+    """Group files by (split, language). Czech r1.3 has several training files."""
     groups = defaultdict(list)
     for file in files:
         if named := re.match(r"([a-z]+).*-(train|dev|test)(-\w+)?\.conllu", file.name):
@@ -151,21 +164,24 @@ def _by_split(files: Iterable[Path]) -> dict[tuple[str, str], list[Path]]:
 
 
 def _write_treebank(path: Path, sentences: Iterable[str]) -> None:
+    """Write CoNLL-U sentence blocks to `path`, making its folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{sentence}\n\n" for sentence in sentences), encoding="utf-8")
 
 
 def _sentences(files: Iterable[Path]) -> list[str]:
+    """Read the files' CoNLL-U sentence blocks, unparsed."""
     return [s for file in files for s in file.read_text(encoding="utf-8").strip().split("\n\n")]
 
 
 def convert_ud_paper(files: Sequence[Path], output: Path) -> None:
+    """Write the dependency paper's treebanks as one file for each split and language."""
     for (split, lang), group in _by_split(files).items():
         _write_treebank(output / split / f"{lang}.conllu", _sentences(group))
 
 
 def convert_stand_in(files: Sequence[Path], output: Path) -> None:
-    """A sample of the Polish training set. Every file of another language trains."""
+    """Write Polish with a sampled training set. All splits of other languages are for training."""
     auxiliary = defaultdict(list)
     for (split, lang), group in _by_split(files).items():
         sentences = _sentences(group)
@@ -194,7 +210,14 @@ CONVERTERS = {
 
 
 def fetch(pin: dict[str, str], downloads: Path) -> Path:
-    """A rebuilt file has no publisher. Without a copy, its treebank's training file serves."""
+    """Fetch one file of pins.tsv, and return its path.
+
+    A rebuilt file has no publisher. Without a local copy, its treebank's training file is used.
+
+    Args:
+        pin: The file's row in pins.tsv.
+        downloads: The folder for fetched files.
+    """
     if pin["remote"] or local_copy(pin["name"]):
         return fetch_pinned(pin["name"], pin["remote"], pin["sha256"], downloads)
     _, release, treebank, _ = pin["name"].split("/")
@@ -205,6 +228,7 @@ def fetch(pin: dict[str, str], downloads: Path) -> Path:
 
 
 def fetch_unpinned(downloads: Path) -> Iterator[Path]:
+    """Fetch the `UNPINNED` treebanks into `downloads`, skipping those that are unavailable."""
     for treebank in UNPINNED.split():
         try:
             yield from fetch_treebank(treebank, "1.3", downloads)
@@ -218,6 +242,7 @@ def main(
     output: Path,
     downloads: Path = Path("assets/downloads"),
 ) -> None:
+    """Fetch and verify CORPUS, and convert it into OUTPUT."""
     if corpus not in CONVERTERS:
         raise typer.BadParameter(f"The corpora are {', '.join(CONVERTERS)}.")
     pins = csv.DictReader(PINS.read_text(encoding="utf-8").splitlines(), delimiter="\t")

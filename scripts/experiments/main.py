@@ -31,6 +31,7 @@ def main(
     corpora: Path = Path("corpus"),
     output: Path = Path("training/experiments"),
 ) -> None:
+    """Train the runs that the experiments still need, and print their tables as Markdown."""
     with (tables / "cells.tsv").open(encoding="utf-8") as file:
         cells = [Cell(**row) for row in csv.DictReader(file, delimiter="\t")]
     known = dict.fromkeys(cell.experiment for cell in cells)
@@ -41,6 +42,7 @@ def main(
     pool, started = ThreadPoolExecutor(jobs), dict[Run, Future]()
 
     def finish(run: Run) -> Result | None:
+        """Return a run's result, training it if need be, or None if it cannot be had."""
         parts = [started[part].result() for part in runner.dependencies(run)]
         if None in parts:
             return None
@@ -56,7 +58,10 @@ def main(
         return measure(runner, run)
 
     def start(run: Run) -> None:
-        """The pool works in order, so a run never waits for one that has not begun."""
+        """Submit a run after its dependencies.
+
+        The pool works in order, so a run never waits for one that has not begun.
+        """
         for part in runner.dependencies(run):
             start(part)
         if run not in started:

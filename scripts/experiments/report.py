@@ -12,13 +12,20 @@ EXAMPLES_SHOWN = 3
 
 
 class Entry(NamedTuple):
-    """A score for each seed that was run."""
+    """The content of a table cell.
+
+    Attributes:
+        scores: The score of each seed that was run.
+        paper: The paper's score, if it has one.
+        short: Whether a run had a shorter schedule than the paper's.
+    """
 
     scores: list[float]
     paper: float | None
     short: bool
 
     def __str__(self) -> str:
+        """Format the mean, the paper's score in brackets, and each seed's score."""
         ours = f"{fmean(self.scores):.2f}{'†' * self.short}" if self.scores else "not run"
         seeds = ", ".join(f"{score:.1f}" for score in self.scores) * (len(self.scores) > 1)
         paper = f" ({self.paper:.2f})" if self.paper else ""
@@ -26,17 +33,25 @@ class Entry(NamedTuple):
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Format a Markdown table."""
     lines = (header, ["---"] * len(header), *rows)
     cells = ([str(cell).replace("|", "\\|") for cell in line] for line in lines)
     return "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
 def _mean(entries: Sequence[Entry]) -> Entry:
+    """Average entries seed by seed, over the seeds that all of them have."""
     scores = [fmean(own) for own in zip(*(entry.scores for entry in entries), strict=False)]
     return Entry(scores, fmean(entry.paper or 0 for entry in entries), entries[0].short)
 
 
 def score_table(cells: Mapping[Cell, list[Run]], results: Mapping[Run, Result]) -> str:
+    """Format an experiment's scores, with a row of means if each row is named for its score.
+
+    Args:
+        cells: The runs of each cell.
+        results: The results of the finished runs.
+    """
     rows: dict[str, dict[str, Entry]] = defaultdict(dict)
     for cell, runs in cells.items():
         found = [results[run] for run in runs if run in results]
@@ -50,7 +65,7 @@ def score_table(cells: Mapping[Cell, list[Run]], results: Mapping[Run, Result]) 
 
 
 def run_table(runner: Runner, runs: Sequence[Run], results: Mapping[Run, Result]) -> str:
-    """Sizes and costs, with seed 0."""
+    """Format the parameter count, steps and minutes of each finished run with seed 0."""
     rows = []
     for run in (run for run in runs if run in results and run.seed == 0):
         result, recipe = results[run], runner.recipes[run.recipe]
@@ -63,6 +78,11 @@ def run_table(runner: Runner, runs: Sequence[Run], results: Mapping[Run, Result]
 
 
 def analyses(runner: Runner, runs: Sequence[Run], results: Mapping[Run, Result]) -> Iterator[str]:
+    """Yield Markdown that analyses the finished runs with seed 0.
+
+    It has each dependency parser's errors, and the questions that the last multi-source model gets
+    right and no monolingual one does.
+    """
     done = [run for run in runs if run in results and run.seed == 0]
     for run in done:
         if groups := results[run].get("errors"):

@@ -1,4 +1,4 @@
-"""What a trained run scores. It is kept beside the model, with the arguments that made it."""
+"""Scoring trained runs. A result is cached beside its model, with the training arguments."""
 
 import json
 from statistics import fmean
@@ -21,12 +21,14 @@ TOGETHER = "together"
 
 
 def stored_result(runner: Runner, run: Run) -> Result | None:
+    """Return a run's cached result, or None if it has none or its arguments have changed."""
     path = runner.folder(run) / "result.json"
     result = json.loads(path.read_bytes()) if path.exists() else {}
     return result if result.get("arguments") == runner.arguments(run) else None
 
 
 def measure(runner: Runner, run: Run) -> Result:
+    """Score a run's best model on the test data, and cache the result in its folder."""
     folder = runner.folder(run)
     nlp, progress = spacy.load(folder / MODEL_BEST), read_header(folder / CHECKPOINT)["run"]
     (component,) = summarize(nlp)["components"].values()
@@ -51,7 +53,15 @@ def measure(runner: Runner, run: Run) -> Result:
 
 
 def _answers(nlp: Language, tests: list[Source]) -> dict[str, list[Result]]:
-    """Each language's answers in the order of the test set, or those from all at once."""
+    """Parse the test questions, and record each one's form, probability and correctness.
+
+    Args:
+        nlp: A pipeline with a semantic parser.
+        tests: A test file for each language.
+
+    Returns:
+        The answers in test set order, by language, or for a multi-source model under `TOGETHER`.
+    """
     parser, answers = nlp.get_pipe("ml_semparser"), {}
     together = parser.model.attrs["multi_source"]
     for files in [tests] if together else [[test] for test in tests]:
@@ -70,11 +80,12 @@ def _answers(nlp: Language, tests: list[Source]) -> dict[str, list[Result]]:
 
 
 def _exact_match(answers: dict[str, list[Result]]) -> dict[str, float]:
+    """Return the percentage of correct answers in each group."""
     return {name: 100 * fmean(answer["right"] for answer in own) for name, own in answers.items()}
 
 
 def rank(members: list[Result]) -> Result:
-    """The ensemble of monolingual models that takes the likeliest of their answers."""
+    """Score the ensemble that takes the most probable answer of its monolingual `members`."""
     columns = [own for member in members for own in member["answers"].values()]
     best = [max(row, key=lambda answer: answer["prob"]) for row in zip(*columns, strict=True)]
     return {

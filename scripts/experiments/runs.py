@@ -14,16 +14,19 @@ COMPONENTS = {"sem-paper": "ml_semparser", "dep-paper": "ml_depparser"}
 
 
 class Run(NamedTuple):
+    """One model to train: a recipe's name, its languages and a seed."""
+
     recipe: str
     languages: tuple[str, ...]  # The first is the main one.
     seed: int
 
     def __str__(self) -> str:
+        """Return the run's name, which is also its relative folder."""
         return f"{self.recipe}/{'+'.join(self.languages)}/seed-{self.seed}"
 
 
 class Cell(NamedTuple):
-    """A line of cells.tsv. With no `seeds`, it is run only in the full experiment."""
+    """A row of cells.tsv. With 0 `seeds`, it is run only in the full experiment."""
 
     experiment: str
     row: str
@@ -35,11 +38,13 @@ class Cell(NamedTuple):
     paper: str
 
     def runs(self, *, full: bool) -> list[Run]:
+        """Return a run for each seed, and at least one if `full`."""
         seeds = range(max(int(self.seeds), int(full)))
         return [Run(self.recipe, tuple(self.languages.split("+")), seed) for seed in seeds]
 
 
 def read_recipes(path: Path, *, full: bool) -> dict[str, Recipe]:
+    """Read recipes.toml, resolving inheritance by `like`. `full` drops the short schedules."""
     recipes: dict[str, Recipe] = {}
     for name, own in tomllib.loads(path.read_text()).items():
         base = recipes[own["like"]] if "like" in own else {}
@@ -51,27 +56,35 @@ def read_recipes(path: Path, *, full: bool) -> dict[str, Recipe]:
 
 
 class Runner(NamedTuple):
-    """The recipes, and the folders of their corpora and models."""
+    """Locates the data and models of runs, and trains them.
+
+    Attributes:
+        recipes: The recipes by name.
+        corpora: The folder that holds the prepared corpora.
+        output: The folder that holds the runs.
+    """
 
     recipes: dict[str, Recipe]
     corpora: Path
     output: Path
 
     def folder(self, run: Run) -> Path:
+        """Return the folder that a run trains into."""
         return self.output / str(run)
 
     def dependencies(self, run: Run) -> list[Run]:
-        """The monolingual runs that this one starts from, or is an ensemble of."""
+        """Return the monolingual runs that this one starts from, or is an ensemble of."""
         recipe = self.recipes[run.recipe]
         source = recipe.get("warm_start", recipe.get("ensemble_of"))
         return [Run(source, (lang,), run.seed) for lang in run.languages] if source else []
 
     def files(self, run: Run, split: str, languages: tuple[str, ...]) -> list[str]:
+        """Return the `LANG=PATH` arguments of one `split` of a run's corpus, in `languages`."""
         folder = self.corpora / self.recipes[run.recipe]["corpus"] / split
         return [f"{lang}={path}" for lang in languages for path in folder.glob(f"{lang}.*")]
 
     def arguments(self, run: Run) -> list[str]:
-        """All that decides the model, as arguments of `mlparse train`."""
+        """Return everything that determines the model, as arguments of `mlparse train`."""
         recipe = self.recipes[run.recipe]
         component = COMPONENTS[recipe["config"]]
         settings = {**recipe["settings"], **recipe.get("short", {})}
@@ -90,6 +103,13 @@ class Runner(NamedTuple):
         return arguments
 
     def train(self, run: Run, *, threads: int, gpu_id: int) -> None:
+        """Train or resume a run in a subprocess, which logs to log.txt in the run's folder.
+
+        Args:
+            run: The run.
+            threads: The number of CPU threads.
+            gpu_id: The GPU, or -1 for the CPU.
+        """
         folder = self.folder(run)
         folder.mkdir(parents=True, exist_ok=True)
         command = [sys.executable, "-m", "spacy_mlparse", "train", str(folder), "--resume"]

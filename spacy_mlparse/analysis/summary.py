@@ -12,6 +12,7 @@ from ..pipeline.pipe import NetworkPipe, network_pipes
 
 
 def summarize(nlp: Language) -> dict[str, Any]:
+    """Describe a pipeline for `mlparse inspect`, as its `components` and `dev_scores`."""
     return {
         "components": {name: _describe(pipe) for name, pipe in network_pipes(nlp).items()},
         "dev_scores": _recorded_scores(nlp),
@@ -19,6 +20,7 @@ def summarize(nlp: Language) -> dict[str, Any]:
 
 
 def _describe(pipe: NetworkPipe) -> dict[str, Any]:
+    """Return a component's factory, languages, labels and parameter counts."""
     parts = {part["part"]: part for part in _parts(pipe) if part["parameters"]}
     return {
         "factory": pipe.shim.kind,
@@ -30,7 +32,10 @@ def _describe(pipe: NetworkPipe) -> dict[str, Any]:
 
 
 def _parts(pipe: NetworkPipe) -> Iterator[dict[str, Any]]:
-    """A part is shared if it has fewer copies than there are languages, or just one."""
+    """Yield the parameter count of each part of a component's network, and of its encoder.
+
+    A part counts as shared if it has one copy, or fewer copies than there are languages.
+    """
     network = pipe.shim.network
     for name, module in network.named_children():
         copies = len(getattr(module, "copies", [module]))
@@ -44,17 +49,19 @@ def _parts(pipe: NetworkPipe) -> Iterator[dict[str, Any]]:
 
 
 def _size(module: nn.Module) -> int:
+    """Count a PyTorch module's parameters."""
     return sum(parameter.numel() for parameter in module.parameters())
 
 
 def _own_size(layer: Model) -> int:
+    """Count the parameters of a Thinc layer and its shims, but not of its sublayers."""
     arrays = (layer.get_param(name) for name in layer.param_names if layer.has_param(name))
     modules = (module for _, module in torch_modules(layer))
     return sum(array.size for array in arrays) + sum(map(_size, modules))
 
 
 def _recorded_scores(nlp: Language) -> dict[str, dict[str, float]]:
-    """Percentages by language, from the evaluation at which training saved the pipeline."""
+    """Return percentages by language, from the evaluation at which the pipeline was saved."""
     scores: dict[str, dict[str, float]] = {}
     for key, prefix in (("seg", "raw_"), ("conll", ""), ("exact_match", "")):
         for lang, row in (nlp.meta.get("performance", {}).get(f"{key}_per_lang") or {}).items():

@@ -31,8 +31,13 @@ for command in (parse, evaluate, inspect, convert, fetch, serve, shard):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, and report a user's error as a message with exit status 1.
+
+    Args:
+        arguments: The command and its options. None reads `sys.argv`, and also handles SIGTERM.
+    """
     if arguments is None:
-        # Ending by an exception lets a command remove the file that it has half written.
+        # Exiting by an exception lets a command remove its partly written file.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="mlparse")

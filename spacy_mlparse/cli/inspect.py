@@ -74,6 +74,7 @@ def inspect(
 
 
 def _dependency_parser(nlp: Language) -> DependencyParser:
+    """Return the pipeline's first dependency parser, or raise if it has none."""
     for pipe in network_pipes(nlp).values():
         if isinstance(pipe, DependencyParser):
             return pipe
@@ -81,6 +82,7 @@ def _dependency_parser(nlp: Language) -> DependencyParser:
 
 
 def _resolve_lang(parser: DependencyParser, code: str | None, what: str) -> str:
+    """Return the parser's language for `code`, or raise an error that names the input `what`."""
     lang = parser.policy.choose(code or NO_LANGUAGE, parser.languages)
     if lang is None or lang not in parser.languages:
         known = ", ".join(parser.languages)
@@ -89,6 +91,7 @@ def _resolve_lang(parser: DependencyParser, code: str | None, what: str) -> str:
 
 
 def _format_components(components: Mapping[str, Any]) -> Iterator[str]:
+    """Yield each component's languages, labels and table of parameter counts."""
     for name, component in components.items():
         yield f"{printable(name)}: {component['parameters']:,} parameters"
         for key in filter(component.get, ("languages", "labels")):
@@ -102,6 +105,7 @@ def _format_components(components: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _format_scores(scores: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the table of recorded dev scores by language."""
     if not scores:
         yield "It records no dev scores. `mlparse evaluate` measures some."
         return
@@ -111,12 +115,14 @@ def _format_scores(scores: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _format_neighbours(results: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a table of nearest neighbours for each query word."""
     for word, nearest in results.items():
         yield f"Nearest to {printable(word)}"
         yield format_table(list(nearest[0]), (row.values() for row in nearest))
 
 
 def _format_letters(results: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the accuracy on letter analogies, beside chance and the paper's figure."""
     yield (
         f"Letter analogies: {results['right']} of {results['analogies']} right, or "
         f"{results['accuracy']:.1f}%. Chance is {results['chance']:.1f}%, and the paper has 48.3%."
@@ -126,6 +132,7 @@ def _format_letters(results: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _format_errors(groups: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the table of UAS and LAS for each group of the error analysis."""
     rows = ([name, *row.values()] for name, row in groups.items())
     yield format_table(("", "words", "uas", "las"), rows, "r")
 

@@ -1,4 +1,4 @@
-"""Options that several commands have, and what they do with them."""
+"""Options and helpers that several commands share."""
 
 import os
 import sys
@@ -48,13 +48,17 @@ def import_code(path: Path | None) -> None:
 
 
 def limit_kernel_caches() -> None:
-    """oneDNN keeps a kernel for each shape of batch, which in a long job takes 300 MB."""
+    """Cap oneDNN's caches, unless the environment already does.
+
+    It keeps a kernel for each batch shape, which takes 300 MB in a long job.
+    """
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "256")
 
 
 @contextmanager
 def needs_extra(name: str) -> Iterator[None]:
+    """Turn an ImportError in the block into advice to install the extra `name`."""
     try:
         yield
     except ImportError as error:
@@ -65,6 +69,13 @@ def needs_extra(name: str) -> Iterator[None]:
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | None], *, force: bool) -> None:
+    """Refuse to overwrite an input, a checkpoint or a file of a saved pipeline.
+
+    Args:
+        output: The file that the command will write.
+        inputs: The files that it reads. None is ignored.
+        force: Skip the check.
+    """
     if force or output == STDIO or not output.is_file():
         return
     paths = (Path("/dev/stdin") if path == STDIO else path for path in inputs if path)
@@ -77,15 +88,17 @@ def protect_inputs(output: Path, inputs: Iterable[Path | None], *, force: bool) 
 
 
 class SkipReporter:
-    """Reports the bad records of a job that goes on without them."""
+    """Counts and prints the bad records that `--skip-bad` skips."""
 
     def __init__(self) -> None:
         self.count = 0
 
     def report(self, error: MLParseError) -> None:
+        """Print one record's error on standard error, clear of any progress bar."""
         self.count += 1
         tqdm.write(f"mlparse: skipped {printable(error)}", file=sys.stderr)
 
     def print_summary(self) -> None:
+        """Print the number of errors, if there were any."""
         if self.count:
             print(f"mlparse: skipped input for {self.count:,} fault(s).", file=sys.stderr)

@@ -27,5 +27,5 @@ def serve(
     import_code(code)
     use_gpu(gpu_id)
     app = make_app(load_model(model), most_bytes=max_bytes, most_waiting=max_waiting)
-    gc.freeze()  # Or each full collection walks all of torch and spaCy, and stalls a batch.
+    gc.freeze()  # Otherwise each full collection walks torch and spaCy, and stalls a batch.
     uvicorn.run(app, host=host, port=port, access_log=False)

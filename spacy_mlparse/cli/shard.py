@@ -14,6 +14,8 @@ from .options import Encoding, Force, Lang, Model, needs_extra
 
 
 class ShardFormat(str, Enum):
+    """The file formats of shards."""
+
     parquet = "parquet"
     jsonl = "jsonl"
 
@@ -50,7 +52,7 @@ def shard(
         from ..distributed import cluster, shards
     sources = find_sources(files, lang, encoding, shards.EXTENSIONS)
     shards.check_output(output, force=force)
-    nlp = load_model(model)  # Better to learn here that it cannot be loaded.
+    nlp = load_model(model)  # Fail here, rather than in a worker, if it cannot be loaded.
     kinds = [input_format(source.path, nlp) for source in sources]
     kinds = [InputFormat.lines if lines and k == InputFormat.text else k for k in kinds]
     for source, kind in zip(sources, kinds, strict=True):

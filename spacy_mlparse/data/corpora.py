@@ -21,7 +21,13 @@ SEGMENTER, LEMMATIZER = "ml_segmenter", "ml_lemmatizer"
 
 
 def parser_for(source: Source) -> str:
-    """The factory of the parser whose annotation a file holds."""
+    """Return the factory name of the parser whose annotation a file holds.
+
+    The extension and the first 100 lines decide, or for a DocBin the first annotated Doc.
+
+    Raises:
+        MLParseError: The source is standard input, or a DocBin without annotation.
+    """
     if source.path == STDIO:
         raise MLParseError("A corpus must be a file: it cannot come from standard input.")
     suffix = extension(source.path)
@@ -32,7 +38,7 @@ def parser_for(source: Source) -> str:
             if len(doc) and doc.has_annotation("DEP"):
                 return DEPPARSER
         raise MLParseError(f"No Doc in {source.path} has heads or a `doc._.logical_form`.")
-    # Any spacing will do here: the reader names what is wrong with it.
+    # Accept any separator here, so that the CoNLL-U reader can report a wrong one.
     rows = (
         line.split("\t" if "\t" in line else None)
         for _, line in islice(read_lines(source.path, source.encoding, ignore), 100)
@@ -44,6 +50,7 @@ def parser_for(source: Source) -> str:
 
 
 def sources_by_parser(sources: Sequence[Source]) -> dict[str, list[Source]]:
+    """Group files by the factory name of the parser whose annotation they hold."""
     grouped = defaultdict(list)
     for source in sources:
         grouped[parser_for(source)].append(source)
@@ -51,6 +58,7 @@ def sources_by_parser(sources: Sequence[Source]) -> dict[str, list[Source]]:
 
 
 def parser_for_all(sources: Sequence[Source]) -> str:
+    """Return the factory name of the parser for all the files, or raise if they are mixed."""
     grouped = sources_by_parser(sources)
     if len(grouped) > 1:
         raise MLParseError(
@@ -63,7 +71,21 @@ def parser_for_all(sources: Sequence[Source]) -> str:
 def parse_annotated(
     nlp: Language, sources: Sequence[Source], *, raw: bool, multi_source: bool
 ) -> dict[NetworkPipe, list[Example]]:
-    """The parsed examples of each parser for which there are files."""
+    """Run a pipeline over annotated files, for evaluation.
+
+    Args:
+        nlp: The pipeline.
+        sources: Treebanks, files of questions, or both.
+        raw: Parse treebanks from raw text, instead of from gold words and sentences.
+        multi_source: Parse questions that share an ID together.
+
+    Returns:
+        The examples, with their predictions, of each parser for which there are files.
+
+    Raises:
+        MLParseError: The pipeline has no parser for a file, or `multi_source` finds no
+            translations.
+    """
     kinds = {name: pipe.shim.kind for name, pipe in network_pipes(nlp).items()}
     found = {}
     for kind, files in sources_by_parser(sources).items():
@@ -92,7 +114,7 @@ def parse_annotated(
 
 
 def score_parsed(parsed: Mapping[NetworkPipe, list[Example]]) -> dict[str, dict[str, float]]:
-    """Percentages by language and metric."""
+    """Score the result of `parse_annotated`, as percentages by language and metric."""
     scores: dict[str, dict[str, float]] = defaultdict(dict)
     for parser, examples in parsed.items():
         key = "exact_match_per_lang" if parser.shim.kind == SEMPARSER else "conll_per_lang"

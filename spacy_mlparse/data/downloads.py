@@ -18,6 +18,7 @@ PUBLISHER = "https://github.com"
 
 
 def _local_folder() -> Path | None:
+    """Return the folder that MLPARSE_DATA names, or None if it is not set."""
     folder = os.environ.get("MLPARSE_DATA")
     if folder and not Path(folder).is_dir():
         raise MLParseError(f"MLPARSE_DATA is {folder}, which is not a folder.")
@@ -25,6 +26,12 @@ def _local_folder() -> Path | None:
 
 
 def _download(remote: str, wanted: str) -> bytes:
+    """Download a file into memory.
+
+    Args:
+        remote: Its path under the publisher's address, or under MLPARSE_MIRROR if that is set.
+        wanted: Its name in the progress bar and in errors.
+    """
     url = f"{os.environ.get('MLPARSE_MIRROR', PUBLISHER).rstrip('/')}/{remote}"
     try:
         with urllib.request.urlopen(url, timeout=30) as response:
@@ -44,18 +51,33 @@ def _download(remote: str, wanted: str) -> bytes:
 
 
 def _read(path: Path) -> bytes:
+    """Return a file's bytes, decompressed if it is gzipped."""
     with open_to_read(path) as stream:
         return stream.read()
 
 
 def local_copy(name: str) -> Path | None:
+    """Return the path of `name` or `name.gz` in MLPARSE_DATA, if either exists."""
     folder = _local_folder()
     copies = (folder / name, folder / f"{name}.gz") if folder else ()
     return next(filter(Path.is_file, copies), None)
 
 
 def fetch_pinned(name: str, remote: str, sha256: str, output: Path) -> Path:
-    """Put a verified file at `output/name`, from `name[.gz]` in MLPARSE_DATA or from `remote`."""
+    """Fetch a file and verify its checksum, unless a verified copy is already in place.
+
+    Args:
+        name: Its relative path. `name` or `name.gz` in MLPARSE_DATA is used before a download.
+        remote: Its path under the publisher's address.
+        sha256: The expected hex digest of its content.
+        output: The folder to save it in.
+
+    Returns:
+        The path `output/name`.
+
+    Raises:
+        MLParseError: The file is unavailable, or has another checksum.
+    """
     target = output / name
     if target.is_file() and hashlib.sha256(target.read_bytes()).hexdigest() == sha256:
         return target
@@ -72,7 +94,16 @@ def fetch_pinned(name: str, remote: str, sha256: str, output: Path) -> Path:
 
 
 def fetch_treebank(name: str, release: str, output: Path) -> list[Path]:
-    """Put a treebank's CoNLL-U files and licence in `output/ud/r<release>/UD_<name>`."""
+    """Fetch a UD treebank's CoNLL-U files, licence and README, from MLPARSE_DATA if it has them.
+
+    Args:
+        name: The treebank, such as `Belarusian-HSE`, with or without `UD_`.
+        release: The UD release, such as `2.15`.
+        output: The files go in `output/ud/r<release>/UD_<name>`.
+
+    Returns:
+        The paths written.
+    """
     name = "UD_" + re.sub(r"(?i)^ud_", "", name.strip().replace(" ", "_"))
     tag = "r" + release.lower().lstrip("rv")
     if not re.fullmatch(r"UD_\w+(-\w+)?", name, re.ASCII) or not re.fullmatch(r"r\d+\.\d+", tag):
@@ -102,6 +133,7 @@ def fetch_treebank(name: str, release: str, output: Path) -> list[Path]:
 
 
 def _top_level_files(archive: bytes, source: str) -> dict[str, bytes]:
+    """Read the files directly inside a tar archive's root folder. Errors name `source`."""
     files = {}
     try:
         with tarfile.open(fileobj=io.BytesIO(archive)) as members:

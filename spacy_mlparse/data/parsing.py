@@ -1,4 +1,4 @@
-"""Parsing a stream in order and in flat memory, in one process or in several."""
+"""Parsing a stream in order and in constant memory, in one process or in several."""
 
 import multiprocessing
 import os
@@ -22,19 +22,31 @@ from .reading import Entry
 
 MOST_STRINGS_KEPT = 100_000
 
-# Makes a result of a parsed Doc and its row's fields. It must keep no Doc: see `bounded_vocab`.
+# Converts a parsed Doc and its row's fields to a result. It must keep no Doc: see `bounded_vocab`.
 Finish = Callable[[Doc, dict[str, Any]], Any]
 
 _worker_state: tuple[Language, Finish]
 
 
 def bounded_vocab(nlp: Language) -> AbstractContextManager:
-    """A large vocabulary forgets the new words of this block, whose Docs must end with it."""
+    """Return a context that frees the strings added in it, once the vocabulary is large.
+
+    Docs made in the block must not be used after it.
+    """
     return nlp.memory_zone() if len(nlp.vocab.strings) > MOST_STRINGS_KEPT else nullcontext()
 
 
 def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list[Any]:
-    """Each entry's result, or the error that it is refused with."""
+    """Parse a batch of entries in this process.
+
+    Args:
+        entries: The input records.
+        nlp: The pipeline.
+        finish: Converts a parsed Doc and its entry's fields to a result.
+
+    Returns:
+        For each entry, its result, or the `MLParseError` that kept it from becoming a Doc.
+    """
     outcomes: dict[int, Any] = {}
     with bounded_vocab(nlp):
         docs = {}
@@ -49,10 +61,21 @@ def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list
 def parse_entries(
     entries: Iterable[Entry], nlp: Language, finish: Finish, *, workers: int, report: Report
 ) -> Generator[Any, None, None]:
-    """The results in order. An error in reading is raised after those that came before it."""
+    """Parse a stream of entries, and yield their results in order.
+
+    Args:
+        entries: The input records. An error in reading them is raised after the results that
+            precede it.
+        nlp: The pipeline.
+        finish: Converts a parsed Doc and its entry's fields to a result. With several workers, it
+            and its results must be picklable.
+        workers: The number of processes. With 1, this process parses.
+        report: Receives each invalid entry's error. If it returns, the entry is skipped.
+    """
     failure: list[MLParseError] = []
 
     def until_failure() -> Iterator[Entry]:
+        """Yield the entries, saving a read error for later."""
         try:
             yield from entries
         except MLParseError as error:
@@ -75,7 +98,11 @@ def parse_entries(
 def _in_workers(
     batches: Iterator[list[Entry]], nlp: Language, finish: Finish, workers: int
 ) -> Generator[list[Any], None, None]:
-    """spaCy's `n_process` hangs if its reader stops, and sending a Doc costs as much as parsing."""
+    """Run `parse_batch` on each batch in a pool of `workers` processes, yielding in order.
+
+    spaCy's `n_process` hangs if its consumer stops, and sends whole Docs between processes, which
+    costs as much as parsing them.
+    """
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(nlp, finish))
     waiting: deque[Future[list[Any]]] = deque()
     try:
@@ -93,6 +120,7 @@ def _in_workers(
 
 
 def _start_worker(nlp: Language, finish: Finish) -> None:
+    """Set up a worker: keep its arguments, use one thread, and leave Ctrl-C to the parent."""
     global _worker_state
     _worker_state = nlp, finish
     torch.set_num_threads(1)
@@ -102,10 +130,12 @@ def _start_worker(nlp: Language, finish: Finish) -> None:
 
 
 def _end_with_parent() -> None:
+    """Wait for the parent process to end, then exit, so that no worker is orphaned."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
 
 
 def _parse_in_worker(batch: list[Entry]) -> list[Any]:
+    """Parse a batch with this worker's pipeline."""
     return parse_batch(batch, *_worker_state)

@@ -1,4 +1,4 @@
-"""A connection to a Ray cluster, or an instance of our own that stays on this machine."""
+"""Connecting to a Ray cluster, or starting a local instance on loopback."""
 
 import os
 import site
@@ -15,7 +15,14 @@ from ..util.errors import MLParseError
 
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
-    """For a process that does nothing else: a local instance changes its environment for good."""
+    """Connect to Ray for the duration of the block.
+
+    Use it only in a process that does nothing else: starting a local instance permanently changes
+    the process's environment, including HOME.
+
+    Args:
+        address: A cluster's address, `auto`, or None to start a local instance.
+    """
     with tempfile.TemporaryDirectory() as home:
         try:
             if address is None:
@@ -28,6 +35,7 @@ def connected(address: str | None) -> Iterator[None]:
 
 
 def _join(address: str) -> None:
+    """Connect to the running cluster at `address`."""
     try:
         ray.init(address)
     except (ConnectionError, ValueError) as error:
@@ -35,6 +43,11 @@ def _join(address: str) -> None:
 
 
 def _start_local(home: Path) -> None:
+    """Start Ray on loopback, with no dashboard, usage statistics or cloud metadata requests.
+
+    Args:
+        home: An empty folder that becomes HOME. It must outlast the instance.
+    """
     # Even with its statistics off, Ray asks the clouds' metadata servers where it is, unless its
     # home folder describes the cluster.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
@@ -46,5 +59,5 @@ def _start_local(home: Path) -> None:
     # `ray.init` has no option for it: it replaces a loopback `_node_ip_address` by a routable one.
     os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
     ray_constants.ENABLE_RAY_CLUSTER = False
-    # The spare one is for reading and writing, so that every core can parse.
+    # The extra CPU is for reading and writing, so that every core can parse.
     ray.init("local", num_cpus=1 + (os.cpu_count() or 1), include_dashboard=False)

@@ -30,10 +30,15 @@ RESULT_SCHEMA = pa.schema(
 
 
 class BatchParser:
-    """Loads a pipeline once, on the actor's GPU if Ray gave it one, and adds columns to batches.
+    """Parses Ray Data batches, adding the results as columns.
 
-    It reads the columns `text`, and if they are there `lang` and `translations`. With `skip_bad`,
-    a row that cannot be parsed gets an `error` instead of failing the job.
+    It loads the pipeline once, on the actor's GPU if Ray gave it one. It reads the column `text`,
+    and `lang` and `translations` if they are present.
+
+    Args:
+        model: A pipeline's folder or package name, or None for the bundled one.
+        lang: The language of rows that name none.
+        skip_bad: Give a row that cannot be parsed an `error`, instead of failing the job.
     """
 
     def __init__(
@@ -44,6 +49,12 @@ class BatchParser:
         self.nlp, self.lang, self.skip_bad = load_model(model and str(model)), lang, skip_bad
 
     def __call__(self, batch: Any) -> pa.Table:
+        """Parse a batch in any of Ray's batch formats.
+
+        Returns:
+            The batch with the columns of `RESULT_SCHEMA` added. An input column that has one of
+            those names gets the prefix `input_`.
+        """
         table = batch if isinstance(batch, pa.Table) else _as_table(batch)
         if "text" not in table.column_names:
             found = ", ".join(table.column_names)
@@ -68,12 +79,14 @@ class BatchParser:
         return table
 
     def _entry(self, row: dict[str, Any]) -> Entry:
+        """Convert a row to an `Entry`, which errors name by its `source` or its text."""
         place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
         fields = {**row, "translations": _translations(row.get("translations"))}
         return Entry(str(place), self.lang, fields)
 
 
 def _result(doc: Doc, _: dict[str, Any]) -> dict[str, Any]:
+    """Return a parsed Doc's values for the result columns."""
     return {
         "detected_lang": doc._.ml_detected_lang,
         "conllu": as_conllu(doc),
@@ -83,13 +96,17 @@ def _result(doc: Doc, _: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_table(batch: Any) -> pa.Table:
+    """Convert a NumPy or pandas batch to an Arrow table."""
     # Ray's developer API, which may change in any release. No stable call converts every batch
     # format, with its tensor and object columns, as Ray itself does.
     return BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
 
 
 def _translations(cell: Any) -> Any:
-    """A column of structs has every language in every row."""
+    """Decode a `translations` cell, which is a JSON string or a struct.
+
+    Null values are dropped, because a struct column has every language in every row.
+    """
     if isinstance(cell, str):
         with suppress(ValueError):
             cell = json.loads(cell)

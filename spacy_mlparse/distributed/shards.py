@@ -1,4 +1,4 @@
-"""From files of text, JSON Lines or Parquet to a folder of parsed shards."""
+"""Parsing files of text, JSON Lines or Parquet into a folder of shards."""
 
 import json
 import re
@@ -31,6 +31,17 @@ SUCCESS_FILE = "_SUCCESS"
 
 @dataclass(frozen=True, kw_only=True)
 class ShardOptions:
+    """The settings of `mlparse shard`.
+
+    Attributes:
+        model: A pipeline's absolute path or package name, or None for the bundled one.
+        skip_bad: Give a bad row an `error`, instead of failing the job.
+        workers: The most parsers at once, or None for all that fit.
+        on_gpus: Give each parser a GPU.
+        rows_per_shard: The approximate size of a shard.
+        as_json: Write JSON Lines instead of Parquet.
+    """
+
     model: str | None
     skip_bad: bool
     workers: int | None
@@ -40,6 +51,7 @@ class ShardOptions:
 
 
 def check_output(output: Path, *, force: bool) -> None:
+    """Raise unless `output` is new or empty, or holds finished shards and `force` is set."""
     if output.exists() and not (output.is_dir() and not any(output.iterdir())):
         if not (output / SUCCESS_FILE).is_file():
             raise MLParseError(f"{output} holds something other than shards. Name a new folder.")
@@ -50,7 +62,13 @@ def check_output(output: Path, *, force: bool) -> None:
 def write_shards(
     files: Sequence[tuple[Source, InputFormat]], output: Path, options: ShardOptions
 ) -> None:
-    """The folder appears only when every shard is in it."""
+    """Parse files on the connected Ray cluster, and write the shards.
+
+    Args:
+        files: Each input file with its format.
+        output: The folder to make or replace. It appears only when every shard is written.
+        options: The model, resources and output format.
+    """
     output = output.resolve()
     staging = output.with_name(f".{output.name}.partial")
     shutil.rmtree(staging, ignore_errors=True)
@@ -74,7 +92,7 @@ def write_shards(
 
 
 def _reason(error: Exception) -> str:
-    """Ray wraps a worker's error in its tracebacks."""
+    """Extract our own message from the tracebacks in which Ray wraps a worker's error."""
     messages = re.findall(rf"{MLParseError.__name__}: (.*)", str(error))
     return messages[-1] if messages else str(error)
 
@@ -82,7 +100,15 @@ def _reason(error: Exception) -> str:
 def _datasets(
     files: Sequence[tuple[Source, InputFormat]], skip_bad: bool
 ) -> Iterator[tuple[ray.data.Dataset, str | None]]:
-    """Each has one set of columns, and one language for the rows that name none."""
+    """Group the files into datasets, each with one schema and one default language.
+
+    Args:
+        files: Each input file with its format.
+        skip_bad: Turn an unreadable record into a row with a `fault`, instead of raising.
+
+    Yields:
+        A dataset, and the language of its rows that name none.
+    """
     files = [(replace(source, path=source.path.resolve()), kind) for source, kind in files]
     parquet = [source for source, _ in files if extension(source.path) == ".parquet"]
     for lang in dict.fromkeys(source.lang for source in parquet):
@@ -95,6 +121,7 @@ def _datasets(
     if others := [file for file in files if extension(file[0].path) != ".parquet"]:
 
         def read(batch: dict[str, Any]) -> Iterator[pa.Table]:
+            """Read the files whose indices are in the batch's `id` column."""
             for source, kind in (others[number] for number in batch["id"]):
                 for rows in minibatch(_rows(source, kind, skip_bad), BATCH_SIZE):
                     yield pa.Table.from_pylist(rows, INPUT_SCHEMA)
@@ -104,7 +131,10 @@ def _datasets(
 
 
 def _rows(source: Source, kind: InputFormat, skip_bad: bool) -> Iterator[dict[str, Any]]:
-    """A row's other fields travel as JSON, since they may differ from row to row."""
+    """Yield a file's rows in `INPUT_SCHEMA`, then with `skip_bad` one for each read error.
+
+    Extra fields are encoded as one JSON string, since they may differ from row to row.
+    """
     errors: list[MLParseError] = []
     report: Report = errors.append if skip_bad else refuse
     for place, fields in read_fields(source, kind, LONGEST_LINE, report):
@@ -123,8 +153,10 @@ def _rows(source: Source, kind: InputFormat, skip_bad: bool) -> Iterator[dict[st
 
 
 class _ShardParser(BatchParser):
+    """A `BatchParser` that also reports the errors found while reading."""
+
     def __call__(self, batch: Any) -> pa.Table:
-        """A row that could not even be read has its own reason for an `error`."""
+        """Parse a batch. A row that could not be read gets its `fault` as its `error`."""
         table = super().__call__(batch)
         if batch.schema.names != INPUT_SCHEMA.names:
             return table
@@ -135,6 +167,7 @@ class _ShardParser(BatchParser):
 def _parse_dataset(
     dataset: ray.data.Dataset, lang: str | None, options: ShardOptions
 ) -> ray.data.Dataset:
+    """Split a dataset into shards and parse them lazily, with `lang` as the default language."""
     return dataset.repartition(target_num_rows_per_block=options.rows_per_shard).map_batches(
         _ShardParser,
         fn_constructor_kwargs={"model": options.model, "lang": lang, "skip_bad": options.skip_bad},

@@ -1,22 +1,27 @@
-"""From a network's own probability for its answer to the chance that the answer is right."""
+"""Calibration: from a network's raw probability to the probability of being correct."""
 
 import numpy as np
 import torch
 from torch import nn
 
-# A language with fewer dev answers than this takes the curve of all languages together.
+# A language with fewer dev predictions than this takes the curve of all languages together.
 MIN_PREDICTIONS = 500
 # Pulls a curve towards the identity, so that dev data with no mistake cannot make it certain.
 PRIOR_WEIGHT = 1.0
 
 
 def _features(log_probs: np.ndarray) -> np.ndarray:
+    """Map log p, [predictions], to (log p, -log(1 - p), 1), [predictions, 3]."""
     log_probs = np.clip(log_probs.astype(np.float64), -16, -1e-7)
     return np.stack([log_probs, -np.log(-np.expm1(log_probs)), np.ones_like(log_probs)], axis=1)
 
 
 class Calibration(nn.Module):
-    """For each language, the curve sigmoid(a log p - b log(1 - p) + c), at first the identity."""
+    """Beta calibration for each language: sigmoid(a log p - b log(1 - p) + c).
+
+    Args:
+        n_languages: The number of curves. Each starts as the identity.
+    """
 
     IDENTITY = (1.0, 1.0, 0.0)
     curves: torch.Tensor
@@ -26,16 +31,34 @@ class Calibration(nn.Module):
         self.register_buffer("curves", torch.tensor([self.IDENTITY] * n_languages))
 
     def reset(self, languages: list[int]) -> None:
+        """Reset the curves of these language IDs to the identity."""
         self.curves[languages] = self.curves.new_tensor(self.IDENTITY)
 
     def apply_to(self, log_probs: np.ndarray, languages: np.ndarray) -> np.ndarray:
+        """Calibrate raw probabilities.
+
+        Args:
+            log_probs: [predictions] The raw log probabilities.
+            languages: [predictions] The language IDs.
+
+        Returns:
+            [predictions] The calibrated probabilities, not their logarithms.
+        """
         log_odds = (_features(log_probs) * self.curves.cpu().numpy()[languages]).sum(axis=1)
         return np.exp(-np.logaddexp(0, -log_odds))
 
     def fit(
         self, probs: np.ndarray, right: np.ndarray, languages: np.ndarray, *, covered: list[int]
     ) -> None:
-        """Learn the `covered` languages' curves from raw probabilities and what proved right."""
+        """Fit the curves to predictions on dev data.
+
+        Args:
+            probs: [predictions] The raw probabilities.
+            right: [predictions] Whether each prediction was correct.
+            languages: [predictions] The language IDs.
+            covered: The language IDs that get the curve fitted to all predictions. Any language
+                with at least `MIN_PREDICTIONS` then gets its own.
+        """
         features = _features(np.log(probs))
         self.curves[covered] = self._fit_curve(features, right).to(self.curves)
         for language in np.flatnonzero(np.bincount(languages) >= MIN_PREDICTIONS):
@@ -43,12 +66,22 @@ class Calibration(nn.Module):
             self.curves[language] = self._fit_curve(features[mask], right[mask])
 
     def _fit_curve(self, features: np.ndarray, right: np.ndarray) -> torch.Tensor:
+        """Fit one curve by logistic regression, regularised towards the identity.
+
+        Args:
+            features: [predictions, 3] The result of `_features`.
+            right: [predictions] Whether each prediction was correct.
+
+        Returns:
+            [3] The coefficients a, b and c.
+        """
         inputs, targets = torch.from_numpy(features), torch.from_numpy(right).double()
         identity = inputs.new_tensor(self.IDENTITY)
         curve = identity.clone().requires_grad_()
         optimizer = torch.optim.LBFGS([curve], max_iter=100, line_search_fn="strong_wolfe")
 
         def loss() -> torch.Tensor:
+            """Compute the loss and its gradient, as the closure of L-BFGS."""
             optimizer.zero_grad()
             value = nn.functional.binary_cross_entropy_with_logits(inputs @ curve, targets)
             value = value + PRIOR_WEIGHT * (curve - identity).square().sum() / len(targets)

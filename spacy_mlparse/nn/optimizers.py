@@ -16,9 +16,12 @@ FUSED_FROM = 2**16
 
 
 class TorchOptimizer(Optimizer):
-    """Steps our networks by an `UpdateRule`, and any Thinc layers by spaCy's usual Adam.
+    """Updates our networks by an `UpdateRule`, and any Thinc layers by spaCy's usual Adam.
 
-    With an `encoder_rate`, that Adam follows the rule's schedule, scaled to that rate.
+    Args:
+        make_rule: Builds the rule for a network.
+        encoder_rate: If given, Adam follows the rule's schedule, scaled to this learning rate.
+            Otherwise its rate is a constant 0.001.
     """
 
     def __init__(
@@ -31,11 +34,13 @@ class TorchOptimizer(Optimizer):
         self._rules: dict[nn.Module, UpdateRule] = {}
 
     def rule_for(self, network: nn.Module) -> UpdateRule:
+        """Return a network's update rule, building it on first use."""
         if network not in self._rules:
             self._rules[network] = self._make_rule(network)
         return self._rules[network]
 
     def step_network(self, network: nn.Module, progress: Progress) -> None:
+        """Apply a network's gradients, and bring Adam's rate in line with the schedule."""
         rule = self.rule_for(network)
         rule.step(progress)
         if self._encoder_rate is not None:
@@ -44,7 +49,17 @@ class TorchOptimizer(Optimizer):
     def __call__(
         self, key: tuple[int, str], weights: Any, gradient: Any, *, lr_scale: float = 1.0
     ) -> tuple[Any, Any]:
-        """Thinc's own step, but for a large array in one fused pass instead of a dozen."""
+        """Take Thinc's Adam step, for a large array in one fused pass instead of a dozen.
+
+        Args:
+            key: The layer's ID and the parameter's name.
+            weights: The parameter, of any shape. It is updated in place.
+            gradient: Its gradient, of the same shape. It is zeroed.
+            lr_scale: Multiplies the learning rate.
+
+        Returns:
+            The weights and the gradient.
+        """
         if weights.size < FUSED_FROM or self.averages is not None:
             return super().__call__(key, weights, gradient, lr_scale=lr_scale)
         ops = get_array_ops(weights)
@@ -78,7 +93,7 @@ class TorchOptimizer(Optimizer):
 
     @property
     def finished(self) -> bool:
-        """Whether every schedule has run out, so that more steps would change nothing."""
+        """Return whether every schedule has ended, so that more steps would change nothing."""
         return bool(self._rules) and all(rule.memory["finished"] for rule in self._rules.values())
 
 
@@ -91,6 +106,7 @@ def adamw(
     grad_clip: float,
     encoder_rate: float | None = None,
 ) -> Optimizer:
+    """Build an AdamW optimiser. See `AdamWRule`, and `TorchOptimizer` for `encoder_rate`."""
     return TorchOptimizer(
         partial(
             AdamWRule,
@@ -113,6 +129,7 @@ def adadelta(
     clip_decay: float,
     clip_warmup_steps: int,
 ) -> Optimizer:
+    """Build a staged Adadelta optimiser. See `AdadeltaRule` for the arguments."""
     return TorchOptimizer(
         partial(
             AdadeltaRule,
@@ -135,6 +152,7 @@ def rmsprop(
     restart_after: int | None,
     grad_clip: float,
 ) -> Optimizer:
+    """Build an RMSProp optimiser. See `RMSPropRule` for the arguments."""
     return TorchOptimizer(
         partial(
             RMSPropRule,

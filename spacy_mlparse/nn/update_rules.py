@@ -10,9 +10,14 @@ from torch import nn
 
 @dataclass(frozen=True)
 class Progress:
-    """Where training stands: its epoch, the share of it that is done, and the last dev score.
+    """The state of training that schedules depend on.
 
-    A time budget stretches `epoch` to fit a schedule, whereas `passes` over the data are real.
+    Attributes:
+        epoch: The schedule's epoch. A time budget rescales it so that the schedule fits.
+        fraction: How much of training is done, from 0 to 1.
+        dev_score: The last weighted dev score, if there is one.
+        passes: The real number of finished passes over the data.
+        step: The number of steps taken.
     """
 
     epoch: int = 0
@@ -23,38 +28,58 @@ class Progress:
 
 
 class UpdateRule:
-    """Steps one network. All that a checkpoint must keep is in `optimizer` and `memory`."""
+    """Updates one network with a PyTorch optimiser. Subclasses implement `prepare`.
+
+    All state that a checkpoint must keep is in `optimizer` and `memory`.
+
+    Args:
+        network: The network to update.
+        optimizer: An optimiser over its parameters.
+    """
 
     def __init__(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         self.network = network
         self.optimizer = optimizer
         self.memory: dict[str, Any] = {"steps": 0, "finished": False}
-        self.lr_factor = 1.0  # Of the full learning rate, at the last step.
+        self.lr_factor = 1.0  # The schedule's multiplier of the learning rate at the last step.
 
     def step(self, progress: Progress) -> None:
+        """Apply the network's current gradients, unless `prepare` cancels the step."""
         self.memory["steps"] += 1
         if self.prepare(progress):
             self.optimizer.step()
 
     def prepare(self, progress: Progress) -> bool:
-        """Clip the gradients and follow the schedule. False cancels the step."""
+        """Clip the gradients and apply the schedule. Return False to cancel the step."""
         raise NotImplementedError
 
     def set(self, option: str, value: float) -> None:
+        """Set a hyperparameter, such as `lr`, in every parameter group."""
         for group in self.optimizer.param_groups:
             group[option] = value
 
     def state(self) -> dict[str, Any]:
+        """Return the rule's counters and the optimiser's moments, for a checkpoint."""
         return {"memory": self.memory, "moments": self.optimizer.state_dict()["state"]}
 
     def load_state(self, state: dict[str, Any]) -> None:
+        """Restore the result of `state`, keeping the configured hyperparameters."""
         self.memory = state["memory"]
         moments = {int(index): moment for index, moment in state["moments"].items()}
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
 
 
 class AdamWRule(UpdateRule):
-    """AdamW with a warm-up, then a rate that falls linearly to zero at the end of training."""
+    """AdamW with a linear warm-up, and a linear decay to zero at the end of training.
+
+    Args:
+        network: The network to update.
+        learn_rate: The learning rate before warm-up and decay.
+        beta2: The decay rate of the second moment.
+        weight_decay: Applies to matrices, but not to biases and other vectors.
+        warmup_steps: The length of the warm-up.
+        grad_clip: The largest global gradient norm.
+    """
 
     def __init__(
         self,
@@ -77,6 +102,7 @@ class AdamWRule(UpdateRule):
         self.grad_clip = grad_clip
 
     def prepare(self, progress: Progress) -> bool:
+        """Clip the global gradient norm, and set the learning rate."""
         nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=True)
         warmup = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
         self.lr_factor = warmup * max(0.0, 1.0 - progress.fraction)
@@ -85,7 +111,17 @@ class AdamWRule(UpdateRule):
 
 
 class RMSPropRule(UpdateRule):
-    """RMSProp with element-wise clipping, decay by epoch, and an optional restart."""
+    """RMSProp with element-wise clipping, decay by epoch, and an optional restart.
+
+    Args:
+        network: The network to update.
+        learn_rate: The initial learning rate.
+        alpha: The decay rate of the mean squared gradient.
+        decay: Multiplies the learning rate at each epoch.
+        decay_after: The number of epochs at the initial rate.
+        restart_after: After this many epochs, reset the rate and the moments. None never does.
+        grad_clip: The largest absolute value of a gradient's element.
+    """
 
     def __init__(
         self,
@@ -107,6 +143,7 @@ class RMSPropRule(UpdateRule):
         self.memory["restarted"] = False
 
     def prepare(self, progress: Progress) -> bool:
+        """Clip each gradient element, restart if it is time, and set the learning rate."""
         nn.utils.clip_grad_value_(self.network.parameters(), self.grad_clip)
         decays = max(0, progress.epoch - self.decay_after + 1)
         if self.restart_after is not None and progress.epoch >= self.restart_after:
@@ -119,12 +156,16 @@ class RMSPropRule(UpdateRule):
 
 
 class BlockAdadelta(torch.optim.Adadelta):
-    """PyTorch's step on blocks that fit a CPU's cache. Whole matrices take half as long again."""
+    """PyTorch's Adadelta, computed in blocks that fit a CPU's cache.
+
+    Stepping whole matrices takes 1.5 times as long.
+    """
 
     BLOCK = 2**16
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        """Update the parameters, which must form one group. `closure` is ignored."""
         (group,) = self.param_groups
         rho, epsilon = group["rho"], group["eps"]
         for parameter in (p for p in group["params"] if p.grad is not None):
@@ -147,8 +188,17 @@ class BlockAdadelta(torch.optim.Adadelta):
 class AdadeltaRule(UpdateRule):
     """Adadelta with adaptive clipping, in one stage for each epsilon.
 
-    A stage starts from the best weights so far, with the clock turned back to when they were
-    found. It ends when the clock reaches `patience_factor` times the last improvement.
+    A stage starts from the best weights so far, with the step counter `clock` reset to when they
+    were found. It ends when its patience runs out.
+
+    Args:
+        network: The network to update.
+        rho: The decay rate of Adadelta's running averages.
+        epsilons: Adadelta's epsilon in each stage.
+        patience_factor: A stage ends when `clock` passes this multiple of the best score's.
+        min_patience: The fewest steps to wait after the best score.
+        clip_decay: The decay rate of the running statistics of the log gradient norm.
+        clip_warmup_steps: The number of steps over which clipping is phased in.
     """
 
     # When training has a fixed length, its last fifth is kept for the later stages.
@@ -174,19 +224,21 @@ class AdadeltaRule(UpdateRule):
         self.memory.update(stage=0, clock=0, best=None, log_norm=0.0, log_norm_squared=0.0)
 
     def prepare(self, progress: Progress) -> bool:
+        """Clip the gradients and set epsilon. Cancel the step if a stage has ended."""
         memory = self.memory
         if memory["finished"]:
             return False
         self._record_score(progress.dev_score)
         if self._stage_is_over(progress):
             self._start_next_stage()
-            return False  # These gradients belong to the weights just left behind.
+            return False  # These gradients are of the weights that were just replaced.
         memory["clock"] += 1
         self._clip()
         self.set("eps", self.epsilons[memory["stage"]])
         return True
 
     def _record_score(self, score: float | None) -> None:
+        """Keep a copy of the weights if the dev `score` is the best so far."""
         best = self.memory["best"]
         if score is not None and (best is None or score > best["score"]):
             weights = {name: value.clone() for name, value in self.network.state_dict().items()}
@@ -197,6 +249,7 @@ class AdadeltaRule(UpdateRule):
             }
 
     def _stage_is_over(self, progress: Progress) -> bool:
+        """Return whether the stage has used up its part of training, or its patience."""
         best, stage, later_stages = (
             self.memory["best"],
             self.memory["stage"],
@@ -213,6 +266,7 @@ class AdadeltaRule(UpdateRule):
         )
 
     def _start_next_stage(self) -> None:
+        """Restore the best weights, clear the moments, and move to the next epsilon."""
         memory = self.memory
         if memory["best"] is not None:
             self.network.load_state_dict(memory["best"]["weights"])
@@ -222,7 +276,7 @@ class AdadeltaRule(UpdateRule):
         memory["finished"] = memory["stage"] == len(self.epsilons)
 
     def _clip(self) -> None:
-        """Clip the global norm at exp(mean + deviation) of its running logarithm."""
+        """Clip the global gradient norm at exp(mean + standard deviation) of its running log."""
         memory, steps = self.memory, self.memory["steps"]
         gradients = [p.grad for p in self.network.parameters() if p.grad is not None]
         norm = max(torch.stack([gradient.norm() for gradient in gradients]).norm().item(), 1e-12)

@@ -28,7 +28,14 @@ _ADAPTED = "_mlparse_adapted"
 
 
 class Place(NamedTuple):
-    """A sentence's words, the number of its Doc in the batch, and each word's token there."""
+    """A sentence's words, and their location in a batch of Docs.
+
+    Attributes:
+        forms: The words.
+        doc: The index of the sentence's Doc in the batch.
+        tokens: For each word, the index of its token in that Doc.
+        spaces: Whether a space follows each word, for an inline encoder. None means that one does.
+    """
 
     forms: list[str]
     doc: int
@@ -45,6 +52,7 @@ def torch_modules(layer: Model) -> Iterator[tuple[Shim, nn.Module]]:
 
 
 def is_listener(encoder: Model) -> bool:
+    """Return whether the encoder listens to an upstream component, rather than being inline."""
     # spaCy's and spacy-transformers' listeners have no base class in common, only this suffix.
     return any(node.name.endswith("listener") for node in encoder.walk())
 
@@ -52,7 +60,18 @@ def is_listener(encoder: Model) -> bool:
 def encode_words(
     encoder: Model, docs: Sequence[Doc], places: Sequence[Place], *, is_train: bool
 ) -> tuple[Sequence[Tensor], Callable[[], None]]:
-    """[words, width] for each sentence, and a callback that passes their gradients on."""
+    """Compute a vector for each word of some sentences.
+
+    Args:
+        encoder: A model from Docs to an array [tokens, width] for each.
+        docs: The batch. An inline encoder takes only the first Doc's vocabulary from it.
+        places: The sentences.
+        is_train: Whether to run in training mode, and track gradients.
+
+    Returns:
+        A tensor [words, width] for each sentence, and a callback that backpropagates their
+        gradients into the encoder. Call it after the loss's `backward`.
+    """
     if not is_listener(encoder):
         docs = [Doc(docs[0].vocab, words=place.forms, spaces=place.spaces) for place in places]
         places = [Place(p.forms, n, list(range(len(p.forms)))) for n, p in enumerate(places)]
@@ -65,6 +84,7 @@ def encode_words(
     _warn_of_missing_vectors([form for place in places for form in place.forms], words)
 
     def backprop_words() -> None:
+        """Pass the token vectors' gradients to the Thinc encoder."""
         assert tokens.grad is not None
         backprop([torch2xp(gradient) for gradient in tokens.grad.split(sizes)])
 
@@ -72,6 +92,7 @@ def encode_words(
 
 
 def _warn_of_missing_vectors(forms: Sequence[str], vectors: Tensor) -> None:
+    """Warn if a word with a letter or digit has a zero row in `vectors`, [words, width]."""
     missing = (forms[index] for index in (vectors == 0).all(1).nonzero()[:, 0].tolist())
     if any(character.isalnum() for form in missing for character in form):
         warnings.warn(
@@ -83,18 +104,30 @@ def _warn_of_missing_vectors(forms: Sequence[str], vectors: Tensor) -> None:
 
 
 def adapt_transformers(encoder: Model) -> None:
-    """Ready the transformers that an encoder has just loaded."""
+    """Freeze the embeddings of an encoder's transformers, and make them output float32.
+
+    Call it whenever the encoder has loaded a transformer. Each is adapted only once.
+    """
     for node in encoder.walk():
         transformer = getattr(node, "transformer", None)
         if transformer is not None and not hasattr(transformer, _ADAPTED):
-            # The wordpiece table is most of a multilingual model, and the dearest part to train.
+            # The wordpiece table is most of a multilingual model, and the costliest part to train.
             transformer.get_input_embeddings().requires_grad_(False)
             transformer.register_forward_hook(_in_float32)
             setattr(transformer, _ADAPTED, True)
 
 
 def refuse_code(saved: bytes) -> None:
-    """spacy-transformers writes out a saved tokenizer's files by name, and then loads them."""
+    """Reject a serialised encoder that could run code or write files outside its folder.
+
+    spacy-transformers writes out a saved tokenizer's files by name, and then loads them.
+
+    Args:
+        saved: The result of the encoder's `to_bytes`.
+
+    Raises:
+        MLParseError: It sets `trust_remote_code`, or has a Python file or an unsafe file name.
+    """
     # This layout is private to spacy-transformers, which cannot inspect it without loading it.
     for blob in (blob for shims in srsly.msgpack_loads(saved)["shims"] for blob in shims):
         record = srsly.msgpack_loads(blob)
@@ -108,14 +141,14 @@ def refuse_code(saved: bytes) -> None:
 
 
 def _in_float32(module: nn.Module, inputs: Any, outputs: MutableMapping[str, Any]) -> None:
-    """Thinc's arrays have no bfloat16."""
+    """Cast a transformer's outputs to float32, as a forward hook: Thinc has no bfloat16."""
     for name, value in list(outputs.items()):
         if isinstance(value, Tensor):
             outputs[name] = value.float()
 
 
 def initialize_encoder(encoder: Model, vocab: Vocab) -> int:
-    """Ready an encoder, and return the width of its vectors."""
+    """Initialise an encoder on a sample Doc made with `vocab`, and return its output width."""
     sample = [Doc(vocab, words=["a", "sample"])]
     encoder.initialize(X=sample)
     adapt_transformers(encoder)
@@ -123,6 +156,13 @@ def initialize_encoder(encoder: Model, vocab: Vocab) -> int:
 
 
 def character_windows(docs: Sequence[Doc], *, size: int) -> list[list[Span]]:
+    """Split each Doc into windows of whole tokens, which overlap by up to a quarter of `size`.
+
+    Args:
+        docs: The batch.
+        size: The most characters in a window, counting a space for each token. A longer token gets
+            a window to itself.
+    """
     windows: list[list[Span]] = []
     for doc in docs:
         # Tokenisers normalise their input, and may make a wordpiece of a space.
@@ -140,7 +180,10 @@ def character_windows(docs: Sequence[Doc], *, size: int) -> list[list[Span]]:
 
 @registry.misc("spacy_mlparse.CharacterWindows.v1")
 def create_span_getter(size: int) -> Callable[[Sequence[Doc]], list[list[Span]]]:
-    """Windows of at most `size` characters, and so of no more wordpieces. They overlap a little."""
+    """Build a span getter whose slightly overlapping windows have at most `size` characters.
+
+    A window therefore has at most `size` wordpieces.
+    """
     if size < 1:
         raise MLParseError(f"A window's `size` must be at least 1, but got {size}.")
     return partial(character_windows, size=size)

@@ -11,13 +11,23 @@ from .extensions import extension_key
 
 
 def example_lang(example: Example, default: str | None = None) -> str:
-    """The language of a training or test example; `xx` if nothing names one."""
+    """Return the language of a training or test example.
+
+    That is the first of: `ml_lang` of the reference, that of the predicted Doc, `default`, the
+    pipeline's language, and `xx`.
+    """
     code = example.reference._.ml_lang or example.predicted._.ml_lang or default
     return normalize_lang(code or example.predicted.lang_ or NO_LANGUAGE)
 
 
 class LanguagePolicy:
-    """A component's `lang` and `unknown_lang` settings."""
+    """Decides which of a component's languages to use for a Doc.
+
+    Args:
+        component: The component's name, for error messages.
+        lang: The language of Docs that name none.
+        unknown_lang: What to do with a language that the model lacks: `error`, `detect` or `skip`.
+    """
 
     DETECT = "?"
 
@@ -28,10 +38,22 @@ class LanguagePolicy:
         self.unknown_lang = unknown_lang
 
     def asked_of(self, doc: Doc) -> str:
+        """Return the Doc's `ml_lang`, else the `lang` setting, else the pipeline's, else `xx`."""
         return doc.user_data.get(extension_key("ml_lang")) or self.lang or doc.lang_ or NO_LANGUAGE
 
     def choose(self, code: str, known: Sequence[str]) -> str | None:
-        """The known language to use for `code`, or DETECT, or None to skip the text."""
+        """Resolve a requested language against the model's.
+
+        Args:
+            code: The requested language. `xx` asks for detection.
+            known: The model's languages.
+
+        Returns:
+            One of `known`, or `DETECT`, or None to skip the text.
+
+        Raises:
+            MLParseError: The language is unknown, and `unknown_lang` is `error`.
+        """
         code = normalize_lang(code)
         if list(known) == [NO_LANGUAGE]:
             # The training data named no language, so there is none to contradict.

@@ -9,6 +9,7 @@ from ..util.errors import MLParseError
 
 
 def require_cuda() -> None:
+    """Raise an error that says what to install, unless torch can use a GPU."""
     if torch.version.cuda is None:
         raise MLParseError(
             f"torch {torch.__version__} cannot use a GPU. Install a CUDA build of it, as "
@@ -22,7 +23,11 @@ def require_cuda() -> None:
 
 
 def use_gpu(gpu_id: int) -> None:
-    """A negative number leaves the device as it is."""
+    """Make spaCy and torch use the GPU `gpu_id`. A negative ID leaves the device unchanged.
+
+    Raises:
+        MLParseError: CUDA, CuPy or that GPU is missing.
+    """
     if gpu_id < 0:
         return
     require_cuda()
@@ -36,7 +41,7 @@ def use_gpu(gpu_id: int) -> None:
 
 
 def default_device() -> torch.device:
-    """The one that `spacy.require_gpu` or `spacy.prefer_gpu` chose."""
+    """Return the device that `spacy.require_gpu` or `spacy.prefer_gpu` chose, else the CPU."""
     if isinstance(get_current_ops(), CupyOps):
         require_cuda()
     return get_torch_default_device()

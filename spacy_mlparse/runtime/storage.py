@@ -15,10 +15,21 @@ _TENSOR, _BYTES = "@tensor", "@bytes"
 
 
 def pack(kind: str, state: dict[str, Any]) -> bytes:
-    """Store nested dicts and lists whose leaves are tensors, bytes or JSON values."""
+    """Serialise a state as safetensors.
+
+    Args:
+        kind: What is being stored, such as "checkpoint". `unpack` checks it.
+        state: Nested dicts and lists whose leaves are tensors, bytes or JSON values. Tuples are
+            read back as lists, and keys as strings.
+    """
     tensors: dict[str, torch.Tensor] = {}
 
     def extract_tensors(value: Any, name: str) -> Any:
+        """Move the tensors and bytes in `value` to `tensors`, under the path `name`.
+
+        Returns:
+            The value with references in their place.
+        """
         if isinstance(value, torch.Tensor):
             tensors[name] = value.detach().to("cpu", copy=True).contiguous()
             return {_TENSOR: name}
@@ -38,13 +49,24 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """A file's state without its tensors."""
+    """Read a file's state without loading its tensors, which are left as references."""
     with safetensors.safe_open(path, "pt") as file:
         return json.loads(file.metadata()["spacy_mlparse"])["state"]
 
 
 def unpack(kind: str, data: bytes) -> dict[str, Any]:
+    """Deserialise the result of `pack`, with its tensors on the CPU.
+
+    Args:
+        kind: What the data is expected to hold.
+        data: The file's content.
+
+    Raises:
+        MLParseError: The data is damaged, of a newer format, or of another kind.
+    """
+
     def restore_tensors(item: dict[str, Any]) -> Any:
+        """Replace a JSON object that is a reference by its tensor or bytes."""
         if _BYTES in item:
             return tensors[item[_BYTES]].numpy().tobytes()
         return tensors[item[_TENSOR]] if _TENSOR in item else item

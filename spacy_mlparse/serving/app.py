@@ -1,4 +1,4 @@
-"""The routes."""
+"""The FastAPI application: `/parse`, `/health` and the demo page."""
 
 from functools import partial
 from importlib.metadata import version
@@ -31,6 +31,13 @@ FAILURES: dict[int | str, dict[str, Any]] = {
 
 
 def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
+    """Build the application that serves a pipeline.
+
+    Args:
+        nlp: The pipeline. A single thread runs it.
+        most_bytes: The largest request body. A larger one gets 413.
+        most_waiting: The length of the request queue. When it is full, a request gets 503.
+    """
     app = FastAPI(
         title="spacy-mlparse",
         version=version("spacy-mlparse"),
@@ -44,11 +51,12 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
 
     @app.get("/health")
     async def health() -> Health:
+        """List the components and languages, and count the waiting requests."""
         return Health(components=nlp.pipe_names, languages=languages, waiting=len(batcher.waiting))
 
     @app.post("/parse", response_model=ParseResponse, responses=FAILURES)
     async def parse(body: ParseRequest) -> Response:
-        """Parse one text or a batch. There is a result for each, in their order."""
+        """Parse one text or a batch. There is one result for each text, in the same order."""
         try:
             results = await batcher.parse(Job(body.rows(), partial(_result, nlp, body)))
         except Overloaded:
@@ -59,6 +67,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
     async def page(request: Request) -> HTMLResponse:
+        """Show the form and, once it is submitted, the parse of its text."""
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
         text = form.get("text", "").replace("\r\n", "\n")
         translations = {lang: form.get(f"in-{lang}", "") for lang in translatable}
@@ -80,6 +89,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
 
 
 def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
+    """Convert a parsed Doc to a JSON result, with the extras that the request `body` asks for."""
     row = as_row(doc, {})
     if k := body.alternatives:
         for sentence, trees in zip(row.get("sentences", ()), best_trees(doc, nlp, k), strict=False):
@@ -92,12 +102,13 @@ def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
 
 
 def _page_result(nlp: Language, doc: Doc) -> dict[str, Any]:
+    """Convert a parsed Doc to HTML, and to URL-quoted CoNLL-U for the download link."""
     conllu = quote(as_conllu(doc))
     return {"section": draw_doc(doc, nlp, PAGE_TREES), "conllu": conllu}
 
 
 def _error_detail(body: ParseRequest, error: Exception) -> dict[str, Any]:
-    """A pipeline's refusal, in the form of FastAPI's own."""
+    """Describe a pipeline's error as FastAPI does a validation error, locating it in `body`."""
     place: list[str | int] = [] if body.texts is None else ["texts"]
     if isinstance(error, BadText):
         is_shared = error.field == "lang" and not (body.texts and body.texts[error.index].lang)
@@ -107,7 +118,10 @@ def _error_detail(body: ParseRequest, error: Exception) -> dict[str, Any]:
 
 
 async def _validation_response(_: Request, error: RequestValidationError) -> JSONResponse:
-    """FastAPI's own answer repeats the input, which may be large, or be no valid JSON."""
+    """Answer 422 without echoing the input.
+
+    FastAPI's own handler echoes it, but it may be large or not be valid JSON.
+    """
     details = [
         {
             "loc": [part if isinstance(part, int) else printable(part) for part in item["loc"]],

@@ -1,4 +1,4 @@
-"""The bodies of the JSON routes."""
+"""The request and response bodies of the JSON routes. Class docstrings appear in OpenAPI."""
 
 from typing import Any, Literal
 
@@ -8,6 +8,8 @@ MAX_TEXTS, MAX_ALTERNATIVES = 1000, 10
 
 
 class Text(BaseModel):
+    """One text of a batch, with its own language and translations."""
+
     model_config = ConfigDict(extra="forbid")
 
     text: str
@@ -32,12 +34,14 @@ class ParseRequest(BaseModel):
     @field_validator("texts", mode="before", json_schema_input_type=list[str | Text] | None)
     @classmethod
     def _wrap_strings(cls, texts: Any) -> Any:
+        """Accept a plain string in `texts` as short for `{"text": ...}`."""
         if not isinstance(texts, list):
             return texts
         return [{"text": text} if isinstance(text, str) else text for text in texts]
 
     @model_validator(mode="after")
     def _check_choice(self) -> "ParseRequest":
+        """Require exactly one of `text` and `texts`, and `translations` only with `text`."""
         if (self.text is None) == (self.texts is None):
             raise ValueError("give either `text` or `texts`")
         if self.translations and self.text is None:
@@ -45,6 +49,7 @@ class ParseRequest(BaseModel):
         return self
 
     def rows(self) -> list[dict[str, Any]]:
+        """Return a row for each text, with the request's `lang` as the default."""
         rows = [{"text": self.text, "translations": self.translations}]
         if self.texts is not None:
             rows = [dict(text) for text in self.texts]
@@ -67,6 +72,8 @@ class Word(BaseModel):
 
 
 class Tree(BaseModel):
+    """One of a sentence's k best trees, with its probability."""
+
     words: list[str]
     heads: list[int]
     deprels: list[str]
@@ -74,17 +81,23 @@ class Tree(BaseModel):
 
 
 class Sentence(BaseModel):
+    """A parsed sentence. `best_trees` is present only if `alternatives` asks for it."""
+
     text: str
     words: list[Word]
     best_trees: list[Tree] = []
 
 
 class Candidate(BaseModel):
+    """One of the k best logical forms, with its probability."""
+
     form: str
     prob: float
 
 
 class SentenceForm(BaseModel):
+    """The logical form of one sentence, from a parser with `per_sentence`."""
+
     text: str
     form: str | None
     form_prob: float | None
@@ -106,10 +119,14 @@ class Result(BaseModel):
 
 
 class ParseResponse(BaseModel):
+    """One result for each text, in the order of the request."""
+
     results: list[Result]
 
 
 class Health(BaseModel):
+    """The pipeline's components and languages, and the number of waiting requests."""
+
     status: Literal["ok"] = "ok"
     components: list[str]
     languages: list[str]

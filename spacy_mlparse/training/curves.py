@@ -1,4 +1,4 @@
-"""The points of a run's learning curves."""
+"""Recording the points of a run's learning curves."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,20 +8,23 @@ from typing import Any
 from .saving import Run
 
 CURVES = "curves.html"
-# Points of the loss lie this share of the run apart, so a long run has few more than a short one.
+# Loss points are this fraction of the steps so far apart, so their number grows logarithmically.
 SPACING, MIN_STEPS = 0.02, 10
 
 
 class Recorder:
+    """Appends points to the `losses` and `scores` of a `Run`."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         self._since_point: dict[str, list[float]] = defaultdict(list)
         self._since_evaluation: dict[str, float] = defaultdict(float)
 
     def note_step(self, losses: Mapping[str, float]) -> None:
+        """Record one step's loss by component, and add a point to the curve if one is due."""
         for name, loss in losses.items():
             self._since_evaluation[name] += loss
-            if loss:  # A component that sat a batch out reports zero.
+            if loss:  # A component that skipped the batch reports zero.
                 self._since_point[name].append(float(loss))
         last = self.run.losses[-1][0] if self.run.losses else 0
         if self.run.step - last >= max(MIN_STEPS, SPACING * last):
@@ -30,7 +33,15 @@ class Recorder:
     def note_evaluation(
         self, scores: Mapping[str, Any], weights: Mapping[str, float | None]
     ) -> dict[str, float]:
-        """Record the scores that pick the best model, and give the losses since the last time."""
+        """Record the dev scores that select the best model, overall and by language.
+
+        Args:
+            scores: The result of `nlp.evaluate`, as fractions.
+            weights: The config's `score_weights`. Only scores with a non-zero weight are recorded.
+
+        Returns:
+            Each component's total loss since the previous evaluation.
+        """
         self._add_point()
         values = {}
         for key in (
@@ -47,6 +58,7 @@ class Recorder:
         return losses
 
     def _add_point(self) -> None:
+        """Add a point with each component's mean loss since the previous point."""
         if self._since_point:
             means = {name: fmean(losses) for name, losses in self._since_point.items()}
             self.run.losses.append((self.run.step, means))

@@ -1,4 +1,4 @@
-"""The best model and the checkpoint. A kill at any moment leaves both loadable."""
+"""Saving the best model and the checkpoint, so that both load after a kill at any moment."""
 
 import shutil
 from dataclasses import asdict, dataclass, field
@@ -17,29 +17,41 @@ from ..util.errors import located
 from ..util.files import remove_partial_files, write_whole, writing
 
 CHECKPOINT = "checkpoint.safetensors"
-# There while the checkpoint may hold a better model than MODEL_BEST.
+# A marker file that exists while the checkpoint may hold a better model than MODEL_BEST.
 UNSAVED = ".unsaved"
 
 
 @dataclass
 class Run:
-    """How far a run has come. `settings` is what a run that resumes it must share with it."""
+    """The progress of a training run, as a checkpoint stores it.
+
+    Attributes:
+        settings: The settings that must be the same for the run to resume.
+        step: The number of steps taken.
+        seconds: The training time so far.
+        best_score: The best dev score, if there is one.
+        best_step: The step of the best model.
+        losses: The loss curves, as (step, mean loss by component).
+        scores: The dev score curves, as (step, percentage by name).
+    """
 
     settings: dict[str, Any]
     step: int = 0
     seconds: float = 0.0
     best_score: float | None = None
     best_step: int = 0
-    # The points of the learning curves: a step, and values by name.
     losses: list[tuple[int, dict[str, float]]] = field(default_factory=list)
     scores: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 
 
 def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
-    """Write beside `path`, then move in.
+    """Save a pipeline to a staging folder, then move it into place.
 
-    Swapping folders leaves a moment with no model, so files of one run, which fit one another,
-    move in one by one.
+    Args:
+        nlp: The pipeline.
+        path: The folder to make or replace.
+        same_run: Whether `path` holds a model of this run. Their files are then compatible, and are
+            replaced one by one, because swapping folders leaves a moment with no model.
     """
     staging, replaced = (path.with_name(f".{path.name}.{end}") for end in ("partial", "replaced"))
     shutil.rmtree(staging, ignore_errors=True)
@@ -60,6 +72,7 @@ def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
 
 
 def _move_files(source: Path, folder: Path) -> None:
+    """Move each file under `source` to the same place under `folder`."""
     # The strings go first, as other files may refer to new ones.
     files = sorted(filter(Path.is_file, source.rglob("*")), key=lambda f: f.parent.name != "vocab")
     for file in files:
@@ -69,6 +82,14 @@ def _move_files(source: Path, folder: Path) -> None:
 
 
 def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -> None:
+    """Atomically write all that resuming needs.
+
+    Args:
+        path: The checkpoint file.
+        nlp: The pipeline, whose trainable components and last scores are saved.
+        optimizer: The optimiser, whose moments and schedules are saved, with torch's RNG state.
+        run: The run's progress.
+    """
     state = {
         "run": asdict(run),
         "performance": nlp.meta.get("performance", {}),
@@ -83,11 +104,19 @@ def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Read a checkpoint's state. An error names the file."""
     with located(str(path)):
         return unpack("checkpoint", path.read_bytes())
 
 
 def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimizer) -> None:
+    """Load a checkpoint's weights, optimiser state, scores and RNG state.
+
+    Args:
+        state: The result of `read_checkpoint`.
+        nlp: A pipeline built from the same config.
+        optimizer: A new optimiser. Its schedules are advanced to the saved step.
+    """
     for name, pipe in _trainable(nlp).items():
         pipe.from_bytes(state["components"][name], exclude=["vocab"])
     for name, rule in _rules(nlp, optimizer).items():
@@ -105,10 +134,12 @@ def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimize
 
 
 def _trainable(nlp: Language) -> dict[str, Any]:
+    """Return the components that have a Thinc model, by name."""
     return {n: p for n, p in nlp.pipeline if isinstance(getattr(p, "model", None), Model)}
 
 
 def _rules(nlp: Language, optimizer: Optimizer) -> dict[str, Any]:
+    """Return each network's `UpdateRule` by component name, or none for a plain Thinc optimiser."""
     if not isinstance(optimizer, TorchOptimizer):
         return {}
     return {
@@ -117,7 +148,10 @@ def _rules(nlp: Language, optimizer: Optimizer) -> dict[str, Any]:
 
 
 def _thinc_keys(nlp: Language) -> dict[str, tuple[int, str]]:
-    """The keys under which a Thinc optimiser may keep moments, by names that outlast a process."""
+    """Map a stable name for each parameter to its key in a Thinc optimiser.
+
+    The keys hold layer IDs, which differ from one process to the next.
+    """
     keys = {}
     for name, pipe in _trainable(nlp).items():
         for position, node in enumerate(pipe.model.walk()):
@@ -129,6 +163,7 @@ def _thinc_keys(nlp: Language) -> dict[str, tuple[int, str]]:
 
 
 def _thinc_state(optimizer: Optimizer, key: tuple[int, str]) -> dict[str, Any]:
+    """Return the moments, average and update count that a Thinc optimiser has for `key`."""
     tables = {
         name: getattr(optimizer, name) or {} for name in ("mom1", "mom2", "averages", "nr_update")
     }

@@ -1,4 +1,4 @@
-"""Pairs a system's words with gold words over the same text, by the rules of CoNLL 2018."""
+"""Aligning system words with gold words over the same text, by the rules of CoNLL 2018."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,15 @@ from .sentence import Sentence, Word
 
 @dataclass(eq=False, slots=True)
 class WordSpan:
-    """A word, and its token's stretch of the text, counted without spaces."""
+    """A syntactic word with its position in the text. Instances compare by identity.
+
+    Attributes:
+        word: The word.
+        start: The character offset at which its token starts, not counting whitespace.
+        end: The offset at which its token ends, exclusive.
+        in_multiword: Whether the token is a multiword token.
+        head: Its head, or None if that is the root, missing or out of range.
+    """
 
     word: Word
     start: int
@@ -18,13 +26,20 @@ class WordSpan:
 
     @property
     def normalized_form(self) -> str:
-        """As the official scorer has it: only a token's own form loses its spaces."""
+        """Return the lower-case form to align by.
+
+        As in the official scorer, a word of a multiword token keeps its spaces, and others lose
+        them.
+        """
         form = self.word.form.lower()
         return form if self.in_multiword else "".join(form.split())
 
 
 class TextSpans:
-    """Where the sentences, tokens and words of one analysis lie in the text."""
+    """The character spans of the sentences, tokens and words of one analysis of a text.
+
+    Offsets do not count whitespace, so two analyses of the same text can be compared.
+    """
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences: set[tuple[int, int]] = set()
@@ -45,7 +60,11 @@ class TextSpans:
 
 
 def align(gold: list[WordSpan], system: list[WordSpan]) -> Iterator[tuple[WordSpan, WordSpan]]:
-    """Words pair up by equal stretches, or around multiword tokens by their spellings."""
+    """Yield aligned (gold, system) words, in text order.
+
+    Words align if their spans are equal. Around multiword tokens, they align by the longest common
+    subsequence of their forms.
+    """
     g = s = 0
     while g < len(gold) and s < len(system):
         gold_span, system_span = gold[g], system[s]
@@ -67,7 +86,16 @@ def align(gold: list[WordSpan], system: list[WordSpan]) -> Iterator[tuple[WordSp
 
 
 def _region_ends(sides: tuple[list[WordSpan], ...], cursors: list[int], limit: int) -> list[int]:
-    """Move on through both sides in text order, until no word is left that the region holds."""
+    """Find where a multiword region ends, advancing through both sides in text order.
+
+    Args:
+        sides: The gold words and the system words.
+        cursors: The index of the region's first word on each side. It is changed in place.
+        limit: The region's end offset, which overlapping multiword tokens extend.
+
+    Returns:
+        The index of the first word after the region, on each side.
+    """
     while True:
         next_words = {n: side[cursors[n]] for n, side in enumerate(sides) if cursors[n] < len(side)}
         if not any(
@@ -83,6 +111,7 @@ def _region_ends(sides: tuple[list[WordSpan], ...], cursors: list[int], limit: i
 def _common_subsequence(
     gold: list[WordSpan], system: list[WordSpan]
 ) -> Iterator[tuple[WordSpan, WordSpan]]:
+    """Yield the (gold, system) pairs of a longest common subsequence of normalised forms."""
     # best[g][s] is the number of pairs that gold[g:] and system[s:] can make.
     best = [[0] * (len(system) + 1) for _ in range(len(gold) + 1)]
     for g in reversed(range(len(gold))):

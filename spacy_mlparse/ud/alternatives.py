@@ -1,4 +1,4 @@
-"""A sentence's trees from the best down, and their total weight. Scores are as in trees.py."""
+"""A sentence's k best trees, and the partition function. Scores are as in trees.py."""
 
 import heapq
 from collections.abc import Iterator
@@ -11,10 +11,16 @@ from .trees import overwhelming, spanning_tree, without_loops
 
 
 def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
-    """Each tree with one root, and its score, in falling order (Lawler's method).
+    """Enumerate the single-root trees in order of falling score (Lawler's method).
 
-    Once a set of trees has given its best, the rest of it is split by the first word whose head
-    differs. A part is searched only when no tree already found beats its upper bound.
+    Once a set of trees has yielded its best, the rest is partitioned by the first word whose head
+    differs. A subset is searched only when no tree already found beats its upper bound.
+
+    Args:
+        scores: [words + 1, words + 1] Arc scores as [dependent, head]. Node 0 is the root.
+
+    Yields:
+        A tree's score, and its heads, [words + 1].
     """
     scores = without_loops(scores)
     size = len(scores)
@@ -22,7 +28,7 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     # No tree with an arc this low can beat one without.
     lowest = scores[words, 0].min() - 2 * overwhelming(scores)
     order = count()
-    # A part is the first words' fixed heads, and the heads barred to the word after them.
+    # A subset is defined by the first words' fixed heads, and the heads excluded for the next word.
     queue: list[tuple[float, int, np.ndarray, tuple[int, ...], Any]] = [
         (-np.inf, next(order), np.zeros(1, np.int64), (), None)
     ]
@@ -50,7 +56,11 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
 
 
 def log_sum_of_trees(scores: np.ndarray) -> float:
-    """The logarithm of the sum of exp(score) over all trees with one root (matrix-tree theorem)."""
+    """Compute the log of the sum of exp(score) over single-root trees (matrix-tree theorem).
+
+    Args:
+        scores: [words + 1, words + 1] Arc scores as [dependent, head]. Node 0 is the root.
+    """
     scores = without_loops(scores)[1:]
     row_max = scores.max(axis=1, keepdims=True)
     weights = np.exp(scores - row_max)

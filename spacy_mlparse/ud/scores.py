@@ -31,15 +31,23 @@ UNIVERSAL_FEATURES = frozenset({
 
 
 def main_label(word: Word) -> str:
-    """Without its subtype."""
+    """Return the word's dependency label without its subtype: `nmod` for `nmod:poss`."""
     return (word.deprel or "").partition(":")[0]
 
 
 def _label(span: WordSpan) -> str:
+    """Return the `main_label` of a span's word."""
     return main_label(span.word)
 
 
 def has_same_head(gold: WordSpan, system: WordSpan, alignment: Mapping[WordSpan, WordSpan]) -> bool:
+    """Return whether two aligned words both attach to the root, or have aligned heads.
+
+    Args:
+        gold: The gold word.
+        system: The system word that is aligned with it.
+        alignment: The system word for each aligned gold word.
+    """
     if gold.head is None:
         return gold.word.head == system.word.head == 0
     return gold.head in alignment and alignment[gold.head] is system.head
@@ -47,15 +55,18 @@ def has_same_head(gold: WordSpan, system: WordSpan, alignment: Mapping[WordSpan,
 
 @lru_cache(maxsize=2**14)
 def _universal(feats: str | None) -> frozenset[str]:
+    """Return the `Name=Value` pairs of a FEATS string that are universal features."""
     pairs = (feats or "").split("|")
     return frozenset(pair for pair in pairs if pair.partition("=")[0] in UNIVERSAL_FEATURES)
 
 
 def _morphosyntax(span: WordSpan) -> tuple:
+    """Return what MLAS compares of a function word: its label, UPOS and universal features."""
     return _label(span), span.word.upos, _universal(span.word.feats)
 
 
 def _function_words(spans: TextSpans) -> dict[WordSpan | None, list[WordSpan]]:
+    """Group the function words by their head."""
     children = defaultdict(list)
     for span in spans.words:
         if _label(span) in FUNCTION_LABELS:
@@ -64,7 +75,13 @@ def _function_words(spans: TextSpans) -> dict[WordSpan | None, list[WordSpan]]:
 
 
 class Tally:
-    """For each metric, the matches, and the items on the gold and system sides together."""
+    """Accumulates the counts behind the CoNLL 2018 scores.
+
+    Attributes:
+        matches: The number of matches, by metric.
+        items: The number of gold items plus system items, by metric.
+        confidences: The probability of each predicted head, and whether it was correct.
+    """
 
     def __init__(self) -> None:
         self.matches: Counter[str] = Counter()
@@ -72,6 +89,7 @@ class Tally:
         self.confidences: list[tuple[float, bool]] = []
 
     def add(self, gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]) -> None:
+        """Count the matches between the gold and system analyses of one text."""
         gold, system = TextSpans(gold_sentences), TextSpans(system_sentences)
         for metric in ("tokens", "sentences"):
             gold_spans, system_spans = getattr(gold, metric), getattr(system, metric)
@@ -113,6 +131,7 @@ class Tally:
             self.matches.update([metric for metric, matched in outcomes.items() if matched])
 
     def scores(self) -> dict[str, float]:
+        """Return each metric's F1 as a fraction, and `head_ece` if heads had probabilities."""
         scores = {name: 2 * self.matches[name] / (self.items[name] or 1) for name in METRICS}
         if self.confidences:
             scores["head_ece"] = calibration_error(*zip(*self.confidences, strict=True))

@@ -9,7 +9,7 @@ MAX_PLACES_LISTED = 200
 
 
 class MLParseError(ValueError):
-    """The base of every error that a user can mend."""
+    """The base of every error that a user can fix."""
 
 
 # A reader gives this each bad record's error. If it returns, the reader goes on with the next.
@@ -17,24 +17,33 @@ Report = Callable[[MLParseError], None]
 
 
 class _MultipleErrors(MLParseError):
+    """Several errors as one. It keeps `errors` so that an outer `all_at_once` can merge them."""
+
     errors: Sequence[MLParseError] = ()
 
 
 def refuse(error: MLParseError) -> None:
+    """Raise the error: the `Report` that stops at the first bad record."""
     raise error from None
 
 
 def ignore(error: MLParseError) -> None:
-    pass
+    """Discard the error: the `Report` that skips bad records silently."""
 
 
 def error_at(source: object, line: int, message: object) -> MLParseError:
+    """Build an error whose message starts with the file `source` and the `line` number."""
     return MLParseError(f"{source}, line {line}: {message}")
 
 
 @contextmanager
 def located(place: str, report: Report = refuse) -> Iterator[None]:
-    """Put `place`, such as a file and line, in front of any error of ours, and report it."""
+    """Catch an `MLParseError` in the block, prefix its location, and report it.
+
+    Args:
+        place: The location, such as a file and line.
+        report: Receives the new error. If it returns, execution continues after the block.
+    """
     try:
         yield
     except MLParseError as error:
@@ -43,7 +52,11 @@ def located(place: str, report: Report = refuse) -> Iterator[None]:
 
 @contextmanager
 def all_at_once() -> Iterator[Report]:
-    """Collect what is reported in the block, and at its end raise one error that lists it all."""
+    """Collect the errors reported in the block, and at its end raise one that lists them all.
+
+    Yields:
+        The `Report` to give to readers. An `MLParseError` that ends the block is listed too.
+    """
     errors: list[MLParseError] = []
     try:
         yield errors.append
@@ -61,7 +74,7 @@ def all_at_once() -> Iterator[Report]:
 
 
 def _format_errors(errors: Sequence[MLParseError]) -> str:
-    """In the order of files and lines. Places in one file with one fault share a line."""
+    """List errors by file and line. Those with the same file and cause share a line."""
     files: dict[str, dict[str, list[tuple[int, str]]]] = defaultdict(lambda: defaultdict(list))
     for message in map(str, errors):
         if parts := re.fullmatch(r"(?s)(.*?), ((?:line|Doc) (\d+)[^:]*): (.*)", message):
@@ -79,5 +92,6 @@ def _format_errors(errors: Sequence[MLParseError]) -> str:
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
+    """Raise an error that names `setting` unless `value` is one of `choices`."""
     if value not in choices:
         raise MLParseError(f"`{setting}` must be one of {', '.join(choices)}, but got {value!r}.")

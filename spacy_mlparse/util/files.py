@@ -1,4 +1,4 @@
-"""Reading text, and writing files that appear whole or not at all."""
+"""Reading text, and writing files atomically."""
 
 import gzip
 import io
@@ -24,21 +24,27 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def describe(path: Path) -> str:
+    """Name an input in a message: its path, or "standard input"."""
     return "standard input" if path == STDIO else str(path)
 
 
 def extension(path: Path) -> str:
-    """The lower-case extension that names the format: `.conllu` for `a.CONLLU.gz`."""
+    """Return the lower-case extension that names the format: `.conllu` for `a.CONLLU.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _opener(path: Path) -> Callable[..., Any]:
+    """Return `gzip.open` for a `.gz` path, and `open` otherwise."""
     return gzip.open if path.suffix.lower() == ".gz" else open
 
 
 @contextmanager
 def open_to_read(path: Path) -> Iterator[IO[bytes]]:
-    """A file's content, without any gzip around it, or standard input."""
+    """Open a file as bytes, decompressed if it is named `.gz`. `STDIO` opens standard input.
+
+    Raises:
+        MLParseError: Opening or reading fails.
+    """
     try:
         with sys.stdin.buffer if path == STDIO else _opener(path)(path, "rb") as stream:
             yield stream
@@ -50,7 +56,20 @@ def open_to_read(path: Path) -> Iterator[IO[bytes]]:
 def read_lines(
     path: Path, encoding: str = UTF8, report: Report = refuse
 ) -> Iterator[tuple[int, str]]:
-    """Numbered lines, without their ends, of a file (gzipped or not) or standard input."""
+    """Read a text file line by line.
+
+    Args:
+        path: The file, which may be gzipped, or `STDIO`.
+        encoding: The name of a Python codec.
+        report: Receives the error of a line that cannot be decoded. If it returns, the line is
+            yielded as `UNREADABLE`.
+
+    Yields:
+        Each line's number, from 1, and its text without the line ending or a byte-order mark.
+
+    Raises:
+        MLParseError: The file cannot be read, or a line is longer than `LONGEST_LINE`.
+    """
     name, number = describe(path), 0
     undecodable = (
         f"this is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, as in "
@@ -71,7 +90,7 @@ def read_lines(
                 if SURROGATE.search(line):
                     report(error_at(name, number, undecodable))
                     line = UNREADABLE
-                # Files that were joined have a byte-order mark each.
+                # Concatenated files may each bring a byte-order mark.
                 yield number, line.removeprefix("\ufeff")
         except UnicodeError:
             raise error_at(name, number + 1, undecodable) from None
@@ -79,7 +98,10 @@ def read_lines(
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Name `path` in the error of a full disk, say."""
+    """Turn an OSError in the block, such as a full disk, into an error that names `path`.
+
+    A broken pipe passes through, so that the command can end quietly.
+    """
     try:
         yield
     except BrokenPipeError:
@@ -92,14 +114,19 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def remove_partial_files(path: Path) -> None:
-    """What a killed process left of its attempts to write `path`."""
+    """Delete the temporary files that killed processes left while writing `path`."""
     for file in path.parent.glob(f".{path.name}.*.partial"):
         file.unlink()
 
 
 @contextmanager
 def write_whole(path: Path) -> Iterator[IO[bytes]]:
-    """A stream that becomes `path` (gzipped if so named) only if the block ends well."""
+    """Open a binary stream that replaces `path` only if the block ends without an error.
+
+    Args:
+        path: The file, which is gzipped if it is named `.gz`. Missing folders are made. `STDIO`, a
+            device or a named pipe is written directly.
+    """
     with writing(path):
         if path == STDIO:
             yield sys.stdout.buffer

@@ -14,11 +14,12 @@ PRESETS = {
 
 @cache
 def _read(preset: str) -> Config:
+    """Load a preset by name. The result is cached, so copy it before changing it."""
     return Config().from_disk(PRESETS[preset])
 
 
 def default_settings(preset: str, component: str) -> dict[str, Any]:
-    """A component's settings in a preset, to serve as its factory's defaults."""
+    """Return a copy of a component's settings in a preset, to serve as its factory's defaults."""
     settings = copy.deepcopy(_read(preset)["components"][component])
     del settings["factory"]
     return settings

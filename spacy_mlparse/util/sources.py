@@ -15,13 +15,14 @@ CORPUS_EXTENSIONS = (".conllu", ".conll", ".spacy", ".jsonl", ".json", ".tsv", "
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and the language of whatever in it names none."""
+    """An input file, its encoding, and the language of its records that name none."""
 
     path: Path
     lang: str | None = None
     encoding: str = UTF8
 
     def __str__(self) -> str:
+        """Format the source as a `[LANG=]PATH` argument."""
         return f"{self.lang}={self.path}" if self.lang else str(self.path)
 
 
@@ -31,7 +32,18 @@ def find_sources(
     encoding: str = UTF8,
     extensions: Sequence[str] = CORPUS_EXTENSIONS,
 ) -> list[Source]:
-    """The files that `[LANG=]PATH` arguments name. A file named as UD names them needs no LANG."""
+    """Resolve `[LANG=]PATH` arguments to files.
+
+    Args:
+        specs: One argument or several. A folder stands for the corpus files in it.
+        default_lang: The language of arguments without LANG. Failing both, a file name in UD's
+            style, such as `be_hse-ud-train.conllu`, gives it.
+        encoding: The encoding of all the files.
+        extensions: The extensions of the files to take from a folder.
+
+    Raises:
+        MLParseError: A path, language code or encoding is invalid, or a folder has no such file.
+    """
     try:
         "".encode(encoding)
     except LookupError:
@@ -50,6 +62,10 @@ def find_sources(
 
 
 def _files_at(path: Path, extensions: Sequence[str]) -> list[Path]:
+    """Return `path` itself, or a folder's files that have one of `extensions`, sorted.
+
+    A folder's hidden files, Office lock files, README and licence are left out.
+    """
     if path != STDIO and not path.exists():
         raise MLParseError(f"There is no file or folder {path}.")
     if not path.is_dir():

@@ -14,6 +14,13 @@ Point = tuple[int, Mapping[str, float]]
 
 
 def write_curves(path: Path, losses: Sequence[Point], scores: Sequence[Point]) -> None:
+    """Write the page of learning curves.
+
+    Args:
+        path: The HTML file.
+        losses: The mean loss by component, at each recorded step.
+        scores: The dev scores by name, at each evaluation.
+    """
     last_step = max((step for step, _ in (*losses, *scores)), default=1)
     plots = [
         _plot(f"Loss of {name}", {"mean since the point before": line}, last_step)
@@ -28,6 +35,7 @@ def write_curves(path: Path, losses: Sequence[Point], scores: Sequence[Point]) -
 
 
 def _lines(points: Sequence[Point]) -> dict[str, list[tuple[int, float]]]:
+    """Regroup points into a series of (step, value) for each name."""
     lines = defaultdict(list)
     for step, values in points:
         for name, value in values.items():
@@ -38,10 +46,21 @@ def _lines(points: Sequence[Point]) -> dict[str, list[tuple[int, float]]]:
 def _plot(
     title: str, lines: Mapping[str, list[tuple[int, float]]], last_step: int
 ) -> dict[str, Any]:
+    """Lay out one chart for the template.
+
+    Args:
+        title: The chart's heading.
+        lines: A series of (step, value) for each name.
+        last_step: The step at the right edge.
+
+    Returns:
+        The title, the grid lines as (y, label) under `levels`, and the `lines` in pixels.
+    """
     values = [value for line in lines.values() for _, value in line]
     low, extent = min(values), max(values) - min(values) or 1
 
     def to_pixels(step: int, value: float) -> tuple[float, float]:
+        """Convert a point to SVG coordinates, whose y runs downwards."""
         return round(WIDTH * step / last_step, 1), round(HEIGHT * (1 - (value - low) / extent), 1)
 
     levels = (low + extent * level / GRID_INTERVALS for level in range(GRID_INTERVALS + 1))

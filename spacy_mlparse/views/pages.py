@@ -1,4 +1,4 @@
-"""The templates. They escape whatever is not `Markup`."""
+"""Rendering the Jinja templates, which escape every value that is not `Markup`."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,9 +18,11 @@ TEMPLATES = Environment(
 
 
 def fill(template: str, **values: Any) -> Iterable[str]:
+    """Render the named template with `values` lazily, as chunks of HTML."""
     return TEMPLATES.get_template(template).generate(**values)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    """Render the named template with `values`, and write it atomically to `path`."""
     with write_whole(path) as stream:
         stream.write("".join(fill(template, **values)).encode(errors="backslashreplace"))

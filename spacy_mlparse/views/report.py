@@ -19,6 +19,14 @@ def write_report(
     header: Sequence[str],
     scores: Sequence[Sequence[object]],
 ) -> None:
+    """Write an HTML page of scores, confusions and the worst errors.
+
+    Args:
+        path: The HTML file.
+        parsed: Each parser's examples, with their predictions.
+        header: The column names of the score table.
+        scores: Its rows, one for each language.
+    """
     comparisons = {}
     cases: dict[str, Any] = {"sentences": [], "questions": []}
     for parser, examples in parsed.items():

@@ -16,35 +16,45 @@ MAX_WORD_LENGTH = 20
 # `render_arrow`, `render_svg`, `highest_level` and `height` are undocumented parts of displaCy.
 # `displacy.render` can neither style a single arc nor report the size of its drawing.
 class _Renderer(DependencyRenderer):
-    """displaCy has no way to tell one arc from another."""
+    """A displaCy renderer that gives arc `i` the CSS class `classes[i]`."""
 
     classes: Sequence[str]
 
     def render_arrow(self, label: str, start: int, end: int, direction: str, i: int) -> str:
+        """Draw arc `i` as displaCy does, inside a group with its class."""
         arrow = super().render_arrow(label, start, end, direction, i)
         return f'<g class="{self.classes[i]}">{arrow}</g>'
 
 
 def is_doubtful(word: Word) -> bool:
+    """Return whether the word's head has a probability below `LOW_CONFIDENCE`."""
     return word.head_prob is not None and word.head_prob < LOW_CONFIDENCE
 
 
 def _label(word: Word) -> str:
+    """Return the word's arc label, followed by the head's probability if that is low."""
     return (word.deprel or "") + (f" {word.head_prob:.0%}" if is_doubtful(word) else "")
 
 
 def is_right_to_left(words: Iterable[str]) -> bool:
+    """Return whether the first strongly directional character is right-to-left."""
     kinds = (unicodedata.bidirectional(character) for word in words for character in word)
     return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
 
 
 def _width(text: str) -> int:
+    """Measure text in columns, counting a wide East Asian character as two."""
     return sum(1 + (unicodedata.east_asian_width(character) == "W") for character in text)
 
 
 def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
-    """`marked` has the indices of words whose arcs are to stand out."""
-    # In its own right-to-left mode, displaCy's labels stand on their heads in most browsers.
+    """Draw a dependency tree as an SVG in a scrolling box.
+
+    Args:
+        words: The sentence's syntactic words. There must be at least one.
+        marked: The indices, from 0, of the words whose arcs to highlight.
+    """
+    # In its own right-to-left mode, displaCy's labels are upside down in most browsers.
     is_rtl = is_right_to_left(word.form for word in words)
     order = range(len(words))[:: -1 if is_rtl else 1]
     boxes, arcs, classes = [], [], []
@@ -75,7 +85,7 @@ def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
     renderer.classes = classes
     name = hashlib.sha256(ascii((boxes, arcs)).encode()).hexdigest()[:12]
     svg = renderer.render_svg(name, boxes, arcs)
-    # It leaves room for round arcs, which are three times as high as these.
+    # displaCy leaves room for round arcs, which are three times as high as these.
     top, width = renderer.highest_level * distance // 3, distance * len(words)
     height = round(renderer.height) - top
     return Markup(

@@ -1,4 +1,4 @@
-"""On a Ray instance of our own: on loopback, with no dashboard and no usage statistics."""
+"""Parsing on a local Ray instance: on loopback, with no dashboard and no usage statistics."""
 
 import json
 import shutil
@@ -46,6 +46,7 @@ with cluster.connected(None):
 
 
 def run_python(folder, *arguments):
+    """Run Python with `arguments` in `folder`, and assert that it succeeds."""
     result = subprocess.run(
         [sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, timeout=500
     )

@@ -1,4 +1,4 @@
-"""The page, in headless Chromium. MLPARSE_SCREENSHOTS names a folder for pictures of it."""
+"""The demo page, in headless Chromium. MLPARSE_SCREENSHOTS names a folder for screenshots."""
 
 import os
 import shutil
@@ -17,16 +17,21 @@ MARKUP = """</textarea><img src=x onerror="document.title='x'"> & <b>bold</b>"""
 
 
 class Page:
+    """Drives the demo page through a Selenium `driver`."""
+
     def __init__(self, driver):
         self.driver = driver
 
     def all(self, selector):
+        """Return the elements that match a CSS selector."""
         return self.driver.find_elements("css selector", selector)
 
     def texts(self, selector):
+        """Return the text of each element that matches a CSS selector."""
         return [element.get_attribute("textContent") for element in self.all(selector)]
 
     def parse(self, text):
+        """Submit `text`, and wait for the next page."""
         (box,) = self.all("textarea")
         box.clear()
         box.send_keys(text)
@@ -34,12 +39,14 @@ class Page:
         WebDriverWait(self.driver, 60, 0.05, [WebDriverException]).until(staleness_of(box))
 
     def screenshot(self, name):
+        """Save `name.png` in MLPARSE_SCREENSHOTS, if that is set."""
         if folder := os.environ.get("MLPARSE_SCREENSHOTS"):
             self.driver.save_screenshot(str(Path(folder) / f"{name}.png"))
 
 
 @pytest.fixture
 def page(serve, joined, tmp_path, monkeypatch):
+    """Serve the joined pipeline, and open its page in a browser that reaches only loopback."""
     browser, driver = (
         shutil.which("chromium") or shutil.which("google-chrome"),
         shutil.which("chromedriver"),

@@ -14,6 +14,7 @@ QUESTION, FORM = "Which soups contain garlic?", "with(dishes(soup), 'garlic')"
 
 
 def fetch(url, body=None):
+    """GET `url`, or POST `body` as JSON or raw bytes. Return the status and the decoded reply."""
     data = json.dumps(body).encode() if isinstance(body, dict | list) else body
     request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
     try:
@@ -84,7 +85,7 @@ def test_waiting_requests_share_a_batch_and_the_excess_gets_503(serve, sem_model
         return pipe(docs)
 
     def burst(url, bodies):
-        """The first is being parsed while the others arrive."""
+        """Send the other bodies while the first is being parsed, and return all replies."""
         started.clear(), release.clear()
         with ThreadPoolExecutor(len(bodies)) as pool:
             replies = [pool.submit(fetch, f"{url}/parse", bodies[0])]

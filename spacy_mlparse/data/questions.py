@@ -12,15 +12,14 @@ from spacy.util import registry
 from ..pipeline.extensions import text_of
 from ..pipeline.pipe import network_pipes
 from ..semantic.examples import make_examples
-from ..semantic.forms import read_form, recognize_notation
 from ..semantic.nodes import Node
-from ..semantic.pointer.domain import check_length
-from ..semantic.pointer.pieces import keys_of
+from ..semantic.notations import read_form, recognize_notation
 from ..semantic.rows import COLUMNS, Row, make_row
-from ..semantic.tables import read_records
+from ..semantic.tokens import check_length, keys_of
 from ..util.errors import MLParseError, Report, all_at_once, located
 from ..util.files import UTF8, extension
 from ..util.sources import Paths, Source
+from ..util.tables import read_records
 from .batching import Batcher, batch_by_size
 from .corpus import Reader, make_reader, read_docbin
 
@@ -29,7 +28,13 @@ LENGTH_CLASS_RATIO = 1.7
 
 
 def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
-    """A Doc with the row's input alone. `lang` serves if the row names no language."""
+    """Make a Doc with a row's text, language and translations, but not its form.
+
+    Args:
+        row: The question.
+        nlp: The pipeline that tokenises it.
+        lang: The language, if the row names none.
+    """
     if len(row.text) > nlp.max_length:
         raise MLParseError(
             f"this text has {len(row.text):,} characters, but the limit is "
@@ -42,7 +47,7 @@ def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
 
 
 def _read_source(source: Source, nlp: Language) -> tuple[list[tuple[str, Doc]], list[MLParseError]]:
-    """A file's examples with their places, and its faults."""
+    """Return a file's Docs, each with its place in the file, and its errors."""
     placed, faults = [], list[MLParseError]()
     try:
         if extension(source.path) == ".spacy":
@@ -62,9 +67,15 @@ def _read_source(source: Source, nlp: Language) -> tuple[list[tuple[str, Doc]], 
 
 
 def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = False) -> list[Doc]:
-    """Docs that each have a question and a well-formed form. An error lists every bad row.
+    """Read questions with well-formed forms. One error lists every bad row.
 
-    With `aligned`, the files are translations row by row, and a row's number is its id.
+    Args:
+        sources: Tables, JSON files or DocBins.
+        nlp: The pipeline that tokenises them. Its parser's `notation` setting applies.
+        aligned: Whether the files translate each other row by row. A row's number is then its id.
+
+    Returns:
+        One Doc for each row.
     """
     placed, sizes = [], set()
     with all_at_once() as report:
@@ -87,6 +98,7 @@ def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = Fal
 
 
 def _check_examples(placed: Sequence[tuple[str, Doc]], nlp: Language, report: Report) -> None:
+    """Report missing or bad forms, overlong questions, and ids that have several forms."""
     settings = (getattr(pipe, "notation", None) for pipe in network_pipes(nlp).values())
     forms = filter(None, (doc._.logical_form for _, doc in placed))
     notation = recognize_notation(forms, next(filter(None, settings), None))
@@ -114,7 +126,15 @@ def _group_of(doc: Doc) -> str:
 def create_reader(
     train: Paths, dev: Paths, part: str, holdout: float, encoding: str = UTF8
 ) -> Reader:
-    """Translations make one example together if the pipeline's parser is multi-source."""
+    """Make a corpus reader. For a multi-source parser, translations form one example.
+
+    Args:
+        train: The training files.
+        dev: The dev files, if there are any.
+        part: Which to read: "train" or "dev".
+        holdout: With no dev files, the share of the training data that serves as dev data.
+        encoding: The files' encoding.
+    """
 
     def for_pipeline(docs: list[Doc], nlp: Language) -> list[Example]:
         models = [pipe.model for pipe in network_pipes(nlp).values()]
@@ -142,5 +162,10 @@ def _length_class(example: Example) -> int:
 
 @registry.batchers("spacy_mlparse.QuestionBatcher.v1")
 def question_batcher(words: int, balance: float) -> Batcher:
-    """Counts the words of forms, which are most of the work. A question may have no spaces."""
+    """Make a batcher that counts the symbols of forms, since they are most of the work.
+
+    Args:
+        words: The number of symbols in a batch.
+        balance: How languages are balanced, as for `BalancedBatcher.v1`.
+    """
     return batch_by_size(words, balance, _symbols_in, _length_class)

@@ -12,10 +12,10 @@ from spacy.vocab import Vocab
 
 from ..pipeline.docs import make_doc
 from ..pipeline.pipe import network_pipes
-from ..semantic import tables
 from ..semantic.rows import COLUMNS, make_row
 from ..ud.conllu import read_conllu
 from ..ud.sentence import Sentence
+from ..util import tables
 from ..util.errors import Report, all_at_once, error_at, refuse
 from ..util.files import UNREADABLE, describe, extension, read_lines
 from ..util.sources import Source

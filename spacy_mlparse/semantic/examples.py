@@ -1,5 +1,7 @@
 """Training examples from Docs that have a question and a form."""
 
+from collections.abc import Iterable
+
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -7,7 +9,15 @@ from .view import check_translations
 
 
 def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
-    """One example for each Doc, or with `multi_source` for each set of translations."""
+    """Make training or test examples from annotated Docs.
+
+    Args:
+        docs: Reference Docs, each with a form. With `multi_source`, their translations are set.
+        multi_source: Whether Docs that share an id become one example, with translations.
+
+    Returns:
+        Examples whose predicted Docs hold only the input.
+    """
     references: list[Doc] = []
     by_id: dict[str, Doc] = {}
     for doc in docs:
@@ -27,3 +37,11 @@ def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
             predicted._.ml_translations = reference._.ml_translations
         examples.append(Example(predicted, reference))
     return examples
+
+
+def calibration_examples(examples: Iterable[Example]) -> list[Example]:
+    """Return each annotated question by itself, and then each set of translations together."""
+    references = [eg.reference for eg in examples if eg.reference._.logical_form is not None]
+    together = make_examples([doc.copy() for doc in references], multi_source=True)
+    alone = make_examples(references, multi_source=False)
+    return alone + [example for example in together if example.predicted._.ml_translations]

@@ -1,4 +1,4 @@
-"""When two forms count as the same."""
+"""Canonical trees, by which exact match compares forms."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,20 @@ _RENAMED = " "
 
 
 def canonical(tree: Node, commutative: Collection[str], *, rename_variables: bool) -> Node:
-    """One tree for all that differ only in order under `commutative`, and in variables' names."""
+    """Return a tree that is the same for all equivalent forms.
+
+    Args:
+        tree: The form.
+        commutative: The functions whose order of arguments does not count.
+        rename_variables: Whether the names of variables do not count either.
+    """
     if rename_variables:
         tree = _renamed(tree, _logic_variables(tree, commutative), {}, 0)
     return _in_order(tree, commutative)
 
 
 def _in_order(node: Node, commutative: Collection[str]) -> Node:
+    """Sort the arguments of commutative functions."""
     children = [_in_order(child, commutative) for child in node.children]
     if node.label in commutative:
         children.sort(key=repr)
@@ -27,7 +34,7 @@ def _in_order(node: Node, commutative: Collection[str]) -> Node:
 
 
 def _renamed(node: Node, free: Mapping[str, str], bound: Mapping[str, str], depth: int) -> Node:
-    """A bound variable is named for its binder's depth, which no change of order affects."""
+    """Rename variables. A bound one is named for its binder's depth, which sorting keeps."""
     if not node.is_call:
         name = untyped(node.label)
         new_name = bound.get(name) or free.get(node.label)
@@ -38,7 +45,7 @@ def _renamed(node: Node, free: Mapping[str, str], bound: Mapping[str, str], dept
 
 
 def _logic_variables(tree: Node, commutative: Collection[str]) -> dict[str, str]:
-    """New names, in the order of the places where each stands."""
+    """Give Prolog variables new names, ordered by the paths at which they occur."""
     places = defaultdict(list)
 
     def visit(node: Node, path: tuple[tuple[str, int], ...]) -> None:

@@ -10,9 +10,8 @@ from ..util.codes import normalize_lang
 from ..util.errors import MLParseError, all_at_once, located
 from ..util.files import UTF8
 from ..util.sources import Source
-from .pointer.domain import LONGEST_NAME
-from .pointer.pieces import keys_of
-from .tables import Columns, read_records
+from ..util.tables import Columns, read_records
+from .tokens import LONGEST_NAME, keys_of
 
 Names = str | Path | Mapping[str, Any] | Iterable[Any]
 
@@ -28,7 +27,15 @@ COLUMNS = Columns(("name", "constant", "lang", "type"), _OTHER_NAMES, "a name fr
 
 
 def read_names(names: Names, encoding: str = UTF8) -> list[dict[str, Any]]:
-    """Rows from a file, a dict of names to constants, or dicts or tuples of the columns."""
+    """Read and check the rows of a lexicon. One error lists every bad row.
+
+    Args:
+        names: A table's path, a dict of names to constants, or rows as dicts or tuples.
+        encoding: The table's encoding.
+
+    Returns:
+        A dict with `name`, `constant`, `lang` and `type` for each row.
+    """
     rows = []
     with all_at_once() as report:
         if isinstance(names, str | Path):
@@ -47,12 +54,12 @@ def read_names(names: Names, encoding: str = UTF8) -> list[dict[str, Any]]:
 
 
 def warn_of_unknown_types(rows: Iterable[Mapping[str, Any]], known: Collection[str]) -> None:
-    """No error, since the parser may yet grow to have them."""
+    """Warn of types that are not `known`. It is no error, as the parser may grow to have them."""
     if unknown := {row["type"].lower() for row in rows if row["type"]}.difference(known):
         warnings.warn(
             f"The lexicon's types {sorted(unknown)} are ignored. A type is a function that "
             f"takes names in the training forms: one of {sorted(known)}.",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 

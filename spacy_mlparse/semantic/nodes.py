@@ -12,15 +12,17 @@ NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 def quote_of(label: str) -> str:
+    """Return the quote character around a label, or "" if it has none."""
     return label[0] if len(label) > 1 and label[0] == label[-1] and label[0] in "'\"" else ""
 
 
 def unquoted(label: str) -> str:
+    """Remove a label's quotes and the escapes within them."""
     return re.sub(r"""\\(['"\\])""", r"\1", label[1:-1]) if quote_of(label) else label
 
 
 def untyped(label: str) -> str:
-    """`$0` for `$0:e`."""
+    """Remove a label's type: `$0:e` becomes `$0`."""
     return label.partition(":")[0]
 
 
@@ -40,7 +42,7 @@ class Node:
         object.__setattr__(self, "is_call", self.is_call or bool(self.children))
 
     def walk(self) -> Iterator["Node"]:
-        """This node and all below it, as they are written."""
+        """Yield this node and all below it, in preorder."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -53,27 +55,35 @@ class Node:
         return unquoted(self.label)
 
     def evaluate(self, functions: Mapping[str, Any]) -> Any:
-        """Call `functions[label]` on the values of each node's arguments, from the leaves up.
+        """Call a function for each node on the values of its arguments, from the leaves up.
 
         Under a node that binds a variable, each subtree arrives as a function of that variable.
+
+        Args:
+            functions: The callable for each function label.
+
+        Returns:
+            The root's value.
         """
         return _evaluate(self, functions, {})
 
 
 class Candidate(NamedTuple):
+    """A form that a decoder found."""
+
     tree: Node
     log_prob: float
 
 
 class Attention(NamedTuple):
-    """Where a decoder looked in one source: for each node of `tree.walk()`, each word's weight."""
+    """A decoder's attention over one source. `weights` is [nodes of `tree.walk()`, words]."""
 
     words: list[str]
     weights: list[list[float]]
 
 
 def bound_by(node: Node, scope: Collection[str]) -> str | None:
-    """The variable that a node binds, given those that are bound around it."""
+    """Return the variable that a node binds, or None. `scope` has those bound above it."""
     if len(node.children) < 2 or (first := node.children[0]).is_call or quote_of(first.label):
         return None
     name = untyped(first.label)

@@ -1,51 +1,39 @@
 """The `ml_semparser` component."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import Model
 
-from ..nn.tensors import draw_rng
-from ..pipeline.encoders import initialize_encoder
 from ..pipeline.pipe import NetworkPipe
 from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.presets import default_settings
-from .examples import make_examples
-from .forms import get_notation
-from .inventory import Item, extend_inventory
-from .model import is_for_pointer
-from .names import Names, read_names, warn_of_unknown_types
-from .network.parser import SemanticNetwork
-from .network.warm_start import find_donors, inherited_inventory
-from .network.warm_start import warm_start as copy_from_donors
+from .backend import Backend, Options, Outcome, check_beam_width
+from .examples import calibration_examples
+from .items import Item
+from .model import POINTER, SEQ2TREE, decoder_of
+from .names import Names, read_names
 from .nodes import Attention, Candidate
-from .pointer import inventory as pointer_inventory
-from .pointer.context import batch_with_context, with_context
-from .pointer.course import Course
-from .pointer.domain import MOST_PIECES, check_length
-from .pointer.network import ONE_SOURCE, SEVERAL_SOURCES, PointerNetwork, Request, curves_for
-from .steps import CALL, LEAF
+from .notations import get_notation
+from .pointer.backend import PointerBackend
+from .questions import Question, make_questions, split_sentences
+from .seq2tree.backend import Seq2TreeBackend
+from .seq2tree.network.parser import Seq2TreeNetwork
+from .seq2tree.warm_start import find_donors, inherited_inventory
+from .seq2tree.warm_start import warm_start as copy_from_donors
+from .symbols import CALL, LEAF
+from .tokens import MOST_TOKENS, check_length
 from .view import check_translations, entities_in, write_forms
-
-WIDEST_BEAM = 1000
-SENTENCIZER = Sentencizer()
-
-
-class Question(NamedTuple):
-    """A Doc or one of its sentences. `sources` starts with its own text, unless that is skipped."""
-
-    holder: Doc | Span
-    lang: str | None
-    sources: dict[str, str]
 
 
 class Parse(NamedTuple):
+    """The prediction for one Doc."""
+
     lang: str | None
     # The candidates for the Doc, or for each sentence with its first token and its end.
     candidates: list[Candidate]
@@ -53,6 +41,8 @@ class Parse(NamedTuple):
 
 
 class SemanticParser(NetworkPipe):
+    """Gives each Doc or sentence a logical form. docs/api.md describes the settings."""
+
     annotation = "a form in `reference._.logical_form`"
 
     def __init__(
@@ -74,29 +64,27 @@ class SemanticParser(NetworkPipe):
             raise MLParseError(f"`keep_examples` cannot be negative, but got {keep_examples}.")
         if notation is not None:
             get_notation(notation)
+        check_beam_width(beam_width)
         super().__init__(*args, **settings)
-        self.notation, self.beam_width, self.threshold = notation, beam_width, threshold
-        self.per_sentence, self.swap_rate, self.keep_examples = (
-            per_sentence,
-            swap_rate,
-            keep_examples,
-        )
-        self.strict_grammar = strict_grammar
-        self._check_beam()
+        self.notation, self.beam_width, self.strict_grammar = notation, beam_width, strict_grammar
+        self.threshold, self.per_sentence = threshold, per_sentence
+        self.swap_rate, self.keep_examples = swap_rate, keep_examples
         self._first_names: list[dict[str, Any]] = []
-        self._course = Course()
-
-    def _check_beam(self) -> None:
-        if not 1 <= self.beam_width <= WIDEST_BEAM:
-            raise MLParseError(
-                f"`beam_width` must be from 1 to {WIDEST_BEAM}, but got {self.beam_width}."
-            )
+        self._backends: dict[str, Backend] = {
+            POINTER: PointerBackend(self.shim, self.encoder, self.vocab),
+            SEQ2TREE: Seq2TreeBackend(self.shim),
+        }
 
     @property
-    def network(self) -> SemanticNetwork | PointerNetwork:
-        network = self.shim.network
-        assert isinstance(network, SemanticNetwork | PointerNetwork)
-        return network
+    def _backend(self) -> Backend:
+        """The backend of the current weights, whose decoder may differ from the config's."""
+        return self._backends[decoder_of(self.shim.network.inventory)]
+
+    @property
+    def _options(self) -> Options:
+        return Options(
+            self.notation, self.beam_width, self.strict_grammar, self.swap_rate, self.keep_examples
+        )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -107,17 +95,12 @@ class SemanticParser(NetworkPipe):
 
     @property
     def lexicon(self) -> list[dict[str, Any]]:
+        """A copy of the user's lexicon rows."""
         return [dict(row) for row in self.shim.inventory.get("lexicon", ())]
 
     def add_names(self, names: Names) -> None:
         """Add a table's file, or rows, to the lexicon. They count at once, with no training."""
-        inventory = self.network.inventory
-        _need_pointer(is_for_pointer(inventory))
-        new = read_names(names)
-        rows = pointer_inventory.with_names(inventory["lexicon"], new)
-        self.shim.load_state({**self.shim.state(), "inventory": {**inventory, "lexicon": rows}})
-        assert isinstance(self.network, PointerNetwork)
-        warn_of_unknown_types(new, self.network.domain.slots_of_type)
+        self._backend.add_names(names)
 
     def training_items(self, example: Example) -> list[Item]:
         reference, predicted = example.reference, example.predicted
@@ -135,21 +118,10 @@ class SemanticParser(NetworkPipe):
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
     ) -> Mapping[str, Any]:
-        self._course = Course()
-        if not (is_for_pointer(inventory) if inventory else self.model.attrs["points"]):
-            _need_pointer(not self._first_names)
-            return extend_inventory(inventory, items, self.notation)
-        if inventory and self.keep_examples:
-            new = pointer_inventory.examples_in(items)
-            self._course = Course(pointer_inventory.examples_to_rehearse(inventory, new))
-        return pointer_inventory.extend_inventory(
-            inventory,
-            items,
-            notation=self.notation,
-            names=self._first_names,
-            keep_examples=self.keep_examples,
-            context_width=initialize_encoder(self.encoder, self.vocab) if self.encoder else 0,
-        )
+        backend = self._backends[
+            decoder_of(inventory) if inventory else self.model.attrs["decoder"]
+        ]
+        return backend.extend_inventory(inventory, items, self._first_names, self._options)
 
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return item.sources.items()
@@ -164,7 +136,17 @@ class SemanticParser(NetworkPipe):
         lexicon: Any = None,
         encoding: str = UTF8,
     ) -> None:
-        """`warm_start` names saved pipelines, from which each language takes its encoder."""
+        """Build a network for the examples.
+
+        Args:
+            get_examples: Gives the training examples.
+            nlp: The pipeline, which is not used.
+            init_from: A saved pipeline whose parser is to grow.
+            warm_start: Saved pipelines with the tree decoder, from which each language takes its
+                encoder.
+            lexicon: Names to add, as for `add_names`.
+            encoding: The encoding of the lexicon's file.
+        """
         self._first_names = read_names(lexicon or [], encoding)
         if not warm_start:
             super().initialize(get_examples, nlp=nlp, init_from=init_from)
@@ -177,50 +159,38 @@ class SemanticParser(NetworkPipe):
             languages = list(dict.fromkeys(lang for item in items for lang in item.sources))
             donors = find_donors([self.read_saved(path) for path in warm_start], languages)
             self.build_network(items, None, inherited_inventory(donors))
-            assert isinstance(self.network, SemanticNetwork)
-            copy_from_donors(self.network, donors)
+            copy_from_donors(cast(Seq2TreeNetwork, self.shim.network), donors)
 
     def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        network = self.network
-        if not isinstance(network, PointerNetwork):
-            return super().learn(examples, items)
-        # The curves were fitted to the weights that are about to change.
-        network.calibration.reset([ONE_SOURCE, SEVERAL_SOURCES])
-        new = pointer_inventory.examples_in([item for group in items for item in group])
-        batch = self._course.batch(network.domain, new, self.swap_rate, draw_rng())
-        with self.shim.autocast():
-            batch, pass_gradients_on = batch_with_context(self.encoder, self.vocab, batch)
+        flat = [item for group in items for item in group]
+        batch, backprop_encoder = self._backend.make_batch(flat, self._options)
         loss, backprop = self.model.begin_update(batch)
         backprop(1.0)
-        pass_gradients_on()
+        backprop_encoder()
         return loss
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
-        """Fit `logical_form_prob` to how often a form is right in held-out examples."""
-        network = self.network
-        if not isinstance(network, PointerNetwork):
-            return
-        network.calibration.reset([ONE_SOURCE, SEVERAL_SOURCES])
-        references = [eg.reference for eg in examples if eg.reference._.logical_form is not None]
-        together = make_examples([doc.copy() for doc in references], multi_source=True)
-        asked = make_examples(references, multi_source=False)
-        asked += [example for example in together if example.predicted._.ml_translations]
+        """Fit `logical_form_prob` to how often a form is right. The tree decoder does nothing.
+
+        Args:
+            examples: Held-out examples.
+            nlp: The pipeline, whose earlier components run first.
+        """
+        self._backend.calibrate(lambda: self._outcomes(calibration_examples(examples), nlp))
+
+    def _outcomes(self, examples: Sequence[Example], nlp: Language) -> list[Outcome]:
+        """Parse examples with no threshold, and score the best form of each that has one."""
         later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
-        docs = list(nlp.pipe([example.predicted for example in asked], disable=later))
-        questions = self._questions(docs)
-        answers = []
-        for example, question, found in zip(asked, questions, self._parse(questions), strict=True):
+        docs = list(nlp.pipe([example.predicted for example in examples], disable=later))
+        questions, outcomes = make_questions(docs, self), []
+        for example, question, found in zip(
+            examples, questions, self._parse(questions), strict=True
+        ):
             if found:
-                write_forms(example.predicted, found, network.notation)
+                write_forms(example.predicted, found, self.shim.inventory["notation"])
                 is_right = self.score([example], main_lang=None)["exact_match"]
-                answers.append(
-                    (np.exp(found[0].log_prob), is_right, *curves_for([question.sources]))
-                )
-        if answers:
-            probs, right, curves = map(np.array, zip(*answers, strict=True))
-            for curve in set(curves.tolist()):
-                own = curves == curve
-                network.calibration.fit(probs[own], right[own], curves[own], covered=[curve])
+                outcomes.append(Outcome(np.exp(found[0].log_prob), is_right, len(question.sources)))
+        return outcomes
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
@@ -228,74 +198,27 @@ class SemanticParser(NetworkPipe):
         for code in translations:
             self.policy.choose(code, self.languages)
         texts = [doc.text]
-        if self.per_sentence and (translations or len(texts[0]) > MOST_PIECES):
+        if self.per_sentence and (translations or len(texts[0]) > MOST_TOKENS):
             # A copy, so that the sentences stay open for the components before this one.
-            texts = [sentence.text for sentence in self._sentences(doc.copy())]
+            texts = [sentence.text for sentence in split_sentences(doc.copy())]
         for text in (*texts, *translations.values()):
             check_length(text)
 
-    def _sentences(self, doc: Doc) -> list[Span]:
-        if not doc.has_annotation("SENT_START"):
-            SENTENCIZER(doc)
-        sentences = [sentence for sentence in doc.sents if sentence.text.strip()]
-        if len(sentences) > 1 and check_translations(doc._.ml_translations):
-            raise MLParseError(
-                f"With `per_sentence`, a Doc that has translations must be one sentence, but "
-                f"{doc.text[:40]!r} has {len(sentences)}. Give each sentence a Doc of its own."
-            )
-        return sentences
-
-    def _questions(self, holders: Sequence[Doc | Span]) -> list[Question]:
-        """A sentence's language is detected by itself."""
-        asked = [(self.policy.asked_of(holder.doc), holder.text) for holder in holders]
-        questions = []
-        for holder, (_, text), lang in zip(
-            holders, asked, self.choose_languages(asked), strict=True
-        ):
-            sources = {lang: text} if lang else {}
-            if translations := check_translations(holder.doc._.ml_translations):
-                codes = self.choose_languages(list(translations.items()))
-                for code, translation in zip(codes, translations.values(), strict=True):
-                    if code is not None:
-                        sources.setdefault(code, translation)
-            questions.append(Question(holder, lang, sources if text.strip() else {}))
-        return questions
-
-    def _request(self, asked: Sequence[Question]) -> Any:
-        """The network's input."""
-        network = self.network
-        if not isinstance(network, PointerNetwork):
-            for text in (text for question in asked for text in question.sources.values()):
-                check_length(text)
-            return [question.sources for question in asked]
-        self._check_beam()
-        readings = [
-            network.domain.read(lang, text, entities_in(q.holder) if lang == q.lang else ())
-            for q in asked
-            for lang, text in q.sources.items()
-        ]
-        with self.shim.autocast():
-            ready = iter(with_context(self.encoder, self.vocab, readings, False)[0])
-        questions = [[next(ready) for _ in question.sources] for question in asked]
-        return Request(questions, self.beam_width, self.strict_grammar)
-
     def _parse(self, questions: Sequence[Question]) -> list[list[Candidate]]:
-        found = iter(self.model.predict(self._request([q for q in questions if q.sources])))
+        found = iter(self._backend.parse([q for q in questions if q.sources], self._options))
         return [next(found) if question.sources else [] for question in questions]
 
     def attention(self, holder: Doc | Span) -> dict[str, Attention]:
-        """By source language, where the decoder looked as it wrote a parsed text's form."""
-        questions, tree = self._questions([holder]), holder._.logical_tree
-        if tree is None or not questions[0].sources:
+        """Return the decoder's attention along a parsed Doc's or sentence's form, by language."""
+        (question,), tree = make_questions([holder], self), holder._.logical_tree
+        if tree is None or not question.sources:
             return {}
-        request = self._request(questions)
-        with self.shim.predicting() as network:
-            return network.attention(request, tree)
+        return self._backend.attention(question, tree, self._options)
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse]:
-        """The candidates for each Doc: none for an empty one, or one in a language to skip."""
-        holders: list[Any] = [self._sentences(doc) if self.per_sentence else [doc] for doc in docs]
-        questions = self._questions([holder for own in holders for holder in own])
+        """Parse Docs. An empty one, or one in a language to skip, gets no candidates."""
+        holders: list[Any] = [split_sentences(doc) if self.per_sentence else [doc] for doc in docs]
+        questions = make_questions([holder for own in holders for holder in own], self)
         answers = iter(zip(questions, self._parse(questions), strict=True))
         parses = []
         for own in ([next(answers) for _ in group] for group in holders):
@@ -310,7 +233,7 @@ class SemanticParser(NetworkPipe):
         return parses
 
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse]) -> None:
-        notation = self.network.notation
+        notation = self.shim.network.inventory["notation"]
         for doc, parse in zip(docs, parses, strict=True):
             answers: list[tuple[Doc | Span, list[Candidate]]] = [(doc, parse.candidates)]
             answers += [(doc[start:end], found) for start, end, found in parse.sentences]
@@ -320,14 +243,6 @@ class SemanticParser(NetworkPipe):
                     write_forms(holder, candidates, notation, self.threshold)
             if parse.lang is not None:
                 self.note_detection(doc, parse.lang)
-
-
-def _need_pointer(is_met: bool) -> None:
-    if not is_met:
-        raise MLParseError(
-            "This parser has the tree decoder, which copies no names and so takes no lexicon. "
-            "Train one with the `sem` preset."
-        )
 
 
 @Language.factory(

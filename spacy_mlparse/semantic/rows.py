@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..util.codes import normalize_lang
 from ..util.errors import MLParseError
 from ..util.files import SURROGATE
-from .tables import Columns
+from ..util.tables import Columns
 from .view import check_translations
 
 _OTHER_NAMES = {
@@ -21,6 +21,8 @@ COLUMNS = Columns(("text", "form", "lang", "id"), _OTHER_NAMES, "a question from
 
 @dataclass(frozen=True)
 class Row:
+    """One question of a file, with its optional fields."""
+
     text: str
     form: str | None
     lang: str | None
@@ -29,6 +31,7 @@ class Row:
 
 
 def make_row(record: object) -> Row:
+    """Check a record of a file, whose fields may go by any name that COLUMNS knows."""
     if not isinstance(record, dict):
         raise MLParseError('expected an object such as {"text": "...", "form": "..."}.')
     fields = {**{COLUMNS.name_of(name): value for name, value in record.items()}, **record}

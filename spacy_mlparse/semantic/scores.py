@@ -12,8 +12,8 @@ from spacy.util import registry
 from ..pipeline.languages import example_lang
 from ..util.errors import MLParseError
 from ..util.metrics import overall_scores
-from .forms import read_form, recognize_notation
 from .matching import canonical
+from .notations import read_form, recognize_notation
 from .view import check_translations
 
 COMMUTATIVE = ("and", "or")
@@ -26,6 +26,15 @@ def forms_match(
     commutative: Collection[str],
     rename_variables: bool = False,
 ) -> bool:
+    """Return whether two forms have the same canonical tree.
+
+    Args:
+        gold: The reference form.
+        found: The predicted form.
+        notation: The name of the notation of both.
+        commutative: The functions whose order of arguments does not count.
+        rename_variables: Whether the names of variables do not count either.
+    """
     try:
         trees = [read_form(notation, form) for form in (gold, found)]
     except MLParseError:
@@ -42,7 +51,17 @@ def score_examples(
     rename_variables: bool = False,
     **_: Any,
 ) -> dict[str, Any]:
-    """A multi-source example counts under its languages joined, such as "de+en"."""
+    """Score exact match by language.
+
+    Args:
+        examples: Parsed examples. One with translations counts under a key such as "de+en".
+        main_lang: The language that gives the overall score; None for the mean.
+        commutative: As for `forms_match`.
+        rename_variables: As for `forms_match`.
+
+    Returns:
+        `exact_match` and `exact_match_per_lang`.
+    """
     outcomes = defaultdict(list)
     for example in examples:
         gold, predicted = example.reference._.logical_form, example.predicted
@@ -66,6 +85,7 @@ def score_examples(
 def create_scorer(
     main_lang: str | None, commutative: list[str], rename_variables: bool = False
 ) -> Callable[..., dict[str, Any]]:
+    """Return `score_examples` with these settings."""
     return partial(
         score_examples,
         main_lang=main_lang,

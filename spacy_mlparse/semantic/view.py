@@ -1,4 +1,4 @@
-"""The extensions of the semantic parser. They store only plain values, so they travel."""
+"""The semantic parser's extensions. They store only plain values, so that Docs serialise."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -8,9 +8,9 @@ from spacy.tokens import Doc, Span
 
 from ..util.codes import normalize_lang
 from ..util.errors import MLParseError
-from .forms import get_notation, read_form, recognize_notation
-from .inventory import Entity
+from .items import Entity
 from .nodes import Candidate, Node
+from .notations import get_notation, read_form, recognize_notation
 
 
 def _forms_key(holder: Doc | Span) -> Any:
@@ -38,7 +38,7 @@ for _holder in (Doc, Span):
 
 
 def check_translations(translations: object) -> dict[str, str]:
-    """The translations that have any text, under normalised codes."""
+    """Check a value of `ml_translations`. Return its non-blank texts by normalised code."""
     if translations is None:
         return {}
     if not isinstance(translations, Mapping) or not all(
@@ -51,14 +51,14 @@ def check_translations(translations: object) -> dict[str, str]:
 
 
 def parsed_sentences(doc: Doc) -> list[Span]:
-    """The sentences that were parsed by themselves."""
+    """Return the sentences that were parsed by themselves, with `per_sentence`."""
     if not doc.has_annotation("SENT_START") or doc._.ml_notation is None:
         return []
     return [sentence for sentence in doc.sents if sentence._.ml_notation is not None]
 
 
 def entities_in(holder: Doc | Span) -> list[Entity]:
-    """An entity's constant is its id from an EntityRuler, or else from an EntityLinker."""
+    """Return the entities. A constant is the ID from an EntityRuler, or else an EntityLinker."""
     offset = holder.start_char if isinstance(holder, Span) else 0
     return [
         Entity(
@@ -74,7 +74,14 @@ def entities_in(holder: Doc | Span) -> list[Entity]:
 def write_forms(
     holder: Doc | Span, candidates: Iterable[Candidate], notation: str, threshold: float = 0.0
 ) -> None:
-    """Set the results from candidates, best first. Below the threshold there is no form."""
+    """Set the logical form extensions.
+
+    Args:
+        holder: The Doc or sentence to annotate.
+        candidates: Its forms, best first.
+        notation: The name of the notation to write them in.
+        threshold: Below this probability, `logical_form` is None.
+    """
     probs: dict[str, float] = {}
     for tree, log_prob in candidates:
         probs.setdefault(get_notation(notation).write(tree), math.exp(log_prob))

@@ -19,18 +19,18 @@ CHINESE = [("从{a}到{b}的火车", "route('{a}', '{b}')"), ("{a}有多少酒�
 @pytest.fixture(scope="session")
 def travel():
     """A parser of questions about made-up towns, in English and in Chinese without spaces."""
-    nlp, chance, examples = small_pipeline("sem", precision="float32"), random.Random(0), []
+    nlp, rng, examples = small_pipeline("sem", precision="float32"), random.Random(0), []
     for _ in range(20):
         for lang, templates in (("en", ENGLISH), ("zh", CHINESE)):
             names = IN_CHINESE if lang == "zh" else {town: town for town in TOWNS}
             for text, form in templates:
-                (a, b), n = chance.sample(sorted(names), 2), chance.randrange(20, 200)
+                (a, b), n = rng.sample(sorted(names), 2), rng.randrange(20, 200)
                 text = text.format(a=names[a], b=names[b], n=n)
                 examples.append(question(nlp, text, form.format(a=a, b=b, n=n), lang))
     nlp.initialize(lambda: examples)
     optimizer = adamw(0.006)
     for _ in range(90):
-        for batch in minibatch(chance.sample(examples, len(examples)), 24):
+        for batch in minibatch(rng.sample(examples, len(examples)), 24):
             nlp.update(batch, sgd=optimizer)
     return nlp
 

@@ -5,7 +5,7 @@ from spacy.tokens import Span
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.semantic.names import read_names
-from spacy_mlparse.semantic.pointer.pieces import keys_of
+from spacy_mlparse.semantic.tokens import keys_of
 
 
 # donglixp/coarse2fine#24

@@ -2,7 +2,7 @@ from random import Random
 
 from helpers import fit, network_of, question, small_pipeline
 
-from spacy_mlparse.semantic.pointer.lessons import Lesson, Teacher
+from spacy_mlparse.semantic.pointer.augmentation import Augmenter, Instance
 from spacy_mlparse.semantic.pointer.nesting import with_nesting
 
 OUTER = ("lakes by Graz now", "reply(both(by(town('Graz')), open))")
@@ -13,24 +13,24 @@ NESTED = (
 )
 
 
-def lessons_and_grammar(rows):
+def instances_and_grammar(rows):
     nlp = small_pipeline("sem")
     domain = network_of(fit(nlp, [question(nlp, *row) for row in rows], steps=0)).domain
-    lessons = []
+    instances = []
     for text, form in rows:
-        reading = domain.read("en", text)
-        steps, (place,) = Teacher(domain, swap_rate=0)._plan(form)
-        steps[place.step, 2] = place.copier
-        spans = reading.find(place.label, domain.styles[place.copier].kind)
-        lessons.append(Lesson(reading, steps, {place.step: spans}))
-    return lessons, domain.grammar
+        utterance = domain.read("en", text)
+        steps, (place,) = Augmenter(domain, swap_rate=0).template(form)
+        steps[place.step, 2] = place.copy_symbol
+        spans = utterance.find(place.label, domain.formats[place.copy_symbol].kind)
+        instances.append(Instance(utterance, steps, {place.step: spans}))
+    return instances, domain.grammar
 
 
-def test_a_nested_lesson_is_that_of_the_nested_question_written_out():
-    (outer, inner, wanted), grammar = lessons_and_grammar([OUTER, INNER, NESTED])
+def test_a_nested_instance_is_that_of_the_nested_question_written_out():
+    (outer, inner, wanted), grammar = instances_and_grammar([OUTER, INNER, NESTED])
     found, unchanged = with_nesting([outer, inner], grammar, 1.0, Random(0))
-    assert found.reading.keys == wanted.reading.keys
-    assert found.reading.marks == wanted.reading.marks
+    assert found.utterance.keys == wanted.utterance.keys
+    assert found.utterance.matches == wanted.utterance.matches
     assert found.steps.tolist() == wanted.steps.tolist()
     assert found.copies == wanted.copies == {5: [(4, 6)]}
     assert unchanged is inner  # No form shows `both` under `seat`.
@@ -38,6 +38,6 @@ def test_a_nested_lesson_is_that_of_the_nested_question_written_out():
 
 def test_forms_with_no_common_wrapper_are_left_alone():
     other = ("map of Linz", "show(town('Linz'))")
-    lessons, grammar = lessons_and_grammar([OUTER, INNER, NESTED, other])
-    found = with_nesting(lessons, grammar, 1.0, Random(0))
-    assert all(new is old for new, old in zip(found, lessons, strict=True))
+    instances, grammar = instances_and_grammar([OUTER, INNER, NESTED, other])
+    found = with_nesting(instances, grammar, 1.0, Random(0))
+    assert all(new is old for new, old in zip(found, instances, strict=True))

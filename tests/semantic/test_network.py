@@ -5,10 +5,14 @@ import torch
 from helpers import adamw, fit, network_of, question, small_pipeline
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.semantic.forms import NOTATIONS, read_form
-from spacy_mlparse.semantic.inventory import Item
-from spacy_mlparse.semantic.steps import END, START_SUBTREE, START_TREE, SUBTREE, symbol_of
+from spacy_mlparse.semantic.items import Item
+from spacy_mlparse.semantic.notations import NOTATIONS, read_form
+from spacy_mlparse.semantic.seq2tree.decode import decode
+from spacy_mlparse.semantic.seq2tree.features import BOS, EOS, UNKNOWN
+from spacy_mlparse.semantic.seq2tree.steps import END, START_SUBTREE, START_TREE, SUBTREE
+from spacy_mlparse.semantic.symbols import symbol_of
 
+CPU = torch.device("cpu")
 ITEMS = [
     Item({"en": "a b a c", "de": "x y"}, "(f (g a (h b)) c (g b))"),
     Item({"de": "y y x z x", "en": "b"}, "(g (f (h a) (h b)))"),
@@ -26,33 +30,39 @@ def build(items=ITEMS, **model):
 
 
 def lstm_step(lstm, given, recurrent, cell):
-    admit, keep, emit, candidate = (lstm.project(given) + lstm.recur(recurrent)).chunk(4)
-    cell = keep.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
-    return emit.sigmoid() * cell.tanh(), cell
+    input_gate, forget_gate, output_gate, candidate = (
+        lstm.project(given) + lstm.recur(recurrent)
+    ).chunk(4)
+    cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * candidate.tanh()
+    return output_gate.sigmoid() * cell.tanh(), cell
 
 
-def encode(encoder, text):
-    words = [encoder.index.get(word, encoder.UNKNOWN) for word in reversed(text.split())]
+def encode(network, language, text):
+    encoder, index = network.encoder.copies[language], network.featurizer.texts.indexes[language]
+    words = [index.get(word, UNKNOWN) for word in reversed(text.split())]
     hidden = cell = torch.zeros(encoder.lstm.width)
     states = []
-    for word in (encoder.START, *words, encoder.END):
+    for word in (BOS, *words, EOS):
         hidden, cell = lstm_step(encoder.lstm, encoder.embed.weight[word], hidden, cell)
         states.append(encoder.for_attention(hidden))
     return torch.stack(states), encoder.for_hidden(hidden), encoder.for_cell(cell)
 
 
+def states_of(network, language, text):
+    return network.encoder(network.featurizer.texts.batch([(language, text)], CPU)).states
+
+
 def step_losses(network, sources, tree):
     """The loss of each step, by the rank of its subtree and its position there."""
-    numbers = [network.language_index[lang] for lang in sources]
+    numbers = [network.featurizer.language_index[lang] for lang in sources]
     encoded = {
-        n: encode(network.encoder.copies[n], text)
-        for n, text in zip(numbers, sources.values(), strict=True)
+        n: encode(network, n, text) for n, text in zip(numbers, sources.values(), strict=True)
     }
     states, hiddens, cells = zip(*encoded.values(), strict=True)
     decoder, output = network.decoder.of(numbers[0]), network.output.of(numbers[0])
 
     def context(hidden):
-        if network.design.combine != "sentence":
+        if network.settings.combine != "sentence":
             return (torch.cat(states) @ hidden).softmax(0) @ torch.cat(states)
         own = {n: (keys @ hidden).softmax(0) @ keys for n, (keys, _, _) in encoded.items()}
         return torch.cat([own.get(n, 0 * hidden) for n in range(len(network.languages))])
@@ -70,7 +80,7 @@ def step_losses(network, sources, tree):
                 given = SUBTREE
                 queue.append((item, hidden, cell))
             else:
-                given = network.symbol_index[symbol_of(item)]
+                given = network.featurizer.symbol_index[symbol_of(item)]
             scores = output.w((output.u(hidden) + output.v(context(hidden))).tanh())
             losses[rank, position] = -scores.log_softmax(0)[given]
     return losses
@@ -87,7 +97,7 @@ VARIANTS = {
 
 
 def readings(network, sources):
-    ranking = network.design.combine == "ranking"
+    ranking = network.settings.combine == "ranking"
     return [{lang: text} for lang, text in sources.items()] if ranking else [sources]
 
 
@@ -95,13 +105,13 @@ def readings(network, sources):
 def test_the_loss_and_its_gradients_follow_the_equations(variant):
     network = network_of(build(**VARIANTS[variant])[0])
     rows = [
-        step_losses(network, reading, read_form(network.notation, form))
+        step_losses(network, reading, read_form(network.featurizer.notation, form))
         for sources, form, _ in ITEMS
         for reading in readings(network, sources)
     ]
     places = {place for row in rows for place in row}
     expected = sum(torch.stack([row[p] for row in rows if p in row]).mean() for p in places)
-    found = network.loss(ITEMS)
+    found = network.loss(network.featurizer.make_batch(ITEMS, CPU))
     assert found.item() == pytest.approx(expected.item(), rel=1e-4)
     gradients = [torch.autograd.grad(x, list(network.parameters())) for x in (found, expected)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
@@ -115,12 +125,12 @@ def test_random_weights_give_well_formed_trees_with_their_true_probability(varia
     with torch.no_grad():
         for parameter in network.parameters():
             parameter.uniform_(-0.5, 0.5)
-        found = network.predict([item.sources for item in ITEMS])
+        found = decode(network, [item.sources for item in ITEMS])
         for (sources, *_), candidates in zip(ITEMS, found, strict=True):
             best = candidates[0]
             assert best.log_prob == max(candidate.log_prob for candidate in candidates)
-            written = NOTATIONS[network.notation].write(best.tree)
-            assert read_form(network.notation, written) == best.tree
+            written = NOTATIONS[network.featurizer.notation].write(best.tree)
+            assert read_form(network.featurizer.notation, written) == best.tree
             totals = [
                 -sum(step_losses(network, reading, best.tree).values()).item()
                 for reading in readings(network, sources)
@@ -157,7 +167,7 @@ def test_a_warm_start_takes_what_the_paper_takes(combine, tmp_path):
     nlp.get_pipe("ml_semparser").initialize(lambda: examples, warm_start=paths)
     network = network_of(nlp)
     for language, (donor, text) in enumerate(zip(donors, ["a b", "x y z"], strict=True)):
-        assert torch.equal(network.encoder([(language, text)])[0], donor.encoder([(0, text)])[0])
+        assert torch.equal(states_of(network, language, text), states_of(donor, 0, text))
     decoders = [n.decoder.of(0).lstm.recur.weight for n in (network, donors[0])]
     assert torch.equal(*decoders) == (combine != "ranking")
     if combine == "sentence":

@@ -5,9 +5,11 @@ import pytest
 import torch
 from helpers import fit, make_doc, network_of, question, small_pipeline
 
-from spacy_mlparse.semantic.forms import read_form
-from spacy_mlparse.semantic.pointer.lessons import Batch, Lesson, Teacher
+from spacy_mlparse.semantic.notations import read_form
+from spacy_mlparse.semantic.pointer.augmentation import Augmenter, Instance, Sample
+from spacy_mlparse.semantic.pointer.features import batch_questions, make_batch
 
+CPU = torch.device("cpu")
 LAMBDAS = [
     "(lambda $0 (and (town $0) (near $0 s)))",
     "(lambda $0 (exists $1 (and (lake $1) (town $0) (near $0 $1))))",
@@ -34,16 +36,17 @@ def test_a_beam_wider_than_the_grammar_finds_each_form_once_with_its_probability
 
     # The oracle is the training path, which reads whole forms, and the grammar's masks.
     network = network_of(nlp)
-    grammar, reading = network.domain.grammar, network.domain.read("en", "some words")
-    scores = []
-    network.decoder.symbols.register_forward_hook(lambda _, __, output: scores.append(output[0]))
-    on_topic = network.on_topic(network.encoder([reading]).summary).sigmoid().item()
+    grammar, utterance = network.domain.grammar, network.domain.read("en", "some words")
+    memory = network.encode(batch_questions(network.domain, [utterance], CPU))
+    on_topic = network.score_domain(memory).sigmoid().item()
     for candidate in found:
-        steps, _ = Teacher(network.domain, swap_rate=0)._plan(candidate["form"])
-        network.loss(Batch([Lesson(reading, steps, {})], []))
+        steps, _ = Augmenter(network.domain, swap_rate=0).template(candidate["form"])
+        scores = network(
+            make_batch(network.domain, Sample([Instance(utterance, steps, {})], []), CPU)
+        )
         frame, probs = grammar.start, []
-        for row, symbol in zip(scores[-1], steps[:, 2].tolist(), strict=True):
-            allowed = torch.from_numpy(grammar.allowed(frame, hurry=False))
+        for row, symbol in zip(scores.symbols[0], steps[:, 2].tolist(), strict=True):
+            allowed = torch.from_numpy(grammar.allowed(frame, must_finish=False))
             probs.append((row[symbol].exp() / row[allowed].exp().sum()).item())
             frame = grammar.advance(frame, symbol, grammar.labels[symbol])
         assert candidate["prob"] == pytest.approx(on_topic * math.prod(probs), rel=1e-3)

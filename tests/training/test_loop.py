@@ -9,7 +9,7 @@ from spacy.cli.train import train as spacy_train
 from spacy.language import Language
 
 from spacy_mlparse.pipeline import pipe
-from spacy_mlparse.semantic.pointer.lessons import Teacher
+from spacy_mlparse.semantic.pointer.augmentation import Augmenter
 from spacy_mlparse.util.presets import PRESETS
 
 DATA = {"dep": TREEBANK / "test", "seg": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
@@ -170,13 +170,13 @@ def test_init_adds_a_language_a_symbol_and_names_and_keeps_the_rest(
 
 
 def test_one_new_example_is_learned_among_many_earlier_ones(train, write, sem_model, monkeypatch):
-    batches, teach = [], Teacher.batch
+    batches, augment = [], Augmenter.augment
 
-    def note_and_teach(teacher, examples, chance):
+    def note_and_augment(augmenter, examples, rng):
         batches.append([example.text for example in examples])
-        return teach(teacher, examples, chance)
+        return augment(augmenter, examples, rng)
 
-    monkeypatch.setattr(Teacher, "batch", note_and_teach)
+    monkeypatch.setattr(Augmenter, "augment", note_and_augment)
     data = write("one.tsv", "Who cooked the soups?\tauthor(dishes(soup))\ten\n")
     train("out", "sem", "--init", sem_model, "--training.max_steps=2", data=data)
     assert [(texts.count("Who cooked the soups?"), len(texts)) for texts in batches] == [

@@ -18,7 +18,7 @@ from helpers import (
 from spacy.tokens import Doc
 
 from spacy_mlparse import render
-from spacy_mlparse.semantic.network import attention as tree_attention
+from spacy_mlparse.semantic.seq2tree.network import attention as tree_attention
 
 MARKUP = """<script>alert(1)</script><img src=x onerror="f('&amp;')">"""
 SPANISH = TREEBANK / "test/es_sample-ud-test.conllu"

@@ -1,4 +1,4 @@
-"""Where the decoder looks as it writes a given form."""
+"""The decoder's attention as it writes a given form."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -7,35 +7,35 @@ from typing import Any
 import torch
 
 from ..nodes import Attention, Node
-from ..steps import CALL
+from ..symbols import CALL
 from .grammar import END
 from .search import BeamSearch, Choice, Hypothesis
 
 
-class Retracing(BeamSearch):
-    """The search for one question, held to the steps of one form."""
+class ForcedSearch(BeamSearch):
+    """A search for one question that may take only the steps of one form."""
 
     def attention(self, tree: Node) -> dict[str, Attention]:
-        """Nothing, if the search has no way to write the form."""
+        """Return the attention along `tree` by language; empty if the search cannot write it."""
         if any(n.is_call and CALL + n.label not in self.grammar.index for n in tree.walk()):
             return {}
-        self.looks = []
+        self.attentions = []
         self._wanted = iter(steps := list(self._steps(tree)))
         if not self.run()[0]:
             return {}
         # [nodes, sources, positions], as a mean over the decoder's layers.
-        looks = torch.stack(self.looks)[:, :, 0].unflatten(0, (len(steps), -1)).mean(1)
-        looks = looks[[node is not None for node in steps]]
+        attentions = torch.stack(self.attentions)[:, :, 0].unflatten(0, (len(steps), -1)).mean(1)
+        attentions = attentions[[node is not None for node in steps]]
         return {
-            reading.lang: Attention(
-                [piece.text for piece in reading.pieces],
-                looks[:, source, 1 : len(reading.pieces) + 1].tolist(),
+            utterance.lang: Attention(
+                [token.text for token in utterance.tokens],
+                attentions[:, source, 1 : len(utterance.tokens) + 1].tolist(),
             )
-            for source, reading in enumerate(self.questions[0])
+            for source, utterance in enumerate(self.questions[0])
         }
 
     def _steps(self, node: Node) -> Iterator[Node | None]:
-        """None stands for END."""
+        """Yield the node that each step writes, or None for END."""
         yield node
         for child in node.children:
             yield from self._steps(child)

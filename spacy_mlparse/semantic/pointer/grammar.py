@@ -12,13 +12,15 @@ import numpy as np
 
 from ...util.inventories import index_of
 from ..nodes import Node, bound_by, untyped
-from ..steps import CALL, LEAF
+from ..symbols import CALL, LEAF
 
 END, ROOT = 0, 1
 RESERVED_SYMBOLS = ["end", "root"]
 
 
 class Rules(TypedDict):
+    """A grammar as the inventory stores it."""
+
     arities: dict[str, list[int]]  # By the function's symbol.
     children: dict[str, list[str]]  # By slot.
     binders: list[str]
@@ -27,12 +29,12 @@ class Rules(TypedDict):
 
 
 def slot_name(function: str, position: int) -> str:
-    """A slot is one argument of one function."""
+    """Return the name of a slot, which is one argument position of one function."""
     return f"{position} {function}"
 
 
 def slots_of(tree: Node) -> Iterator[tuple[str, Node]]:
-    """Each node, and the slot that it stands in."""
+    """Yield the slot that each node fills, with the node."""
     yield slot_name(RESERVED_SYMBOLS[ROOT], 0), tree
     for node in tree.walk():
         for position, child in enumerate(node.children):
@@ -40,7 +42,7 @@ def slots_of(tree: Node) -> Iterator[tuple[str, Node]]:
 
 
 def find_binders(trees: Collection[Node]) -> tuple[set[str], set[str]]:
-    """The functions that bind a variable more often than not, and the variables' names."""
+    """Return the functions that bind a variable more often than not, and the variables' names."""
     uses: Counter[str] = Counter()
     bound = defaultdict(list)
 
@@ -59,7 +61,7 @@ def find_binders(trees: Collection[Node]) -> tuple[set[str], set[str]]:
 
 
 class Frame(NamedTuple):
-    """A function whose arguments are being written, within its `parent`."""
+    """A partial form: the function whose arguments are being written, within its `parent`."""
 
     symbol: int
     arguments: tuple[Node, ...]
@@ -68,11 +70,19 @@ class Frame(NamedTuple):
 
     @property
     def tree(self) -> Node | None:
-        """The form, once it is whole."""
+        """The form if it is complete, and otherwise None."""
         return self.arguments[0] if self.parent is None and self.arguments else None
 
 
 class Grammar:
+    """Says which symbols may extend a partial form, and extends it.
+
+    Args:
+        symbols: The output vocabulary.
+        rules: The `Rules` that were learned from the training forms.
+        strict: If false, slots that have held the same function share all their functions.
+    """
+
     start = Frame(ROOT, (), frozenset(), None)
 
     def __init__(self, symbols: Sequence[str], rules: Mapping[str, Any], *, strict: bool) -> None:
@@ -98,6 +108,7 @@ class Grammar:
         return position == 0 and function in self.binders
 
     def _gather_children(self, seen: Mapping[str, list[str]]) -> dict[tuple[int, int], set[int]]:
+        """Return the symbols that may fill each function and position."""
         children = {
             (function, position): {
                 self.index[symbol] for symbol in seen[slot_name(self.symbols[function], position)]
@@ -117,7 +128,7 @@ class Grammar:
         return children
 
     def _by_analogy(self) -> dict[tuple[int, int], set[int]]:
-        """Two slots that have held the same function may hold each other's."""
+        """Let slots that have held the same function hold each other's functions."""
         groups = [own & self.arities.keys() for own in self.children.values()]
         return {
             slot: own.union(*(group for group in groups if group & own))
@@ -125,7 +136,7 @@ class Grammar:
         }
 
     def _smallest_sizes(self) -> dict[bool, list[float]]:
-        """The fewest nodes under each symbol, with and without a variable in scope."""
+        """Return the size of each symbol's smallest subtree, by whether a variable is in scope."""
         sizes = {scoped: [1.0] * len(self.symbols) for scoped in (False, True)}
         for symbol in self.arities:
             sizes[False][symbol] = sizes[True][symbol] = math.inf
@@ -143,9 +154,14 @@ class Grammar:
                         own[function], shrinking = size, True
         return sizes
 
-    def allowed(self, frame: Frame, *, hurry: bool) -> np.ndarray:
-        """A mask of the symbols that may come next. In a `hurry`, only the shortest way is open."""
-        key = (frame.symbol, len(frame.arguments), frame.scope, hurry)
+    def allowed(self, frame: Frame, *, must_finish: bool) -> np.ndarray:
+        """Return a [symbols] mask of what may come next.
+
+        Args:
+            frame: The partial form.
+            must_finish: Allow only the symbols that complete the form soonest.
+        """
+        key = (frame.symbol, len(frame.arguments), frame.scope, must_finish)
         if key not in self._masks:
             mask = np.zeros(len(self.symbols), dtype=bool)
             mask[self._choices(*key)] = True
@@ -153,7 +169,7 @@ class Grammar:
         return self._masks[key]
 
     def _choices(
-        self, function: int, position: int, scope: frozenset[str], hurry: bool
+        self, function: int, position: int, scope: frozenset[str], must_finish: bool
     ) -> list[int]:
         seen, binds = sorted(self.children[function, position]), self._binds(function, position)
         sizes = self._sizes[binds or bool(scope)]
@@ -166,13 +182,19 @@ class Grammar:
         if binds and not choices:
             choices = seen  # Every name is taken, so one must be used again.
         ending = [END] * (position in self.arities[function])
-        if hurry:
+        if must_finish:
             least = min((sizes[symbol] for symbol in choices), default=0)
             return ending or [symbol for symbol in choices if sizes[symbol] == least]
         return ending + choices
 
     def advance(self, frame: Frame, symbol: int, label: str) -> Frame:
-        """The state after one more symbol. `label` is its own, or the leaf that it copies."""
+        """Extend a partial form by one symbol, and close the functions that this completes.
+
+        Args:
+            frame: The partial form.
+            symbol: The symbol that was written.
+            label: The symbol's own label, or the leaf that it copies.
+        """
         if symbol in self.arities:
             frame = Frame(symbol, (), frame.scope, frame)
         elif symbol != END:

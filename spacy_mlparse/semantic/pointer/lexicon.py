@@ -1,39 +1,49 @@
-"""Finding known names in a question: the user's, and those learned from the training examples."""
+"""The gazetteer: finding the user's names, and those of the training examples, in a question."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from ...util.codes import NO_LANGUAGE
-from .pieces import Keys, Span, is_unspaced, keys_of, whole_word
+from ..tokens import Interval, Keys, is_unspaced, keys_of
+from .ngrams import whole_word
 
 # Shorter words, and names seen less often, are too often one letter away from another name.
-SHORTEST_TO_MEND = 5
-FEWEST_USES_TO_MEND = 3
+SHORTEST_TO_CORRECT = 5
+FEWEST_USES_TO_CORRECT = 3
 
 
 class Entry(NamedTuple):
+    """A name, and the constant that it stands for."""
+
     name: str
-    constant: str | None  # None for an entity that only marks a span.
+    constant: str | None  # None for an entity that has no ID.
     lang: str
-    slots: tuple[str, ...]  # Where it is known to stand.
+    slots: tuple[str, ...]  # The slots that it is known to fill.
     uses: int  # In the training examples; 0 for the user's own.
 
 
-Marks = dict[Span, list[Entry]]
+# Gazetteer matches: for each span of a question, the entries with that name.
+Matches = dict[Interval, list[Entry]]
 
 
-def _with_a_letter_less(word: str) -> Iterator[str]:
+def _deletions(word: str) -> Iterator[str]:
+    """Yield a word, and each variant of it with one letter deleted."""
     yield word
     yield from (word[:i] + word[i + 1 :] for i in range(len(word)))
 
 
-def _may_mend(key: str, shortest: int) -> bool:
+def _may_correct(key: str, shortest: int) -> bool:
     return shortest <= len(key) <= 30 and key.isalpha() and not is_unspaced(key)
 
 
 class Lexicon:
-    """`features` are those that the network knows. A word among them is no typo."""
+    """Finds known names in questions, allowing for typos.
+
+    Args:
+        entries: The names, in order of precedence.
+        features: The network's n-gram vocabulary. A word that is in it is not taken for a typo.
+    """
 
     def __init__(self, entries: Iterable[Entry], features: Container[str] = ()) -> None:
         self.entries = list(entries)
@@ -42,34 +52,35 @@ class Lexicon:
         self._beginnings: set[Keys] = set()
         self._words: set[str] = set()
         self._near: dict[str, str | None] = {}
-        mendable: set[str] = set()
+        correctable: set[str] = set()
         for entry in self.entries:
             keys = keys_of(entry.name)
             self._by_keys[keys].append(entry)
             self._beginnings.update(keys[:end] for end in range(1, len(keys) + 1))
             self._words.update(keys)
-            if not 0 < entry.uses < FEWEST_USES_TO_MEND:
-                mendable.update(key for key in keys if _may_mend(key, SHORTEST_TO_MEND))
-        for word in mendable:
-            for variant in set(_with_a_letter_less(word)):
+            if not 0 < entry.uses < FEWEST_USES_TO_CORRECT:
+                correctable.update(key for key in keys if _may_correct(key, SHORTEST_TO_CORRECT))
+        for word in correctable:
+            for variant in set(_deletions(word)):
                 self._near[variant] = None if variant in self._near else word
 
-    def _mended(self, key: str) -> str:
-        """For an unknown word, the only word of a name that is one slip away."""
+    def _corrected(self, key: str) -> str:
+        """Replace an unknown word by a word of a name, if exactly one is a single edit away."""
         is_known = key in self._words or whole_word(key) in self._features
-        if is_known or not _may_mend(key, SHORTEST_TO_MEND - 1):
+        if is_known or not _may_correct(key, SHORTEST_TO_CORRECT - 1):
             return key
-        near = {self._near[v] for v in _with_a_letter_less(key) if v in self._near}
+        near = {self._near[v] for v in _deletions(key) if v in self._near}
         return (near.pop() or key) if len(near) == 1 else key
 
-    def find(self, lang: str, keys: Keys) -> Marks:
-        keys = tuple(map(self._mended, keys))
-        marks = {}
+    def find(self, lang: str, keys: Keys) -> Matches:
+        """Return every span of the token `keys` that is a name in `lang`, with its entries."""
+        keys = tuple(map(self._corrected, keys))
+        matches = {}
         for start in range(len(keys)):
             end = start + 1
             while end <= len(keys) and (name := keys[start:end]) in self._beginnings:
                 entries = self._by_keys.get(name, ())
                 if own := [e for e in entries if e.lang == lang or NO_LANGUAGE in (lang, e.lang)]:
-                    marks[start, end] = own
+                    matches[start, end] = own
                 end += 1
-        return marks
+        return matches

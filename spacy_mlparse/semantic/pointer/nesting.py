@@ -1,7 +1,7 @@
-"""Deeper lessons from shallow ones: one question takes the place of a name in another.
+"""Deeper training instances from shallow ones: a question replaces a name in another.
 
-It needs forms that all have one wrapper, as in `reply(...)`, since what such a form wraps is a
-thing that another form can speak of.
+This needs forms that all have one wrapper, as in `reply(...)`. What such a form wraps can then be
+an argument in another form.
 """
 
 from collections.abc import Sequence
@@ -9,26 +9,39 @@ from random import Random
 
 import numpy as np
 
-from .domain import Reading
+from ..tokens import keys_in
+from .augmentation import Instance
+from .domain import Utterance
 from .grammar import ROOT, Grammar
-from .lessons import Lesson
-from .pieces import keys_in
 
 
 def with_nesting(
-    lessons: Sequence[Lesson], grammar: Grammar, rate: float, chance: Random
-) -> list[Lesson]:
+    instances: Sequence[Instance], grammar: Grammar, rate: float, rng: Random
+) -> list[Instance]:
+    """Nest other instances of the batch into a share of the instances.
+
+    Args:
+        instances: The batch.
+        grammar: Says where an inner form fits.
+        rate: The probability of trying to nest into an instance.
+        rng: The source of randomness.
+
+    Returns:
+        As many instances as were given.
+    """
     wrapper, *others = grammar.children[ROOT, 0]
     if others or grammar.arities.get(wrapper) != [1] or grammar.variables:
-        return list(lessons)
+        return list(instances)
     return [
-        _nested(outer, lessons, grammar, chance) if chance.random() < rate else outer
-        for outer in lessons
+        _nested(outer, instances, grammar, rng) if rng.random() < rate else outer
+        for outer in instances
     ]
 
 
-def _nested(outer: Lesson, lessons: Sequence[Lesson], grammar: Grammar, chance: Random) -> Lesson:
-    """The name goes together with the function that gives its type, as in `town('Graz')`."""
+def _nested(
+    outer: Instance, instances: Sequence[Instance], grammar: Grammar, rng: Random
+) -> Instance:
+    """Replace the only name in `outer`, with its type as in `town('Graz')`, by an instance."""
     if len(outer.copies) != 1:
         return outer
     ((step, spans),) = outer.copies.items()
@@ -37,30 +50,31 @@ def _nested(outer: Lesson, lessons: Sequence[Lesson], grammar: Grammar, chance: 
     function, position, _ = outer.steps[step - 1]
     fitting = [
         inner
-        for inner in lessons
+        for inner in instances
         if inner is not outer
-        and inner.reading.lang == outer.reading.lang
+        and inner.utterance.lang == outer.utterance.lang
         and len(inner.steps) > 2
         and inner.steps[1, 2] in grammar.children[function, position]
     ]
     if not fitting:
         return outer
-    inner, (start, end) = chance.choice(fitting), spans[0]
+    inner, (start, end) = rng.choice(fitting), spans[0]
     steps = np.concatenate([outer.steps[: step - 1], inner.steps[1:], outer.steps[step + 1 :]])
     steps[step - 1, :2] = function, position
     copies = {
         own + step - 2: [(s + start, e + start) for s, e in found]
         for own, found in inner.copies.items()
     }
-    return Lesson(_spliced(outer.reading, inner.reading, start, end), steps, copies)
+    return Instance(_spliced(outer.utterance, inner.utterance, start, end), steps, copies)
 
 
-def _spliced(outer: Reading, inner: Reading, start: int, end: int) -> Reading:
-    pieces = [*outer.pieces[:start], *inner.pieces, *outer.pieces[end:]]
-    growth = len(pieces) - len(outer.pieces)
-    marks = {
-        **{(s, e): own for (s, e), own in outer.marks.items() if e <= start},
-        **{(s + start, e + start): own for (s, e), own in inner.marks.items()},
-        **{(s + growth, e + growth): own for (s, e), own in outer.marks.items() if s >= end},
+def _spliced(outer: Utterance, inner: Utterance, start: int, end: int) -> Utterance:
+    """Replace the tokens of `outer` from `start` to `end` by those of `inner`."""
+    tokens = [*outer.tokens[:start], *inner.tokens, *outer.tokens[end:]]
+    growth = len(tokens) - len(outer.tokens)
+    matches = {
+        **{(s, e): own for (s, e), own in outer.matches.items() if e <= start},
+        **{(s + start, e + start): own for (s, e), own in inner.matches.items()},
+        **{(s + growth, e + growth): own for (s, e), own in outer.matches.items() if s >= end},
     }
-    return Reading(outer.lang, pieces, keys_in(pieces), marks)
+    return Utterance(outer.lang, tokens, keys_in(tokens), matches)

@@ -14,36 +14,38 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..forms import reads_back
 from ..nodes import Candidate
-from ..steps import LEAF
-from .decoder import PointerDecoder
-from .domain import Domain, Reading
-from .encoder import Memory
+from ..notations import reads_back
+from ..symbols import LEAF
+from .domain import Utterance
 from .grammar import ROOT, Frame, slot_name
+from .network.encoder import Memory
+from .network.parser import PointerNetwork
 
-# Beyond the beam's width, since a span may give no leaf, and two ways may give the same one.
+# Options kept beyond the beam's width: a span may give no leaf, and two may give the same one.
 SPARE = 2
-# A choice this much less likely than those in hand can hardly add to one of them.
+# A choice this far below the worst one kept is dropped: merging it would change little.
 NEGLIGIBLE = math.log(20)
 NOTHING_COPIED = (0, 0)
 
 # A span's probability, and its first and last position.
-Pointed = tuple[float, int, int]
+ScoredSpan = tuple[float, int, int]
 
 
 class Hypothesis(NamedTuple):
+    """A partial form in the beam. It has one row of decoder state for each source."""
+
     question: int
     log_prob: float
     frame: Frame
     symbol: int
-    copied: dict[int, tuple[int, int]]  # By source.
+    copied: dict[int, tuple[int, int]]  # By source, the first and last position just copied.
     row: int  # The first of the rows whose state it continues.
 
 
 @dataclass
 class Choice:
-    """A way to go on. A leaf gathers its probability from its symbol and from every span."""
+    """An extension of a hypothesis. A leaf's probability sums over its symbol and all spans."""
 
     number: int  # Of the hypothesis.
     symbol: int
@@ -53,36 +55,45 @@ class Choice:
 
 
 class BeamSearch:
+    """One search over a batch of questions.
+
+    Args:
+        network: A network in evaluation mode.
+        memory: The encoded sources of all questions, in order.
+        questions: Each question's sources.
+        width: The number of forms to keep for each question.
+        strict: Whether to use the strict grammar.
+    """
+
     def __init__(
         self,
-        decoder: PointerDecoder,
-        domain: Domain,
+        network: PointerNetwork,
         memory: Memory,
-        questions: Sequence[Sequence[Reading]],
+        questions: Sequence[Sequence[Utterance]],
         *,
         width: int,
         strict: bool,
     ) -> None:
-        self.decoder, self.domain = decoder, domain
-        self.grammar = domain.grammar if strict else domain.loose_grammar
+        self.network, self.domain = network, network.domain
+        self.grammar = self.domain.grammar if strict else self.domain.loose_grammar
         self.memory, self.questions, self.width = memory, questions, width
         self.first_text = list(accumulate(map(len, questions), initial=0))
         self.device = memory.states.device
-        self.looks: list[Tensor] | None = None
+        self.attentions: list[Tensor] | None = None
 
     def run(self) -> list[list[Candidate]]:
-        """Each question's forms, best first."""
+        """Return each question's forms, best first."""
         finished: list[list[Candidate]] = [[] for _ in self.questions]
         beam = [
             Hypothesis(question, 0.0, self.grammar.start, ROOT, {}, self.first_text[question])
             for question in range(len(self.questions))
         ]
-        state = self.memory.states.new_zeros(4, self.first_text[-1], self.decoder.width)
+        state = self.network.initial_state(self.memory)
         steps = 0
         while beam:
             firsts = list(accumulate((len(self.questions[h.question]) for h in beam), initial=0))
             ranked, pointed, state = self._score(
-                beam, state, hurry=steps >= self.grammar.most_steps
+                beam, state, must_finish=steps >= self.grammar.most_steps
             )
             following = []
             for question, numbers in groupby(range(len(beam)), key=lambda n: beam[n].question):
@@ -99,9 +110,21 @@ class BeamSearch:
         return [sorted(found, key=lambda candidate: -candidate.log_prob) for found in finished]
 
     def _score(
-        self, beam: Sequence[Hypothesis], state: Tensor, *, hurry: bool
-    ) -> tuple[list[list[tuple[float, int]]], dict[tuple[int, int], list[list[Pointed]]], Tensor]:
-        """Each hypothesis's best symbols, each source's spans for those that copy, and states."""
+        self, beam: Sequence[Hypothesis], state: Tensor, *, must_finish: bool
+    ) -> tuple[
+        list[list[tuple[float, int]]], dict[tuple[int, int], list[list[ScoredSpan]]], Tensor
+    ]:
+        """Run one decoder step for all hypotheses.
+
+        Args:
+            beam: The hypotheses of all questions.
+            state: [4, rows, width] the states after the last step.
+            must_finish: As for `Grammar.allowed`.
+
+        Returns:
+            Each hypothesis's best probabilities and symbols; each source's best spans, by
+            hypothesis and copy symbol; and the new states.
+        """
         rows = [
             (
                 *(h.symbol, h.frame.symbol, len(h.frame.arguments)),
@@ -114,12 +137,10 @@ class BeamSearch:
         table = torch.from_numpy(np.array(rows)).to(self.device)
         texts, previous, owners = table[:, 5:].unbind(1)
         memory = self.memory.select(texts)
-        given, state = table[:, None, :5], state.index_select(1, previous)
-        outputs, state = self.decoder(memory, given, state, self.looks)
-        outputs = outputs[:, 0]
-        masks = np.array([self.grammar.allowed(h.frame, hurry=hurry) for h in beam])
+        state = state.index_select(1, previous)
+        scores, outputs, state = self.network.step(memory, table[:, :5], state, self.attentions)
+        masks = np.array([self.grammar.allowed(h.frame, must_finish=must_finish) for h in beam])
         forbidden = torch.from_numpy(~masks).to(self.device)
-        scores = self.decoder.symbols(outputs).float()
         own = scores.masked_fill(forbidden[owners], -torch.inf).softmax(1)
         probs = own
         if len(rows) > len(beam):
@@ -134,7 +155,7 @@ class BeamSearch:
             (row, symbol)
             for row, fields in enumerate(rows)
             for _, symbol in ranked[fields[-1]]
-            if symbol in self.domain.styles
+            if symbol in self.domain.formats
         ]
         pointed = defaultdict(list)
         for (row, symbol), spans in zip(
@@ -145,12 +166,12 @@ class BeamSearch:
 
     def _point(
         self, copying: list[tuple[int, int]], outputs: Tensor, probs: Tensor, memory: Memory
-    ) -> list[list[Pointed]]:
-        """For rows and the symbols with which they may copy, the likeliest spans."""
+    ) -> list[list[ScoredSpan]]:
+        """Return the likeliest spans for each row and copy symbol in `copying`."""
         if not copying:
             return []
         rows, symbols = torch.tensor(copying, device=self.device).T
-        log_probs = self.decoder.point(outputs[rows], memory.select(rows))
+        log_probs = self.network.point(outputs[rows], memory.select(rows))
         longest, log_probs = log_probs.shape[2], log_probs.flatten(1)
         best, places = log_probs.topk(min(self.width + SPARE, log_probs.shape[1]))
         starts = places // longest
@@ -163,17 +184,17 @@ class BeamSearch:
         beam: Sequence[Hypothesis],
         numbers: Sequence[int],
         ranked: list[list[tuple[float, int]]],
-        pointed: dict[tuple[int, int], list[list[Pointed]]],
+        pointed: dict[tuple[int, int], list[list[ScoredSpan]]],
         room: int,
     ) -> list[Choice]:
-        """The best ways to go on from one question's hypotheses."""
+        """Return the best `room` extensions of the hypotheses `numbers`, all of one question."""
         steps = [(beam[n].log_prob + math.log(p), n, s) for n in numbers for p, s in ranked[n]]
         choices: dict[tuple[int, str], Choice] = {}
         best: list[Choice] = []
         for log_prob, number, symbol in sorted(steps, reverse=True):
             if len(best) == room and log_prob < best[-1].log_prob - NEGLIGIBLE:
                 break
-            if symbol in self.domain.styles:
+            if symbol in self.domain.formats:
                 found = self._copies(beam[number], number, symbol, pointed[number, symbol])
                 named = [(LEAF + choice.label, choice) for choice in found]
             else:
@@ -188,13 +209,16 @@ class BeamSearch:
         return best
 
     def _copies(
-        self, hypothesis: Hypothesis, number: int, symbol: int, pointed: list[list[Pointed]]
+        self, hypothesis: Hypothesis, number: int, symbol: int, pointed: list[list[ScoredSpan]]
     ) -> Iterator[Choice]:
-        frame, readings = hypothesis.frame, self.questions[hypothesis.question]
+        """Yield a choice for each source's spans that give a leaf."""
+        frame, utterances = hypothesis.frame, self.questions[hypothesis.question]
         slot = slot_name(self.grammar.symbols[frame.symbol], len(frame.arguments))
-        for source, (reading, spans) in enumerate(zip(readings, pointed, strict=True)):
+        for source, (utterance, spans) in enumerate(zip(utterances, pointed, strict=True)):
             for prob, first, last in spans:
-                is_real = prob > 0 and 0 < first <= last <= len(reading.keys)
-                if is_real and (leaf := self.domain.copy(reading, (first - 1, last), symbol, slot)):
-                    log_prob = hypothesis.log_prob + math.log(prob / len(readings))
+                is_real = prob > 0 and 0 < first <= last <= len(utterance.keys)
+                if is_real and (
+                    leaf := self.domain.copy(utterance, (first - 1, last), symbol, slot)
+                ):
+                    log_prob = hypothesis.log_prob + math.log(prob / len(utterances))
                     yield Choice(number, symbol, leaf, log_prob, {source: (first, last)})

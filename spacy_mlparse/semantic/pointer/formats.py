@@ -1,4 +1,4 @@
-"""How a domain writes the names and numbers in its forms, such as `'new york'` or `new_york:s`."""
+"""Literal formats: how a domain writes names and numbers, as `'new york'` or `new_york:s`."""
 
 import json
 import re
@@ -20,16 +20,17 @@ _TYPE = re.compile(r":[A-Za-z_]\w*$")
 _THOUSANDS = re.compile(r"[,.](?=\d{3}[,.])|,(?=\d{3}$)|(?<=\.\d{3})\.(?=\d{3}$)")
 
 
-class Kind(NamedTuple):
-    """What a leaf shows of its style."""
+class LiteralKind(NamedTuple):
+    """The part of a literal format that a leaf shows by itself. Saved models fix the order."""
 
     quote: str
-    suffix: str
+    suffix: str  # A type, such as ":s".
     is_number: bool
-    is_text: bool  # The notation lets a bare leaf hold spaces, so quotes and colons mean nothing.
+    is_text: bool  # Unquoted leaves may hold spaces, so quotes and colons are ordinary text.
 
     @classmethod
-    def of(cls, label: str, is_text: bool) -> "Kind":
+    def of(cls, label: str, is_text: bool) -> "LiteralKind":
+        """Return a label's kind. `is_text` says whether the notation's leaves are plain text."""
         if is_text or quote_of(label):
             return cls("" if is_text else quote_of(label), "", False, is_text)
         suffix = typed[0] if (typed := _TYPE.search(label, 1)) else ""
@@ -37,33 +38,39 @@ class Kind(NamedTuple):
 
     @property
     def is_bare(self) -> bool:
+        """Whether the leaf is an unquoted symbol, which cannot hold spaces."""
         return not (self.quote or self.is_text)
 
     def core(self, label: str) -> str:
+        """Remove a label's quotes and type."""
         return label if self.is_text else unquoted(label).removesuffix(self.suffix)
 
     def wrap(self, core: str) -> str:
+        """Add the quotes and the type: the inverse of `core`."""
         if self.quote:
             core = core.replace("\\", "\\\\").replace(self.quote, "\\" + self.quote)
         return f"{self.quote}{core}{self.quote}{self.suffix}"
 
 
-class Style(NamedTuple):
-    kind: Kind
-    case: str | None  # None where only the constants of a lexicon may stand.
-    joiner: str
+class LiteralFormat(NamedTuple):
+    """How text becomes a leaf. Saved copy symbols hold the fields as JSON, in this order."""
+
+    kind: LiteralKind
+    case: str | None  # A key of CASES; None if only a lexicon's constants are allowed.
+    joiner: str  # Replaces the spaces between words.
 
     @property
     def symbol(self) -> str:
+        """The output symbol that copies a span in this format."""
         return COPY + json.dumps(self)
 
     @classmethod
-    def from_symbol(cls, symbol: str) -> "Style":
+    def from_symbol(cls, symbol: str) -> "LiteralFormat":
         kind, case, joiner = json.loads(symbol.removeprefix(COPY))
-        return cls(Kind(*kind), case, joiner)
+        return cls(LiteralKind(*kind), case, joiner)
 
-    def spell(self, text: str) -> str | None:
-        """The leaf for a question's own words, if they can be one."""
+    def format_text(self, text: str) -> str | None:
+        """Return the leaf for a question's own words, or None if they cannot be one."""
         if self.case is None:
             return None
         if self.kind.is_number:
@@ -72,18 +79,22 @@ class Style(NamedTuple):
             return self.kind.wrap(number) if NUMBER.fullmatch(number) else None
         return self.kind.wrap(CASES[self.case](text).replace(" ", self.joiner))
 
-    def dress(self, constant: str) -> str | None:
-        """The leaf for a lexicon's constant, which may lack its quotes or its type."""
+    def format_constant(self, constant: str) -> str | None:
+        """Return the leaf for a constant, which may lack quotes or type; None if it cannot fit."""
         core = self.kind.core(constant)
         if not self.kind.is_bare:
             return self.kind.wrap(core)
         label = self.kind.wrap("_".join(core.split()))
-        return label if not _TYPE.search(core) and Kind.of(label, False) == self.kind else None
+        return (
+            label if not _TYPE.search(core) and LiteralKind.of(label, False) == self.kind else None
+        )
 
 
-def count_styles(kind: Kind, pairs: Iterable[tuple[str, str]]) -> Counter[Style]:
-    """For each possible style, how many pairs of words and leaf it gets right."""
-    styles = [Style(kind, case, joiner) for joiner in " _"[kind.is_bare :] for case in CASES]
-    counts = Counter(dict.fromkeys(styles, 0))
-    counts.update(s for text, label in pairs for s in styles if s.spell(text) == label)
+def count_formats(kind: LiteralKind, pairs: Iterable[tuple[str, str]]) -> Counter[LiteralFormat]:
+    """Count, for each format of a kind, the pairs of text and leaf that it reproduces."""
+    formats = [
+        LiteralFormat(kind, case, joiner) for joiner in " _"[kind.is_bare :] for case in CASES
+    ]
+    counts = Counter(dict.fromkeys(formats, 0))
+    counts.update(s for text, label in pairs for s in formats if s.format_text(text) == label)
     return counts

@@ -1,8 +1,10 @@
+"""The LSTM cell of the paper's encoders and decoder."""
+
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import QuickDropout
-from ...nn.recurrent import WeightGradient
+from ....nn.layers import QuickDropout
+from ....nn.recurrent import WeightGradient
 
 
 class LSTMCell(nn.Module):
@@ -17,7 +19,13 @@ class LSTMCell(nn.Module):
 
 
 class Recurrence:
-    """A cell's run over [rows, n_in] inputs, of which each step takes the next `sizes[step]`."""
+    """One run of a cell over several steps, whose inputs are all projected at once.
+
+    Args:
+        lstm: The cell.
+        inputs: [all rows, n_in] the inputs of one step after another.
+        sizes: The number of rows in each step.
+    """
 
     def __init__(self, lstm: LSTMCell, inputs: Tensor, sizes: list[int]) -> None:
         self.lstm = lstm
@@ -27,10 +35,18 @@ class Recurrence:
         self.inputs = iter(projected.split(sizes))
 
     def step(self, recurrent: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-        """The next hidden and cell states, each [rows, width]."""
+        """Take the next step's inputs.
+
+        Args:
+            recurrent: [rows, n_recurrent] the recurrent input.
+            cell: [rows, width] the cell state.
+
+        Returns:
+            The new hidden and cell states, each [rows, width].
+        """
         self.history.append(recurrent.detach())
         sums = torch.addmm(next(self.inputs), recurrent, self.weight)
         gates, candidate = sums.split([3 * self.lstm.width, self.lstm.width], dim=1)
-        admit, keep, emit = gates.sigmoid().chunk(3, dim=1)
-        cell = keep * cell + admit * self.lstm.dropout(candidate.tanh())
-        return emit * cell.tanh(), cell
+        input_gate, forget_gate, output_gate = gates.sigmoid().chunk(3, dim=1)
+        cell = forget_gate * cell + input_gate * self.lstm.dropout(candidate.tanh())
+        return output_gate * cell.tanh(), cell

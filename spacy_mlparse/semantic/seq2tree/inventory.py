@@ -1,42 +1,26 @@
-"""The languages, words and symbols that size the tree decoder's network, and training items."""
+"""The languages, words and symbols that size the tree decoder's network."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
-from ..util.inventories import extended
-from .forms import read_form, recognize_notation
-from .steps import count_waves, symbol_of
-
-# One question: its text in each of its languages.
-Sources = Mapping[str, str]
-
-
-class Entity(NamedTuple):
-    """One of `doc.ents`, by its characters in the question."""
-
-    start: int
-    end: int
-    label: str
-    constant: str | None
-
-
-class Item(NamedTuple):
-    """What the network learns from."""
-
-    sources: Sources
-    form: str
-    entities: Sequence[Entity] = ()  # In the first source.
+from ...util.inventories import extended
+from ..items import Item
+from ..notations import read_form, recognize_notation
+from ..symbols import symbol_of
+from .steps import count_levels
 
 
 class Inventory(TypedDict):
+    """The record that is saved with the weights. Its lists grow only at their ends."""
+
     languages: list[str]
     words: list[str]  # Of all languages.
     frequent_words: dict[str, list[str]]  # By language, those seen at least twice.
     symbols: list[str]
     notation: str | None
-    most_waves: int
+    most_waves: int  # The most levels in a training form. Saved models have this key.
 
 
 def empty_inventory() -> Inventory:
@@ -46,12 +30,20 @@ def empty_inventory() -> Inventory:
 
 
 def split_words(text: str) -> list[str]:
+    """Lowercase a text, and split it at whitespace."""
     return unicodedata.normalize("NFC", text.lower()).split()
 
 
 def extend_inventory(
     known: Mapping[str, Any] | None, items: Sequence[Item], notation: str | None
 ) -> Inventory:
+    """Add the languages, words and symbols of training items to an inventory.
+
+    Args:
+        known: The inventory so far, or None.
+        items: The training items.
+        notation: The component's `notation` setting, which counts only for a new inventory.
+    """
     known = known or empty_inventory()
     notation = known["notation"] or recognize_notation((item.form for item in items), notation)
     trees = [read_form(notation, form) for form in {item.form for item in items}]
@@ -70,5 +62,5 @@ def extend_inventory(
         frequent_words=frequent_words,
         symbols=extended(known["symbols"], sorted(symbols)),
         notation=notation,
-        most_waves=max(known["most_waves"], *map(count_waves, trees)),
+        most_waves=max(known["most_waves"], *map(count_levels, trees)),
     )

@@ -1,9 +1,9 @@
 """A tree as the decoder's steps.
 
-Each subtree is a sequence: its function, its arguments (a leaf, or SUBTREE for one to expand),
-then END. A step needs only the state of one earlier step: the one before it, or for a subtree's
-first step the one that emitted its SUBTREE. So all steps at the same distance from the start,
-across subtrees and examples, form a wave that runs at once.
+Each subtree is a sequence: its function, its arguments (a leaf, or SUBTREE for one to expand), then
+END. A step needs only the state of one earlier step: the one before it, or for a subtree's first
+step the one that emitted its SUBTREE. A step's level is its distance from the start along these
+links. All steps of one level, across subtrees and examples, run at once.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,54 +11,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..util.inventories import look_up
-from .forms import MOST_ARGUMENTS
-from .nodes import Node
+from ...util.inventories import look_up
+from ..nodes import Node
+from ..notations.base import MOST_ARGUMENTS
+from ..symbols import CALL, symbol_of
 
 END, SUBTREE, START_TREE, START_SUBTREE, RESERVED = range(5)
-CALL, LEAF = "call:", "leaf:"
 
 
-def symbol_of(node: Node) -> str:
-    return (CALL if node.is_call else LEAF) + node.label
-
-
-def count_waves(node: Node) -> int:
-    below = (i + count_waves(child) for i, child in enumerate(node.children, 2) if child.is_call)
+def count_levels(node: Node) -> int:
+    """Return the number of levels that it takes to write a tree."""
+    below = (i + count_levels(child) for i, child in enumerate(node.children, 2) if child.is_call)
     return max([len(node.children) + 2, *below])
 
 
 class Steps(NamedTuple):
-    """One entry for each step."""
+    """The steps of one tree, with its subtrees in breadth-first order. Each field is [steps]."""
 
-    wave: np.ndarray
+    level: np.ndarray
     previous: np.ndarray  # The step whose state it continues; -1 for the first.
-    given: np.ndarray
-    wanted: np.ndarray
+    last_symbol: np.ndarray  # The decoder's input.
+    target: np.ndarray
     place: np.ndarray  # Its subtree's breadth-first rank and its position there, as one number.
 
 
 def tree_to_steps(tree: Node, index: Mapping[str, int]) -> Steps:
+    """List the steps that write a tree. `index` numbers the symbols."""
     rows: list[tuple[int, ...]] = []
     queue = [(tree, 0, -1)]
-    for rank, (node, wave, previous) in enumerate(queue):
-        given = START_SUBTREE if rank else START_TREE
+    for rank, (node, level, previous) in enumerate(queue):
+        last_symbol = START_SUBTREE if rank else START_TREE
         for position, item in enumerate([node, *node.children, None]):
             if item is None:
-                wanted = END
+                target = END
             elif position and item.is_call:
-                wanted = SUBTREE
-                queue.append((item, wave + position + 1, len(rows)))
+                target = SUBTREE
+                queue.append((item, level + position + 1, len(rows)))
             else:
-                wanted = look_up(index, symbol_of(item), "symbol")
+                target = look_up(index, symbol_of(item), "symbol")
             place = rank * (MOST_ARGUMENTS + 2) + position
-            rows.append((wave + position, previous, given, wanted, place))
-            previous, given = len(rows) - 1, wanted
+            rows.append((level + position, previous, last_symbol, target, place))
+            previous, last_symbol = len(rows) - 1, target
     return Steps(*np.array(rows).T)
 
 
 def steps_of_nodes(tree: Node) -> list[int]:
-    """For each node of `tree.walk()`, the step that writes its label."""
+    """Return, for each node of `tree.walk()`, the step that writes its label."""
     steps: dict[tuple[int, ...], int] = {}
     queue: list[tuple[Node, tuple[int, ...]]] = [(tree, ())]
     first = 0
@@ -75,7 +73,14 @@ def steps_of_nodes(tree: Node) -> list[int]:
 def sequences_to_tree(
     sequences: Mapping[int, Sequence[tuple[int, int]]], root: int, symbols: Sequence[str]
 ) -> Node:
-    """`sequences` gives each subtree's (symbol, the subtree that a SUBTREE opened), without END."""
+    """Assemble a tree from decoded sequences.
+
+    Args:
+        sequences: By subtree, its steps without END. Each is a symbol, and for SUBTREE the subtree
+            that it opened.
+        root: The subtree to start from.
+        symbols: The inventory's symbols.
+    """
 
     def node_of(symbol: int, children: tuple[Node, ...] = ()) -> Node:
         name = symbols[symbol - RESERVED]

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import Linear, QuickDropout
-from .domain import LONGEST_NAME
+from ....nn.layers import Linear, QuickDropout
+from ...tokens import LONGEST_NAME
 from .encoder import Memory
 
 LAST_POSITION = 7  # Later arguments share its vector.
@@ -13,6 +13,16 @@ IMPOSSIBLE = -1e4
 
 
 class PointerDecoder(nn.Module):
+    """Two LSTM layers, each followed by attention, with output layers for symbols and spans.
+
+    Args:
+        n_symbols: The size of the output vocabulary.
+        embed_width: The size of the input embeddings.
+        width: The size of its own and the encoder's states.
+        dropout: The rate on inputs and outputs.
+        lstm_dropout: The rate between the layers.
+    """
+
     def __init__(
         self, *, n_symbols: int, embed_width: int, width: int, dropout: float, lstm_dropout: float
     ) -> None:
@@ -37,18 +47,25 @@ class PointerDecoder(nn.Module):
     def forward(
         self,
         memory: Memory,
-        given: Tensor,
+        step_inputs: Tensor,
         state: Tensor | None = None,
-        looks: list[Tensor] | None = None,
+        attentions: list[Tensor] | None = None,
     ) -> tuple[Tensor, Tensor | None]:
-        """[texts, steps, width] outputs for whole forms, or from a `state` for one step.
+        """Run the decoder over whole forms, or from a `state` for one step.
 
-        `given` is [texts, steps, 5]: the last symbol, the function and position to fill, and the
-        first and last position of what was just copied. `state` is [4, texts, width].
-        Each layer adds its [texts, steps, positions] attention to `looks`.
+        Args:
+            memory: The encoded texts.
+            step_inputs: [texts, steps, 5] the last symbol, the function and the argument position
+                to fill, and the first and last position of the span that was just copied (or
+                zeros).
+            state: [4, texts, width] each layer's hidden and cell state; None for whole forms.
+            attentions: If given, each layer appends its [texts, steps, positions] attention.
+
+        Returns:
+            [texts, steps, width] outputs, and the new state if one was given.
         """
-        previous, function, position = given[..., :3].unbind(2)
-        ends = given[..., 3:].flatten(1)[:, :, None].expand(-1, -1, self.width)
+        previous, function, position = step_inputs[..., :3].unbind(2)
+        ends = step_inputs[..., 3:].flatten(1)[:, :, None].expand(-1, -1, self.width)
         copied = memory.states.gather(1, ends).unflatten(1, (-1, 2)).mean(2)
         inputs = self.previous(previous) + self.function(function)
         inputs = inputs + self.position(position.clamp(max=LAST_POSITION))
@@ -63,23 +80,31 @@ class PointerDecoder(nn.Module):
                 hidden = states[-2][:, None]
             scores = self.queries[layer](hidden) @ memory.states.transpose(1, 2) * self.width**-0.5
             weights = scores.masked_fill(memory.absent[:, None], IMPOSSIBLE).softmax(2)
-            if looks is not None:
-                looks.append(weights)
+            if attentions is not None:
+                attentions.append(weights)
             mixed = self.mixers[layer](torch.cat([hidden, weights @ memory.states], dim=2)).tanh()
             inputs = self.lstm_dropout(mixed) if layer == 0 else self.dropout(mixed + inputs)
         return inputs, torch.stack(states) if states else None
 
     def point(self, outputs: Tensor, memory: Memory) -> Tensor:
-        """[rows, positions, longest name]: the log-probability of each start and length."""
+        """Score the spans that a step may copy.
+
+        Args:
+            outputs: [rows, width] the decoder's outputs at steps that copy.
+            memory: The encoded text of each row.
+
+        Returns:
+            [rows, positions, longest name] log-probabilities, by start and length - 1.
+        """
         queries = self.pointer(outputs)
         edges = memory.states @ queries[:, 1:].unflatten(1, (2, -1)).transpose(1, 2)
         edges = (edges.float() * self.width**-0.5).masked_fill(
             memory.absent[:, :, None], IMPOSSIBLE
         )
         starts, ends = edges.unbind(2)
-        longest = memory.marked.shape[2]
+        longest = memory.known_names.shape[2]
         starts = nn.functional.pad(starts[:, 1:], (1, 0), value=IMPOSSIBLE)
         ends = nn.functional.pad(ends, (0, longest - 1), value=IMPOSSIBLE).unfold(1, longest, 1)
         scores = starts[:, :, None] + ends + self.lengths[:longest]
-        scores = scores + memory.marked * queries[:, :1, None]
+        scores = scores + memory.known_names * queries[:, :1, None]
         return scores.flatten(1).log_softmax(1).view_as(scores)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import QuickDropout
-from ...nn.tensors import length_mask
+from ....nn.layers import QuickDropout
+from ....nn.tensors import length_mask
 from .encoders import Encoded
 
 
@@ -22,7 +22,14 @@ class Memory(NamedTuple):
 def gather_sources(
     encoded: Encoded, questions: Tensor, slots: Tensor, shape: tuple[int, int]
 ) -> Memory:
-    """Put each encoded text in its question's slot, of `shape` [questions, slots]."""
+    """Arrange encoded texts by question and slot.
+
+    Args:
+        encoded: The encoder's output.
+        questions: [texts] the question of each text.
+        slots: [texts] its slot there.
+        shape: The numbers of questions and slots.
+    """
 
     def place(values: Tensor, fill: float) -> Tensor:
         empty = values.new_full((shape[0] * shape[1], *values.shape[1:]), fill)
@@ -37,7 +44,7 @@ def gather_sources(
 
 
 def rank_within(owners: Tensor) -> Tensor:
-    """For sorted `owners`, how many entries of the same owner come before each."""
+    """Count, for each entry of the sorted [rows] `owners`, the equal entries before it."""
     return torch.arange(len(owners), device=owners.device) - torch.searchsorted(owners, owners)
 
 
@@ -48,10 +55,16 @@ def _keys(memory: Memory, per_slot: bool) -> tuple[Tensor, Tensor]:
 
 
 def weigh(memory: Memory, queries: Tensor, *, per_slot: bool) -> Tensor:
-    """[questions, slots, steps, words] for [questions, steps, width] decoder states.
+    """Compute attention weights.
 
-    With `per_slot` each source has its own softmax (equations 6 and 7). Otherwise one spans the
-    words of all sources (8 and 9), as if they were in one slot.
+    Args:
+        memory: The encoded questions.
+        queries: [questions, steps, width] decoder states.
+        per_slot: Whether each source has its own softmax (equations 6 and 7). Otherwise one spans
+            the words of all sources (8 and 9), as if they were in one slot.
+
+    Returns:
+        [questions, slots, steps, words] weights.
     """
     keys, present = _keys(memory, per_slot)
     scores = queries[:, None] @ keys.transpose(2, 3)
@@ -60,7 +73,17 @@ def weigh(memory: Memory, queries: Tensor, *, per_slot: bool) -> Tensor:
 
 
 def attend(memory: Memory, states: Tensor, owners: Tensor, *, per_slot: bool) -> Tensor:
-    """Context vectors, slot by slot, for [rows, width] states in the order of their questions."""
+    """Compute context vectors.
+
+    Args:
+        memory: The encoded questions.
+        states: [rows, width] decoder states.
+        owners: [rows] each state's question, in ascending order.
+        per_slot: As for `weigh`.
+
+    Returns:
+        [rows, slots * width] with `per_slot`, and otherwise [rows, width].
+    """
     ranks = rank_within(owners)
     shape = (len(memory.states), int(ranks.max()) + 1)
     places = owners * shape[1] + ranks
@@ -81,4 +104,5 @@ class OutputLayer(nn.Module):
         self.dropout = QuickDropout(dropout)
 
     def forward(self, states: Tensor, contexts: Tensor) -> Tensor:
+        """Map [rows, width] states and [rows, n_contexts * width] contexts to symbol logits."""
         return self.w(self.dropout(torch.tanh(self.u(states) + self.v(contexts)))).float()

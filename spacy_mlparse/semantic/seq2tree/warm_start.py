@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from ...nn.tensors import copy_leading
 from ...util.errors import MLParseError
-from ..inventory import Inventory, empty_inventory
-from .parser import SemanticNetwork
+from .inventory import Inventory, empty_inventory
+from .network.parser import Seq2TreeNetwork
 
 
 class Donor(NamedTuple):
@@ -20,7 +20,7 @@ class Donor(NamedTuple):
     lang: str
 
     def part(self, name: str) -> dict[str, Tensor]:
-        """The weights of the language's encoder, decoder or output layer."""
+        """Return the weights of the language's encoder, decoder or output layer."""
         for copy in (self.inventory["languages"].index(self.lang), 0):
             prefix = f"{name}.copies.{copy}."
             found = {
@@ -32,7 +32,7 @@ class Donor(NamedTuple):
 
 
 def find_donors(saved: Sequence[Mapping[str, Any]], languages: Sequence[str]) -> list[Donor]:
-    """For each language, the first of the saved networks that has it."""
+    """Return, for each language, the first of the `saved` states that has it."""
     donors = []
     for lang in languages:
         holders = [state for state in saved if state and lang in state["inventory"]["languages"]]
@@ -43,7 +43,7 @@ def find_donors(saved: Sequence[Mapping[str, Any]], languages: Sequence[str]) ->
 
 
 def inherited_inventory(donors: Sequence[Donor]) -> Inventory:
-    """An inventory that numbers words as each donor does, and symbols as the first does."""
+    """Make an inventory that numbers words as each donor does, and symbols as the first does."""
     inventory = empty_inventory()
     inventory["languages"] = [donor.lang for donor in donors]
     inventory["frequent_words"] = {d.lang: d.inventory["frequent_words"][d.lang] for d in donors}
@@ -51,14 +51,19 @@ def inherited_inventory(donors: Sequence[Donor]) -> Inventory:
     return inventory
 
 
-def warm_start(network: SemanticNetwork, donors: Sequence[Donor]) -> None:
-    """Copy the encoders, and for a multi-source network the first language's decoder too."""
+def warm_start(network: Seq2TreeNetwork, donors: Sequence[Donor]) -> None:
+    """Copy the encoders, and for a multi-source network the first language's decoder too.
+
+    Args:
+        network: A network whose inventory extends `inherited_inventory(donors)`.
+        donors: One for each of its languages, in their order.
+    """
     encoders = getattr(network.encoder, "copies", None)
     if encoders is None:
         raise MLParseError("`warm_start` needs one encoder a language, as sem-paper has.")
     for encoder, donor in zip(encoders, donors, strict=True):
         _copy(encoder, donor.part("encoder"))
-    if network.design.combine == "ranking":
+    if network.settings.combine == "ranking":
         return
     _copy(network.decoder.of(0), donors[0].part("decoder"))
     outputs = [donor.part("output") for donor in donors]

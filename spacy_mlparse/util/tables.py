@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, dropwhile, islice
 from typing import Any, NamedTuple
 
-from ..util.errors import MLParseError, Report, error_at, refuse
-from ..util.files import UNREADABLE, describe, extension, read_lines
-from ..util.sources import Source
+from .errors import MLParseError, Report, error_at, refuse
+from .files import UNREADABLE, describe, extension, read_lines
+from .sources import Source
 
 Lines = Iterable[tuple[int, str]]
 Cells = list[str]
@@ -20,32 +20,47 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 class Columns(NamedTuple):
-    """`names` are in the order of a table with no header. The first `needed` must be there."""
+    """The columns that a kind of table has."""
 
-    names: tuple[str, ...]
-    other_names: Mapping[str, str]
+    names: tuple[str, ...]  # In the order of a table with no header.
+    other_names: Mapping[str, str]  # Synonyms in headers, and our names for them.
     pair: str  # The first two, as errors name them.
-    needed: int = 2
+    needed: int = 2  # How many of the first columns are required.
 
     def name_of(self, header: str) -> str:
+        """Return our name for a header cell."""
         header = " ".join(header.lower().split())
         return self.other_names.get(header, header)
 
     def is_header(self, cells: Iterable[str]) -> bool:
+        """Return whether a row names all the required columns."""
         return set(self.names[: self.needed]) <= set(map(self.name_of, cells))
 
 
 def read_records(
     source: Source, columns: Columns, report: Report = refuse
 ) -> Iterator[tuple[str, Any]]:
-    """Each record, and its file and line."""
+    """Read a file with `parse_records`."""
     return parse_records(source, read_lines(source.path, source.encoding), columns, report)
 
 
 def parse_records(
     source: Source, lines: Lines, columns: Columns, report: Report, *, is_json: bool = False
 ) -> Iterator[tuple[str, Any]]:
-    """JSON Lines are streamed, and the other layouts are read whole."""
+    """Parse JSON Lines, a JSON array, or a table separated by tabs, semicolons or commas.
+
+    JSON Lines are streamed, and the other layouts are read whole.
+
+    Args:
+        source: The file, for its name and extension.
+        lines: Its numbered lines.
+        columns: The columns to look for in a table.
+        report: Takes the error of each bad row.
+        is_json: Whether the lines are known to be JSON.
+
+    Yields:
+        Each record's place, as "FILE, line N", and the record.
+    """
     name = describe(source.path)
     readable = (line for line in lines if line[1] != UNREADABLE)
     lines = dropwhile(lambda line: not line[1].strip(), readable)
@@ -98,19 +113,19 @@ def _choose_separator(lines: Sequence[tuple[int, str]], columns: Columns) -> str
         for separator in (separator for separator in SEPARATORS if separator in line):
             if columns.is_header(cell.strip(' "') for cell in line.split(separator)):
                 return separator
-    # Forms are full of commas, so the rarer separators get the first chance.
+    # Cells often hold commas, so the rarer separators are tried first.
     for separator in SEPARATORS[:2]:
         if sum(separator in line for line in filled) * 2 >= len(filled):
             return separator
-    # Where the first comma is within a form, spaces must have taken the place of tabs.
-    within_forms = sum(bool(re.match(r'[^,"]*\([^,)]*(\([^,]*)?,', line)) for line in filled)
-    return "\t" if within_forms * 4 > len(filled) else ","
+    # Where the first comma is within brackets, spaces must have taken the place of tabs.
+    in_brackets = sum(bool(re.match(r'[^,"]*\([^,)]*(\([^,]*)?,', line)) for line in filled)
+    return "\t" if in_brackets * 4 > len(filled) else ","
 
 
 def _split_rows(
     name: str, lines: Sequence[tuple[int, str]], separator: str, report: Report
 ) -> Iterator[tuple[int, Cells]]:
-    """The rows that are not empty. A quoted cell may span lines."""
+    """Yield the line number and cells of each non-empty row. A quoted cell may span lines."""
     start = 0
     while start < len(lines):
         number, line = lines[start]
@@ -165,7 +180,7 @@ def _parse_table(
 
 
 def _name_columns(name: str, number: int, cells: Cells, columns: Columns) -> Cells:
-    """Our names for the columns that we read. The others keep theirs."""
+    """Return a header with our names for the columns that we read. The others keep theirs."""
     header = list(cells)
     for column in columns.names:
         fitting = [index for index, cell in enumerate(cells) if columns.name_of(cell) == column]

@@ -1,0 +1,64 @@
+"""What the pipe needs of a decoder. `pointer/` and `seq2tree/` each have one implementation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..util.errors import MLParseError
+from .items import Item
+from .names import Names
+from .nodes import Attention, Candidate, Node
+from .questions import Question
+
+WIDEST_BEAM = 1000
+
+
+class Options(NamedTuple):
+    """The component's current settings, as docs/api.md lists them. A decoder may ignore some."""
+
+    notation: str | None
+    beam_width: int
+    strict_grammar: bool
+    swap_rate: float
+    keep_examples: int
+
+
+class Outcome(NamedTuple):
+    """How the best form for a held-out question fared."""
+
+    prob: float
+    is_right: float
+    n_sources: int
+
+
+class Backend(Protocol):
+    """Connects the pipe to one decoder's features, network and search."""
+
+    def extend_inventory(
+        self,
+        known: Mapping[str, Any] | None,
+        items: Sequence[Item],
+        names: Sequence[dict[str, Any]],
+        options: Options,
+    ) -> Mapping[str, Any]:
+        """Return the `known` inventory, or an empty one, grown by items and lexicon rows."""
+
+    def add_names(self, names: Names) -> None:
+        """Add rows to the trained network's lexicon."""
+
+    def make_batch(self, items: Sequence[Item], options: Options) -> tuple[Any, Callable[[], None]]:
+        """Return the input of `network.loss`, and a callback to run after the backward pass."""
+
+    def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
+        """Return each question's candidates, best first. Each must have a source."""
+
+    def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
+        """Return the attention along a form by language; empty if it cannot be written."""
+
+    def calibrate(self, evaluate: Callable[[], Sequence[Outcome]]) -> None:
+        """Fit the probabilities to the outcomes of `evaluate`, which parses held-out data."""
+
+
+def check_beam_width(width: int) -> None:
+    """Raise an error unless the search allows this width."""
+    if not 1 <= width <= WIDEST_BEAM:
+        raise MLParseError(f"`beam_width` must be from 1 to {WIDEST_BEAM}, but got {width}.")

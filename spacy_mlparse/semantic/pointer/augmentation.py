@@ -1,0 +1,306 @@
+"""Training instances, augmented anew each time that an example is seen.
+
+Swapped names teach the network to copy, typos make it robust, and out-of-domain negatives teach it
+to abstain.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ...util.inventories import look_up
+from ..nodes import Node, untyped
+from ..notations import read_form
+from ..symbols import LEAF, symbol_of
+from ..tokens import (
+    LONGEST_NAME,
+    Interval,
+    QuestionToken,
+    fold,
+    is_unspaced,
+    keys_in,
+    keys_of,
+    occurrences,
+    overlap,
+    tokenize,
+)
+from .domain import Domain, Utterance
+from .formats import LiteralFormat, LiteralKind
+from .grammar import END, ROOT, slot_name
+from .inventory import TrainingPair
+from .lexicon import Entry, Matches
+
+# Fewer bare constants in a slot are likely to differ in meaning, and not only in name.
+FEWEST_TO_SWAP = 8
+INVENTED_SHARE = 0.2
+TYPO_RATE = 0.15
+FALSE_MATCH_RATE = 0.05
+HIDDEN_MATCH_RATE = 0.1
+# Names that the examples hold once are often hidden, to simulate unseen ones.
+HIDDEN_RARE_MATCH_RATE = 0.7
+NEGATIVE_SHARE = 0.12
+UNKNOWN = -1
+_CLOSE = Node("")  # Stands for the step that ends a function.
+
+
+class Instance(NamedTuple):
+    """A training instance: an utterance, and the decoder's steps for its form."""
+
+    utterance: Utterance
+    steps: np.ndarray  # [steps, 3]: the function, the position in it, and the symbol wanted.
+    copies: dict[int, list[Interval]]  # For each step that copies, the spans that are right.
+
+
+class Sample(NamedTuple):
+    """The instances and out-of-domain negatives of one training batch."""
+
+    instances: list[Instance]
+    negatives: list[Utterance]
+
+
+class CopyStep(NamedTuple):
+    """A step whose leaf may be copied."""
+
+    step: int
+    slot: str
+    label: str
+    copy_symbol: int
+
+
+class Swap(NamedTuple):
+    """A replacement for a name in a question."""
+
+    tokens: list[QuestionToken]
+    label: str | None  # None for an invented name.
+    match: Entry | None  # The gazetteer match to give it.
+
+
+class Augmenter:
+    """Turns examples into randomly varied training instances.
+
+    Args:
+        domain: The network's domain, whose lexicon supplies other names.
+        swap_rate: The probability that a name is replaced.
+    """
+
+    def __init__(self, domain: Domain, *, swap_rate: float) -> None:
+        self.domain, self.swap_rate = domain, swap_rate
+        self._templates: dict[str, tuple[np.ndarray, list[CopyStep]]] = {}
+        self._names = defaultdict(list)
+        for entry in domain.lexicon.entries:
+            for slot in entry.slots if len(keys_of(entry.name)) <= LONGEST_NAME else ():
+                self._names[entry.lang, slot].append(entry)
+        self._variety = {key: len({e.constant for e in own}) for key, own in self._names.items()}
+
+    def augment(self, examples: Sequence[TrainingPair], rng: Random) -> Sample:
+        """Make one instance for each example, and negatives from a share of them."""
+        instances = [self._instance(example, rng) for example in examples]
+        utterances = [
+            instance.utterance for instance in instances if len(instance.utterance.keys) > 1
+        ]
+        bases = [utterance for utterance in utterances if rng.random() < NEGATIVE_SHARE]
+        return Sample(instances, [self._negative(base, utterances, rng) for base in bases])
+
+    def _steps(self, node: Node, function: int, position: int) -> Iterator[tuple[int, int, Node]]:
+        """Yield the function, the argument position and the node of each step, depth first."""
+        yield function, position, node
+        if node.is_call:
+            own = look_up(self.domain.grammar.index, symbol_of(node), "symbol")
+            for place, child in enumerate(node.children):
+                yield from self._steps(child, own, place)
+            if len(node.children) < self.domain.grammar.arities[own][-1]:
+                yield own, len(node.children), _CLOSE
+
+    def template(self, form: str) -> tuple[np.ndarray, list[CopyStep]]:
+        """Return the steps of a form, whatever its question. The result is cached.
+
+        Returns:
+            A [steps, 3] array as in `Instance`, and the steps that may copy. Their symbol in the
+            array is UNKNOWN, since it depends on the question.
+        """
+        if form not in self._templates:
+            domain, grammar, places = self.domain, self.domain.grammar, []
+            rows: list[tuple[int, int, int]] = []
+            for function, position, node in self._steps(read_form(domain.notation, form), ROOT, 0):
+                slot = slot_name(grammar.symbols[function], position)
+                copy_symbol = domain.copy_symbols.get(
+                    (slot, LiteralKind.of(node.label, domain.is_text))
+                )
+                if node is _CLOSE:
+                    wanted = END
+                elif (
+                    copy_symbol is None
+                    or node.is_call
+                    or untyped(node.label) in grammar.variable_names
+                ):
+                    wanted = look_up(grammar.index, symbol_of(node), "symbol")
+                else:
+                    wanted = UNKNOWN
+                    places.append(CopyStep(len(rows), slot, node.label, copy_symbol))
+                rows.append((function, position, wanted))
+            self._templates[form] = np.array(rows), places
+        return self._templates[form]
+
+    def _instance(self, example: TrainingPair, rng: Random) -> Instance:
+        domain, index = self.domain, self.domain.grammar.index
+        original = domain.read(example.lang, example.text, example.entities)
+        steps, places = self.template(example.form)
+        spans = {
+            p.label: original.find(p.label, domain.formats[p.copy_symbol].kind) for p in places
+        }
+        swaps = self._draw_swaps(original, places, spans, rng)
+        utterance, moved = self._rewrite(original, swaps, list(spans.values()), rng)
+        steps, copies = steps.copy(), {}
+        for step, _, label, copy_symbol in places:
+            found = [(moved[start], moved[end]) for start, end in spans[label]]
+            swap = swaps.get(spans[label][0]) if found else None
+            leaf = swap.label if swap else label
+            spelt = leaf and occurrences(
+                utterance.keys, keys_of(domain.formats[copy_symbol].kind.core(leaf))
+            )
+            # With its match hidden, a name that differs from its constant cannot be copied.
+            is_hidden = not spelt and not any(span in utterance.matches for span in found)
+            if not found or (is_hidden and f"{LEAF}{leaf}" in index and leaf):
+                steps[step, 2] = look_up(index, f"{LEAF}{leaf}", "symbol")
+            else:
+                steps[step, 2], copies[step] = copy_symbol, found
+        return Instance(utterance, steps, copies)
+
+    def _draw_swaps(
+        self,
+        utterance: Utterance,
+        places: list[CopyStep],
+        spans: dict[str, list[Interval]],
+        rng: Random,
+    ) -> dict[Interval, Swap]:
+        """Choose replacements, among the names that occur once and overlap no other."""
+        swaps: dict[Interval, Swap] = {}
+        for label, place in {place.label: place for place in places}.items():
+            if len(spans[label]) != 1 or rng.random() >= self.swap_rate:
+                continue
+            (span,) = spans[label]
+            others = (other for own in spans if own != label for other in spans[own])
+            if not any(overlap(span, other) for other in others):
+                swap = self._draw_name(utterance, span, place, rng)
+                if swap and swap.tokens and not occurrences(utterance.keys, keys_in(swap.tokens)):
+                    swaps[span] = swap
+        return swaps
+
+    def _draw_name(
+        self, utterance: Utterance, span: Interval, place: CopyStep, rng: Random
+    ) -> Swap | None:
+        """Draw a random number, an invented name, or another known name of the same slot."""
+        fmt, pool = self.domain.formats[place.copy_symbol], (utterance.lang, place.slot)
+        own = utterance.tokens[span[0] : span[1]]
+        other = rng.choice(self._names[pool]) if self._names.get(pool) else None
+        is_open = not fmt.kind.is_bare or self._variety.get(pool, 0) >= FEWEST_TO_SWAP
+        if fmt.kind.is_number and fmt.case and own[0].key[-1].isdigit():
+            return Swap(tokenize(_invent_number(rng)), None, None)
+        if rng.random() < INVENTED_SHARE / (1 if is_open else 3) and not fmt.kind.is_number:
+            is_spelt = fmt.case and keys_in(own) == keys_of(fmt.kind.core(place.label))
+            slots = (place.slot,) * (rng.random() < 0.5)
+            match = Entry("", None, utterance.lang, slots, 0)
+            tokens = _invent_name(own + tokenize(other.name if other else ""), fmt, rng)
+            return Swap(tokens, None, None if is_spelt and rng.random() < 0.7 else match)
+        if is_open and other and (label := fmt.format_constant(str(other.constant))):
+            return Swap(tokenize(other.name), label, None)
+        return None
+
+    def _rewrite(
+        self,
+        utterance: Utterance,
+        swaps: dict[Interval, Swap],
+        named: list[list[Interval]],
+        rng: Random,
+    ) -> tuple[Utterance, dict[int, int]]:
+        """Apply swaps, and add noise to the tokens and the gazetteer matches.
+
+        Args:
+            utterance: The original question.
+            swaps: The replacement for each span that gets one.
+            named: The spans of each leaf, which get no typos.
+            rng: The source of randomness.
+
+        Returns:
+            The new utterance, and the new position of each old token boundary.
+        """
+        old, tokens, moved = utterance.tokens.copy(), [], {0: 0}
+        if old and rng.random() < TYPO_RATE:
+            i = rng.randrange(len(old))
+            if not any(overlap((i, i + 1), span) for spans in named for span in spans):
+                old[i] = _with_typo(old[i], rng)
+        ends, start = dict(swaps.keys()), 0
+        while start < len(old):
+            end = ends.get(start, start + 1)
+            *inner, last = swaps[start, end].tokens if start in ends else old[start:end]
+            tokens += [*inner, last._replace(tail=old[end - 1].tail)]
+            moved[end], start = len(tokens), end
+        keys = keys_in(tokens)
+        matches = self.domain.lexicon.find(utterance.lang, keys)
+        for (start, end), entries in utterance.matches.items():
+            if start in moved and end in moved and not entries[0].name:
+                matches.setdefault((moved[start], moved[end]), []).append(entries[0])
+        matches = _drop_matches(matches, rng)
+        for (start, end), swap in swaps.items():
+            if swap.match:
+                matches[moved[start], moved[end]] = [swap.match]
+        if keys and rng.random() < FALSE_MATCH_RATE:
+            i = rng.randrange(len(keys))
+            matches.setdefault((i, i + 1), [Entry("", None, utterance.lang, (), 0)])
+        return Utterance(utterance.lang, tokens, keys, matches), moved
+
+    def _negative(self, base: Utterance, others: Sequence[Utterance], rng: Random) -> Utterance:
+        """Make an out-of-domain negative by replacing most words of `base` with made-up ones."""
+        words = [p for other in others if other.lang == base.lang for p in other.tokens]
+        tokens = base.tokens.copy()
+        count = max(2, round(len(tokens) * rng.uniform(0.5, 1.0)))
+        named = {i for start, end in base.matches for i in range(start, end)}
+        for i in {*rng.sample(range(len(tokens)), count), *named}:
+            first, second = (token.text for token in rng.choices(words, k=2))
+            text = first if is_unspaced(first) else first[len(first) // 2 :] + second[:3][::-1]
+            tokens[i] = QuestionToken(fold(text), text, tokens[i].tail)
+        keys = keys_in(tokens)
+        return Utterance(base.lang, tokens, keys, self.domain.lexicon.find(base.lang, keys))
+
+
+def _drop_matches(matches: Matches, rng: Random) -> Matches:
+    """Randomly drop matches or their slots, as new questions have unknown and untyped names."""
+    kept = {}
+    for span, entries in matches.items():
+        rate = min(HIDDEN_RARE_MATCH_RATE / entry.uses if entry.uses else 0 for entry in entries)
+        if rng.random() >= max(rate, HIDDEN_MATCH_RATE):
+            is_typed = rng.random() >= HIDDEN_MATCH_RATE
+            kept[span] = entries if is_typed else [entries[0]._replace(slots=())]
+    return kept
+
+
+def _invent_number(rng: Random) -> str:
+    number = rng.randrange(10 ** rng.choice([1, 2, 2, 3, 4, 6]))
+    return rng.choices([f"{number}", f"{number:,}", f"{number / 10}"], [8, 1, 1])[0]
+
+
+def _invent_name(
+    material: Sequence[QuestionToken], fmt: LiteralFormat, rng: Random
+) -> list[QuestionToken]:
+    """Make a random name from the letters or syllables of `material`."""
+    if is_unspaced(material[0].key):
+        return rng.choices(material, k=rng.randint(2, 5))
+    letters = "".join(token.text for token in material)
+    n_words = rng.choice([1, 1, 2] if fmt.kind.is_bare else [1, 1, 2, 2, 3])
+    words = ("".join(rng.choices(letters, k=rng.randint(3, 9))) for _ in range(n_words))
+    return [QuestionToken(fold(word), word, " ") for word in words]
+
+
+def _with_typo(token: QuestionToken, rng: Random) -> QuestionToken:
+    """Delete, double, replace or transpose a letter."""
+    text = token.text
+    if len(text) < 3 or not text.isalpha() or is_unspaced(text):
+        return token
+    i = rng.randrange(len(text) - 1)
+    edit = rng.choice(["", text[i] * 2, rng.choice(text)])
+    swapped = text[:i] + text[i + 1] + text[i] + text[i + 2 :]
+    text = swapped if rng.random() < 0.25 else text[:i] + edit + text[i + 1 :]
+    return QuestionToken(fold(text), text, token.tail)

@@ -1,0 +1,88 @@
+"""From utterances to ranked forms with calibrated probabilities."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+import numpy as np
+from torch import nn
+
+from ...nn.tensors import chunk_by_length, device_of
+from ..nodes import Attention, Candidate, Node
+from .attention import ForcedSearch
+from .domain import Utterance
+from .features import batch_questions
+from .network.parser import PointerNetwork
+from .search import BeamSearch
+
+TOKENS_AT_ONCE = 8000  # Summed over a chunk's hypotheses.
+ONE_SOURCE, SEVERAL_SOURCES = CURVES = [0, 1]
+
+
+def decode(
+    network: PointerNetwork, questions: Sequence[Sequence[Utterance]], *, width: int, strict: bool
+) -> list[list[Candidate]]:
+    """Find each question's likeliest forms by beam search.
+
+    Args:
+        network: A network in evaluation mode.
+        questions: Each question's sources.
+        width: The beam's width.
+        strict: Whether to write only pairs of symbols that the training forms hold.
+
+    Returns:
+        Up to `width` candidates for each question, best first. Their probabilities are
+        calibrated, and include the probability that the question is in the domain.
+    """
+    found: list[list[Candidate]] = [[] for _ in questions]
+    sizes = [len(q) * (1 + max(len(utterance.keys) for utterance in q)) for q in questions]
+    for chunk in chunk_by_length(sizes, [0] * len(sizes), TOKENS_AT_ONCE // width):
+        asked = [questions[index] for index in chunk]
+        utterances = [utterance for question in asked for utterance in question]
+        memory = network.encode(batch_questions(network.domain, utterances, device_of(network)))
+        in_domain = nn.functional.logsigmoid(network.score_domain(memory)).tolist()
+        beams = BeamSearch(network, memory, asked, width=width, strict=strict).run()
+        firsts = accumulate(map(len, asked), initial=0)
+        for index, beam, first in zip(chunk, beams, firsts, strict=False):
+            own = in_domain[first : first + len(questions[index])]
+            found[index] = [c._replace(log_prob=c.log_prob + sum(own) / len(own)) for c in beam]
+    best = np.array([beam[0].log_prob if beam else 0.0 for beam in found])
+    probs = network.calibration.apply_to(best, curves_for(map(len, questions))).tolist()
+    return [_rescaled(beam, prob) for beam, prob in zip(found, probs, strict=True)]
+
+
+def attention(
+    network: PointerNetwork, question: Sequence[Utterance], tree: Node, *, width: int, strict: bool
+) -> dict[str, Attention]:
+    """Compute the attention weights with which the decoder writes a given form.
+
+    Args:
+        network: A network in evaluation mode.
+        question: One question's sources.
+        tree: The form to follow.
+        width: As for `decode`.
+        strict: As for `decode`.
+
+    Returns:
+        The weights by language. Empty if the search cannot write the form.
+    """
+    memory = network.encode(batch_questions(network.domain, question, device_of(network)))
+    return ForcedSearch(network, memory, [question], width=width, strict=strict).attention(tree)
+
+
+def curves_for(n_sources: Iterable[int]) -> np.ndarray:
+    """Return the calibration curve of each question, given its number of sources."""
+    return np.array([ONE_SOURCE if n == 1 else SEVERAL_SOURCES for n in n_sources], dtype=int)
+
+
+def _rescaled(beam: list[Candidate], prob: float) -> list[Candidate]:
+    """Give the best form the calibrated `prob`. The others keep their shares of what is left."""
+    if not beam:
+        return beam
+    best, *others = beam
+    left = max(1 - math.exp(best.log_prob), sum(math.exp(c.log_prob) for c in others), 1e-30)
+    top, shift = math.log(max(prob, 1e-30)), math.log(max(1 - prob, 1e-30) / left)
+    return [
+        best._replace(log_prob=top),
+        *(c._replace(log_prob=min(top, c.log_prob + shift)) for c in others),
+    ]

@@ -1,0 +1,1 @@
+"""The pointer decoder and its encoder, in plain PyTorch."""

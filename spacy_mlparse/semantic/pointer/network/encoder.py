@@ -1,0 +1,95 @@
+"""From numbered questions to the states that the decoder attends to and points at."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ....nn.layers import BiLSTM, Linear, QuickDropout
+from ....nn.tensors import length_mask
+from ...settings import NgramEncoderSettings
+from ..features import SLOTS, Bags, QuestionBatch
+
+
+class Memory(NamedTuple):
+    """Encoded texts. Position 0 is the language's, and token i is at position i + 1."""
+
+    states: Tensor  # [texts, positions, width]
+    absent: Tensor  # [texts, positions]: true for padding.
+    known_names: Tensor  # [texts, positions, longest name]: matches, by start and length - 1.
+    summary: Tensor  # [texts, width]: the mean state.
+
+    def select(self, rows: Tensor) -> "Memory":
+        """Return the memory of the texts with these indices."""
+        return Memory(*(field.index_select(0, rows) for field in self))
+
+
+def _embed_bags(embed: nn.EmbeddingBag, bags: Bags) -> Tensor:
+    """Return [texts, positions, width]: each bag's sum, divided by the square root of its size."""
+    vectors = embed(bags.ids, bags.offsets[:-1]) * bags.offsets.diff().clamp(min=1)[:, None] ** -0.5
+    return nn.functional.embedding(bags.positions, vectors)
+
+
+class QuestionEncoder(nn.Module):
+    """Residual BiLSTMs over each token's n-grams or pretrained vector, and its gazetteer matches.
+
+    Args:
+        settings: Widths, depth and dropout rates.
+        n_features: The size of the n-gram vocabulary.
+        n_slots: The number of slots that take names.
+        n_languages: The number of languages.
+        context_width: The size of a pretrained encoder's vectors; 0 if there is none.
+        n_out: The decoder's width.
+    """
+
+    def __init__(
+        self,
+        settings: NgramEncoderSettings,
+        *,
+        n_features: int,
+        n_slots: int,
+        n_languages: int,
+        context_width: int,
+        n_out: int,
+    ) -> None:
+        super().__init__()
+        embed_width, width, depth = settings.embed_width, settings.width, settings.depth
+        self.words = nn.EmbeddingBag(n_features, embed_width, mode="sum")
+        # The embeddings of gazetteer matches. Saved weights have this name.
+        self.marks = nn.EmbeddingBag(SLOTS + n_slots, embed_width, mode="sum")
+        self.languages = nn.Embedding(n_languages, embed_width)
+        for table in (self.words, self.marks, self.languages):
+            nn.init.normal_(table.weight, std=0.3)
+        self.context = Linear(context_width, embed_width) if context_width else None
+        n_states = width // 2 * 2
+        self.layers: Any = nn.ModuleList(
+            BiLSTM(n_states if layer else embed_width, width // 2) for layer in range(depth)
+        )
+        self.shortcut = Linear(embed_width, n_states, bias=False)
+        self.norms = nn.ModuleList(nn.LayerNorm(n_states) for _ in range(depth))
+        self.project = nn.Identity() if n_states == n_out else Linear(n_states, n_out)
+        self.word_dropout = settings.word_dropout
+        self.dropout = QuickDropout(settings.dropout)
+
+    def forward(self, batch: QuestionBatch) -> Memory:
+        """Encode a batch of texts."""
+        if isinstance(batch.words, Bags):
+            words = _embed_bags(self.words, batch.words)
+        else:
+            assert self.context is not None
+            words = self.context(batch.words)
+        if self.training:
+            words = words * (torch.rand_like(words[..., :1]) >= self.word_dropout)
+        words = words + _embed_bags(self.marks, batch.matches)
+        opening = words[:, :1] + self.languages(batch.languages)[:, None]
+        inputs = self.dropout(torch.cat([opening, words[:, 1:]], dim=1))
+        absent = ~length_mask(batch.lengths, inputs.shape[1])
+        states = self.shortcut(inputs)
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            # With no biases, an LSTM that reads zeros stays at rest, so padding changes nothing.
+            read = layer.states(inputs.masked_fill(absent[:, :, None], 0).transpose(0, 1))
+            states = norm(states + read.transpose(0, 1))
+            inputs = self.dropout(states)
+        states = self.project(inputs)
+        summary = states.masked_fill(absent[:, :, None], 0).sum(1) / batch.lengths[:, None]
+        return Memory(states, absent, batch.known_names, summary)

@@ -1,0 +1,134 @@
+"""The whole pointer network: the encoder, the decoder, and an in-domain classifier."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ....language.network import Network
+from ....nn.calibration import Calibration
+from ...settings import NgramEncoderSettings, PointerSettings
+from ..domain import Domain
+from ..features import IGNORED, Batch, QuestionBatch
+from .decoder import IMPOSSIBLE, PointerDecoder
+from .encoder import Memory, QuestionEncoder
+
+# The steps in a typical form. Batches hold similar numbers of steps, so the loss is per step.
+USUAL_STEPS = 10
+
+
+class Scores(NamedTuple):
+    """The teacher-forced scores of a batch."""
+
+    in_domain: Tensor  # [texts]: logits.
+    symbols: Tensor  # [forms, steps, symbols]: logits.
+    spans: Tensor  # [copies, positions, longest name]: log-probabilities.
+
+
+class PointerNetwork(Network):
+    """Scores symbols and spans to copy. It carries the `domain` whose numbering its weights follow.
+
+    Args:
+        inventory: The languages, features, symbols and names of the training data.
+        settings: The architecture's settings.
+    """
+
+    predicts_reduced = False
+
+    def __init__(self, inventory: Mapping[str, Any], settings: PointerSettings) -> None:
+        super().__init__(inventory)
+        self.domain = Domain(inventory)
+        self.label_smoothing = settings.label_smoothing
+        over_pretrained = NgramEncoderSettings(
+            embed_width=settings.width,
+            width=settings.width,
+            word_dropout=0.0,
+            dropout=settings.lstm_dropout,
+            depth=1,
+        )
+        self.encoder = QuestionEncoder(
+            settings.encoder or over_pretrained,
+            n_features=len(self.domain.features),
+            n_slots=len(self.domain.slots),
+            n_languages=len(self.languages),
+            context_width=inventory["context_width"],
+            n_out=settings.width,
+        )
+        self.decoder = PointerDecoder(
+            n_symbols=len(inventory["symbols"]),
+            embed_width=settings.embed_width,
+            width=settings.width,
+            dropout=settings.dropout,
+            lstm_dropout=settings.lstm_dropout,
+        )
+        self.on_topic = nn.Linear(settings.width, 1)
+        # One curve for questions with one source, and one for those with several.
+        self.calibration = Calibration(n_languages=2)
+        settings.initialize(self)
+
+    def forward(self, batch: Batch) -> Scores:
+        """Score every text, and each step of the gold forms given the steps before it."""
+        memory = self.encode(batch.questions)
+        in_domain = self.score_domain(memory)
+        memory = Memory(*(field[: len(batch.inputs)] for field in memory))
+        outputs, _ = self.decoder(memory, batch.inputs)
+        symbols = self.decoder.symbols(outputs).float()
+        if not len(batch.copies):
+            return Scores(in_domain, symbols, symbols.new_zeros(batch.gold_spans.shape))
+        rows, steps = batch.copies.T
+        copying = outputs.flatten(0, 1).index_select(0, rows * outputs.shape[1] + steps)
+        return Scores(in_domain, symbols, self.point(copying, memory.select(rows)))
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Return the sum of the in-domain, symbol and span losses, per form of typical length."""
+        scores = self(batch)
+        texts = torch.arange(len(scores.in_domain), device=scores.in_domain.device)
+        domain_loss = nn.functional.binary_cross_entropy_with_logits(
+            scores.in_domain, (texts < len(batch.inputs)).float(), reduction="sum"
+        )
+        symbol_loss = nn.functional.cross_entropy(
+            scores.symbols.flatten(0, 1),
+            batch.targets.flatten(),
+            ignore_index=IGNORED,
+            label_smoothing=self.label_smoothing,
+            reduction="sum",
+        )
+        # Any span that gives the right leaf counts, so their probabilities add up.
+        gold = scores.spans.masked_fill(~batch.gold_spans, IMPOSSIBLE)
+        span_loss = -gold.flatten(1).logsumexp(1).sum()
+        return (domain_loss + symbol_loss + span_loss) * USUAL_STEPS / batch.n_steps
+
+    def encode(self, questions: QuestionBatch) -> Memory:
+        """Encode a batch of texts."""
+        return self.encoder(questions)
+
+    def score_domain(self, memory: Memory) -> Tensor:
+        """Return [texts] logits that each text is about the parser's domain."""
+        return self.on_topic(memory.summary)[:, 0].float()
+
+    def initial_state(self, memory: Memory) -> Tensor:
+        """Return the decoder's [4, texts, width] state before the first step."""
+        return memory.states.new_zeros(4, len(memory.states), self.decoder.width)
+
+    def step(
+        self, memory: Memory, inputs: Tensor, state: Tensor, attentions: list[Tensor] | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Run the decoder for one step.
+
+        Args:
+            memory: The encoded text of each row.
+            inputs: [rows, 5], as for one step of `PointerDecoder.forward`.
+            state: [4, rows, width], from `initial_state` or the step before.
+            attentions: If given, each layer appends its [rows, 1, positions] attention.
+
+        Returns:
+            [rows, symbols] logits, [rows, width] outputs for `point`, and the new state.
+        """
+        outputs, state = self.decoder(memory, inputs[:, None], state, attentions)
+        outputs = outputs[:, 0]
+        return self.decoder.symbols(outputs).float(), outputs, state
+
+    def point(self, outputs: Tensor, memory: Memory) -> Tensor:
+        """Score the spans to copy, as `PointerDecoder.point` describes."""
+        return self.decoder.point(outputs, memory)

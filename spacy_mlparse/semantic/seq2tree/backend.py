@@ -1,0 +1,67 @@
+"""The tree decoder as the pipe uses it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+from ...nn.tensors import device_of
+from ...pipeline.shim import NetworkShim
+from ...util.errors import MLParseError
+from ..backend import Options, Outcome
+from ..items import Item, Sources
+from ..names import Names
+from ..nodes import Attention, Candidate, Node
+from ..questions import Question
+from ..tokens import check_length
+from .decode import attention, decode
+from .features import Batch
+from .inventory import Inventory, extend_inventory
+from .network.parser import Seq2TreeNetwork
+
+_NO_LEXICON = (
+    "This parser has the tree decoder, which copies no names and so takes no lexicon. "
+    "Train one with the `sem` preset."
+)
+
+
+class Seq2TreeBackend:
+    """Implements `Backend` for the network in `shim`. It has no lexicon, beam or calibration."""
+
+    def __init__(self, shim: NetworkShim) -> None:
+        self.shim = shim
+
+    def extend_inventory(
+        self,
+        known: Mapping[str, Any] | None,
+        items: Sequence[Item],
+        names: Sequence[dict[str, Any]],
+        options: Options,
+    ) -> Inventory:
+        if names:
+            raise MLParseError(_NO_LEXICON)
+        return extend_inventory(known, items, options.notation)
+
+    def add_names(self, names: Names) -> None:
+        raise MLParseError(_NO_LEXICON)
+
+    def make_batch(
+        self, items: Sequence[Item], options: Options
+    ) -> tuple[Batch, Callable[[], None]]:
+        network = cast(Seq2TreeNetwork, self.shim.network)
+        return network.featurizer.make_batch(items, device_of(network)), lambda: None
+
+    def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
+        with self.shim.predicting() as network:
+            return decode(network, [_checked_sources(question) for question in questions])
+
+    def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
+        with self.shim.predicting() as network:
+            return attention(network, _checked_sources(question), tree)
+
+    def calibrate(self, evaluate: Callable[[], Sequence[Outcome]]) -> None:
+        pass
+
+
+def _checked_sources(question: Question) -> Sources:
+    for text in question.sources.values():
+        check_length(text)
+    return question.sources

@@ -1,0 +1,66 @@
+"""The plain data from which a network is built. docs/semantic.md explains each setting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from torch import nn
+
+PARTS = ("decoder", "output")
+COMBINATIONS = ("ranking", "word", "sentence")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramEncoderSettings:
+    """The settings of `NgramEncoder.v1`. Each decoder builds its own encoder from them."""
+
+    embed_width: int
+    width: int
+    word_dropout: float
+    dropout: float
+    depth: int  # The tree decoder's encoder always has one layer.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerLanguageEncoderSettings:
+    """The settings of `PerLanguageEncoder.v1`."""
+
+    embed_width: int
+    width: int
+    sizes: Mapping[str, Mapping[str, int]]  # By language, its own `embed_width` or `width`.
+    embed_dropout: float
+    lstm_dropout: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderSettings:
+    """The settings that both decoders have."""
+
+    embed_width: int
+    width: int
+    dropout: float
+    lstm_dropout: float
+    label_smoothing: float
+    init_range: float | None
+
+    def initialize(self, network: nn.Module) -> None:
+        """Draw all parameters uniformly within `init_range`, if that is set."""
+        if self.init_range is not None:
+            for parameter in network.parameters():
+                nn.init.uniform_(parameter, -self.init_range, self.init_range)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointerSettings(DecoderSettings):
+    """The settings of `PointerParser.v1`."""
+
+    encoder: NgramEncoderSettings | None  # None with a pretrained encoder.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seq2TreeSettings(DecoderSettings):
+    """The settings of `Seq2TreeParser.v1`."""
+
+    encoder: NgramEncoderSettings | PerLanguageEncoderSettings
+    combine: str
+    shared: tuple[str, ...]
+    loss_per_step: bool

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test benchmarks lint
 
 demo: .venv/installed
 	$(BIN)/python -m spacy project run demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
+
+benchmarks: .venv/installed-dev
+	$(BIN)/python -m pytest benchmarks/test_tiny.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,5 +24,5 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) -e '.[dev,ray,serve,transformers]'
+	$(INSTALL) -e '.[benchmarks,dev,ray,serve,transformers]'
 	touch $@

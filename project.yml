@@ -217,7 +217,7 @@ commands:
       - python scripts/prepare.py bundle-test corpus/bundle/test
 
   - name: train-bundle-dep
-    help: Train its parser, which is wider and less guarded than the preset's
+    help: Train its parser, which is recurrent, and wider than the preset's
     script:
       - >-
         python -m spacy_mlparse train training/bundle/dep --train corpus/bundle/train
@@ -229,6 +229,7 @@ commands:
         --components.ml_depparser.model.reader.width 256
         --components.ml_depparser.model.reader.word_width 64
         --components.ml_depparser.model.reader.char_dropout 0.05
+        --components.ml_depparser.model.tagger.@architectures spacy_mlparse.BiLSTMTagger.v1
         --components.ml_depparser.model.tagger.width 256
         --components.ml_depparser.model.tagger.depth 3
         --components.ml_depparser.model.tagger.dropout 0.2

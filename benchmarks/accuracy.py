@@ -19,6 +19,7 @@ def main(
     names: Annotated[list[str] | None, typer.Argument(help="By default, all runs.")] = None,
     output: Path = Path("training/accuracy"),
     seed: int = 0,
+    minutes: Annotated[float | None, typer.Option(help="In place of each run's own.")] = None,
 ) -> None:
     if unknown := set(names or ()) - set(RUNS):
         sys.exit(f"There is no run {min(unknown)}. The runs are {', '.join(RUNS)}.")
@@ -29,7 +30,7 @@ def main(
 
     print("| Run | Minutes | UPOS | UAS | LAS | Calibration error |\n|---|---|---|---|---|---|")
     for name in names or RUNS:
-        run, folder = RUNS[name], output / name
+        run, folder = {**RUNS[name], "minutes": minutes or RUNS[name]["minutes"]}, output / name
         flags = [f"--train={source(stem)}" for stem in run["train"]]
         flags += [f"--dev={source(run['dev'])}", f"--config={run.get('config', 'dep')}"]
         flags += [f"--minutes={run['minutes']}", f"--seed={seed}", "--resume", "--force"]

@@ -38,14 +38,21 @@ def detection_accuracy(nlp: Language, lang: str, docs: Sequence[Doc]) -> float:
     return 100 * fmean(ONE_LANGUAGE.get(own, own) == ONE_LANGUAGE.get(lang, lang) for own in found)
 
 
-def measure(source: Source, nlp: Language) -> list[float]:
+def measure(source: Source, nlp: Language, exact: Language) -> list[float]:
+    """Return a row of the table, and then how much more LAS `exact` has on gold words and raw."""
     docs = list(read_treebank(source, nlp.vocab))
     paragraphs = [example.predicted for example in raw_text_examples(docs, nlp)]
     unnamed = [nlp.make_doc(paragraph.text) for paragraph in paragraphs]
     inputs = {"gold": [eg.predicted for eg in gold_word_examples(docs)], "raw": paragraphs}
     scores = {kind: score(source, nlp, given) for kind, given in inputs.items()}
     row = [scores[kind][name] for kind, names in COLUMNS.items() for name in names]
-    return [*row, score(source, nlp, unnamed)["LAS"], detection_accuracy(nlp, source.lang, docs)]
+    row += [score(source, nlp, unnamed)["LAS"], detection_accuracy(nlp, source.lang, docs)]
+    again = {"gold": gold_word_examples(docs), "raw": raw_text_examples(docs, exact)}
+    for kind, examples in again.items():
+        row.append(
+            score(source, exact, (eg.predicted for eg in examples))["LAS"] - scores[kind]["LAS"]
+        )
+    return row
 
 
 def with_spacys_tokenizer(source: Source) -> dict[str, float]:
@@ -61,13 +68,20 @@ def print_row(name: str, cells: Iterable[float]) -> None:
 
 def main(folder: str) -> None:
     nlp, sources = spacy_mlparse.load(), find_sources(folder)
+    exact = spacy_mlparse.load()
+    for _, pipe in exact.pipeline:
+        pipe.shim.precision = "float32"
     header = [*COLUMNS["gold"], "Raw: words", "Sentences", "LAS", "LAS, detecting", "Detected"]
     print("| Language |", " | ".join(header), "|\n" + "|---" * (1 + len(header)) + "|")
     rows = []
     for source in sources:
-        rows.append(measure(source, nlp))
-        print_row(source.lang, rows[-1])
-    print_row("Mean", map(fmean, zip(*rows, strict=True)))
+        rows.append(measure(source, nlp, exact))
+        print_row(source.lang, rows[-1][:-2])
+    columns = list(zip(*rows, strict=True))
+    print_row("Mean", map(fmean, columns[:-2]))
+    for name, losses in zip(COLUMNS, columns[-2:], strict=True):
+        worst = sources[losses.index(max(losses))].lang
+        print(f"\nLAS lost to int8, {name}: {fmean(losses):.2f}; {max(losses):.2f} in {worst}")
     for source in (source for source in sources if source.lang == "en"):
         scores = with_spacys_tokenizer(source)
         figures = ", ".join(f"{name} {scores[name]:.1f}" for name in COLUMNS["raw"])

@@ -1,30 +1,69 @@
-"""Train us, spaCy and UDPipe 1 on one treebank, then score and time all three in one run."""
+"""Time us beside spaCy and UDPipe 1 in one run on one thread, all trained on one treebank."""
 
 import statistics
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import spacy
 import torch
 import typer
-from measures import las, latency_ms, paragraphs, read_words, words_a_second
+from measures import describe_cpu, las, latency_ms, paragraphs, read_words, seconds, words_a_second
 from peers import UDPipe, train_spacy, train_udpipe
 
+import spacy_mlparse
+from spacy_mlparse.ud.sentence import Sentence
+
 SENTENCES_FOR_LATENCY = 100
+SPACY, UDPIPE = "spaCy, efficiency", "UDPipe 1"
 
 
-class Entry(NamedTuple):
-    folder: Path
-    load: Callable[[Path], Any]
-    threads: int = 1
+def load_parser(folder: Path | None, precision: str = "auto") -> spacy.Language:
+    """Load the parser of a trained pipeline alone; by default the bundled one."""
+    if folder is not None:
+        config = {"components.ml_depparser.precision": precision}
+        return spacy.load(folder, exclude=["ml_segmenter", "ml_lemmatizer"], config=config)
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("ml_depparser", config={"precision": precision})
+    return nlp
 
 
-def load_float32(folder: Path) -> spacy.Language:
-    return spacy.load(folder, config={"components.ml_depparser.precision": "float32"})
+def from_words(system: Any, sentences: Sequence[Sentence], seed: int) -> float:
+    return words_a_second(system, paragraphs(system.vocab, sentences, seed))
+
+
+def from_text(system: Any, sentences: Sequence[Sentence], seed: int) -> float:
+    docs = paragraphs(spacy.blank("xx").vocab, sentences, seed)
+    texts = [doc.text for doc in docs]
+    return sum(map(len, docs)) / seconds(lambda: list(system.pipe(texts)))
+
+
+def one_by_one(system: Any, sentences: Sequence[Sentence], seed: int) -> float:
+    return latency_ms(system, sentences[seed::7][:SENTENCES_FOR_LATENCY])
+
+
+def take_turns(
+    systems: dict[str, Callable[[], Any]],
+    measure: Callable[[Any, Sequence[Sentence], int], float],
+    texts: tuple[Sequence[Sentence], Sequence[Sentence]],
+    rounds: int,
+) -> dict[str, float]:
+    """Return each system's median. They take turns, so that a slow spell falls on all.
+
+    Args:
+        systems: What loads each. Loading anew empties its caches.
+        texts: Sentences to warm it up with, and other sentences to measure it on.
+    """
+    found = defaultdict(list)
+    for seed in range(rounds):
+        for name, load in systems.items():
+            measure(system := load(), texts[0], seed)
+            found[name].append(measure(system, texts[1], seed))
+    return {name: statistics.median(values) for name, values in found.items()}
 
 
 def main(
@@ -34,59 +73,50 @@ def main(
     output: Annotated[Path, typer.Option(help="Models that are here are kept.")] = Path(
         "training/benchmark"
     ),
-    minutes: Annotated[float, typer.Option(help="Our training time.")] = 10,
+    epochs: Annotated[int, typer.Option(help="Of our training.")] = 60,
+    spacy_steps: Annotated[int, typer.Option(help="Its speed does not depend on them.")] = 1000,
     rounds: int = 5,
 ) -> None:
     parts = [read_words(path) for path in (train, dev, test)]
     ours, theirs, udpipe = output / "ours/model-best", output / "spacy", output / "udpipe"
     if not ours.exists():
-        files = ["--train", train, "--dev", dev, "--minutes", str(minutes)]
-        files.append('--nlp.pipeline=["ml_depparser"]')
-        subprocess.run(
-            [sys.executable, "-m", "spacy_mlparse", "train", ours.parent, *files], check=True
-        )
+        flags = ["--train", train, "--dev", dev, f"--training.max_epochs={epochs}"]
+        command = [sys.executable, "-m", "spacy_mlparse", "train", ours.parent, *flags]
+        subprocess.run([*command, "--training.eval_frequency=100000"], check=True)
     if not (theirs / "model-best").exists():
-        train_spacy(parts[0], parts[1], theirs)
+        train_spacy(parts[0], parts[1], theirs, spacy_steps)
     if not udpipe.exists():
         train_udpipe(parts[0], parts[1], udpipe)
-    entries = {
-        "`dep`": Entry(ours, spacy.load),
-        "`dep`, two threads": Entry(ours, spacy.load, threads=2),
-        "`dep`, float32": Entry(ours, load_float32),
-        "spaCy, efficiency": Entry(theirs / "model-best", spacy.load),
-        "UDPipe 1": Entry(udpipe, UDPipe),
-    }
 
-    # Systems take turns, so that a slow spell of the machine falls on all of them.
-    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    torch.set_num_threads(1)
     unseen = parts[1] + parts[2]
-    for seed in range(rounds):
-        for name, entry in entries.items():
-            torch.set_num_threads(entry.threads)
-            found = figures[name]
-            for key in ("given", "open") if entry.load is not UDPipe else ("given",):
-                # Loading anew empties its caches. As much other text then warms up its memory.
-                system = entry.load(entry.folder)
-                for sentences in (parts[0][: len(unseen)], unseen):
-                    docs = paragraphs(system.vocab, sentences, seed, boundaries=key == "given")
-                    speed = words_a_second(system, docs)
-                found[key].append(speed)
-            system = entry.load(entry.folder)
-            latency_ms(system, parts[0][:SENTENCES_FOR_LATENCY])
-            found["latency"].append(latency_ms(system, parts[2][:SENTENCES_FOR_LATENCY]))
-            if not found["las"]:
-                found["las"].append(las(system, parts[2]))
+    texts = parts[0][: len(unseen) // 3], unseen
+    parsers = {
+        "`dep`": partial(load_parser, ours),
+        "`dep`, float32": partial(load_parser, ours, "float32"),
+        "Bundled": partial(load_parser, None),
+        "Bundled, float32": partial(load_parser, None, "float32"),
+        SPACY: partial(spacy.load, theirs / "model-best"),
+    }
+    speeds, waits = (take_turns(parsers, own, texts, rounds) for own in (from_words, one_by_one))
+    print(describe_cpu(), "\n")
+    print("| From words | Words a second | Against spaCy | One sentence, ms | Against spaCy |")
+    print("|---|---|---|---|---|")
+    for name, speed in speeds.items():
+        cells = f"{speed:,.0f} | {speed / speeds[SPACY]:.2f} | {waits[name]:.1f}"
+        print(f"| {name} | {cells} | {waits[SPACY] / waits[name]:.2f} |")
 
-    print("| System | LAS | Words a second | When finding sentences | One sentence, ms | MB |")
-    print("|---|---|---|---|---|---|")
-    for name, entry in entries.items():
-        layouts = {"las": ".2f", "given": ",.0f", "open": ",.0f", "latency": ".1f"}
-        cells = [
-            format(statistics.median(figures[name][key]), layout) if figures[name][key] else ""
-            for key, layout in layouts.items()
-        ]
-        size = sum(path.stat().st_size for path in entry.folder.rglob("*") if path.is_file())
-        print("|", " | ".join([name, *cells, f"{size / 1e6:.1f}"]), "|")
+    pipelines = {
+        "`dep`": partial(spacy.load, ours),
+        "Bundled": spacy_mlparse.load,
+        UDPIPE: partial(UDPipe, udpipe),
+    }
+    speeds = take_turns(pipelines, from_text, texts, rounds)
+    print("\n| From raw text | Words a second | Against UDPipe |\n|---|---|---|")
+    for name, speed in speeds.items():
+        print(f"| {name} | {speed:,.0f} | {speed / speeds[UDPIPE]:.2f} |")
+    scores = (f"{name} {las(parsers[name](), parts[2]):.2f}" for name in list(parsers)[:2])
+    print("\nTest LAS:", "; ".join(scores))
 
 
 if __name__ == "__main__":

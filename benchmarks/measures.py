@@ -1,7 +1,11 @@
 """Ways to time and score any system that takes Docs and gives Docs."""
 
+import os
 import random
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -17,34 +21,34 @@ from spacy.vocab import Vocab
 from spacy_mlparse.dependency.scorer import score_examples
 from spacy_mlparse.pipeline.docs import make_doc
 from spacy_mlparse.ud.conllu import read_conllu
-from spacy_mlparse.ud.sentence import Sentence, Token
+from spacy_mlparse.ud.sentence import Sentence, SurfaceToken
 
 SENTENCES_IN_A_DOC = 10
 
 
 def read_words(path: Path) -> list[Sentence]:
-    """Sentences in which each word is a token, since the peers know no multiword tokens."""
-    return [Sentence([Token(w, [w]) for w in sentence.words]) for sentence in read_conllu(path)]
+    """Read sentences in which each word is a token, since the peers know no multiword tokens."""
+    return [
+        Sentence([SurfaceToken(w, [w]) for w in sentence.words]) for sentence in read_conllu(path)
+    ]
 
 
-def plain_doc(vocab: Vocab, sentences: Sequence[Sentence], *, boundaries: bool = True) -> Doc:
+def plain_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
     tokens = [token for sentence in sentences for token in sentence.tokens]
     starts = [i == 0 for sentence in sentences for i in range(len(sentence.tokens))]
     return Doc(
         vocab,
         words=[token.surface.form for token in tokens],
         spaces=[token.space_after for token in tokens],
-        sent_starts=list(starts) if boundaries else None,
+        sent_starts=list(starts),
     )
 
 
-def paragraphs(
-    vocab: Vocab, sentences: Sequence[Sentence], seed: int, *, boundaries: bool = True
-) -> list[Doc]:
-    """Each seed deals the sentences out anew, so that no run repeats another's batches."""
+def paragraphs(vocab: Vocab, sentences: Sequence[Sentence], seed: int) -> list[Doc]:
+    """Make Docs of ten sentences. Each seed deals them anew, so that no run repeats a batch."""
     shuffled = random.Random(seed).sample(sentences, len(sentences))
     groups = minibatch(shuffled, SENTENCES_IN_A_DOC)
-    return [plain_doc(vocab, group, boundaries=boundaries) for group in groups]
+    return [plain_doc(vocab, group) for group in groups]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -58,7 +62,7 @@ def words_a_second(system: Any, docs: Sequence[Doc]) -> float:
 
 
 def latency_ms(system: Any, sentences: Sequence[Sentence]) -> float:
-    """The median time for a Doc of one sentence."""
+    """Return the median time for a Doc of one sentence."""
     docs = [plain_doc(system.vocab, [sentence]) for sentence in sentences]
     return 1000 * statistics.median(seconds(lambda doc=doc: system(doc)) for doc in docs)
 
@@ -72,7 +76,45 @@ def las(system: Any, sentences: Sequence[Sentence]) -> float:
     return 100 * score_examples(examples)["conll_las"]
 
 
-def product_rate(dtype: torch.dtype) -> float:
-    """This machine's best floating-point operations a second on one large matrix product."""
-    left, right = torch.randn(4096, 512).to(dtype), torch.randn(512, 1536).to(dtype)
-    return 2 * 4096 * 512 * 1536 / min(seconds(lambda: left @ right) for _ in range(10))
+def describe_cpu() -> str:
+    """Name the processor, and those of its vector instructions that matter here."""
+    found = torch.cpu.get_capabilities()
+    kinds = (
+        "avx2",
+        "avx512_f",
+        "avx_vnni",
+        "avx512_vnni",
+        "avx512_bf16",
+        "amx_int8",
+        "neon",
+        "dot",
+    )
+    return f"{found.get('cpu_name')}, with {', '.join(kind for kind in kinds if found.get(kind))}"
+
+
+def run_command(command: Sequence[object], **variables: object) -> tuple[float, float, float]:
+    """Run a command on one thread, with more environment `variables`.
+
+    Returns:
+        The time at its start, its seconds, and the peak megabytes of its largest process.
+    """
+    environment = {
+        **os.environ,
+        "OMP_NUM_THREADS": "1",
+        **{k: str(v) for k, v in variables.items()},
+    }
+    # In an empty folder, so that `python -m` takes the installed package.
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as messages:
+        start = time.time()
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            stderr=messages,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            messages.seek(0)
+            sys.exit(f"This failed: {command}\n{messages.read()}")
+        return start, time.time() - start, usage.ru_maxrss / 1024

@@ -1,35 +1,23 @@
-"""The time and peak memory of commands at a usual size and at ten times it, on one thread."""
+"""The time and peak memory of `mlparse parse`: from a cold start, on large input, with workers."""
 
-import os
-import subprocess
+import compileall
+import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 import typer
+from measures import describe_cpu, run_command
 
-from spacy_mlparse.ud.conllu import format_sentence, read_conllu
+import spacy_mlparse
+from spacy_mlparse.ud.conllu import read_conllu
 from spacy_mlparse.ud.sentence import Sentence
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the megabytes of the largest process."""
-    command = [sys.executable, "-m", "spacy_mlparse", *map(str, arguments)]
-    start, environment = time.perf_counter(), {**os.environ, "OMP_NUM_THREADS": "1"}
-    process = subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def sentences(treebank: Path, words: int) -> Iterator[Sentence]:
-    """The treebank over and over. One word in five is made new, as a long text has new words."""
+    """Repeat a treebank. One word in five is made new, as a long text has new words."""
     numbers = count()
     while True:
         for sentence in read_conllu(treebank):
@@ -40,30 +28,34 @@ def sentences(treebank: Path, words: int) -> Iterator[Sentence]:
                 return
 
 
-def main(treebank: Path) -> None:
+def main(treebank: Path, words: int = 300_000, rounds: int = 5) -> None:
+    print(describe_cpu())
+    # pip does this for an ordinary install, as it did for spaCy, but not for an editable one.
+    compileall.compile_dir(Path(spacy_mlparse.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        text, trees = Path(folder, "a.txt"), Path(folder, "a.conllu")
-        cases = [
-            ("Starting", (1,), " ", ["parse", text]),
-            ("One Doc", (10_000, 100_000), " ", ["parse", text]),
-            ("A Doc for each sentence", (30_000, 300_000), "\n\n", ["parse", text]),
-            ("The same with two workers", (300_000,), "\n\n", ["parse", text, "--workers=2"]),
-            (
-                "Training",
-                (20_000, 200_000),
-                None,
-                ["train", folder, "--train", trees, "--force", "--training.max_steps=20"],
-            ),
-        ]
-        for name, sizes, gap, arguments in cases:
+        text = Path(folder, "a.txt")
+
+        def parse(size: int, gap: str, *flags: str) -> tuple[float, float]:
+            text.write_text(gap.join(own.text for own in sentences(treebank, size)), "utf-8")
+            return run_command([sys.executable, "-m", "spacy_mlparse", "parse", text, *flags])[1:]
+
+        importing = [sys.executable, "-c", "import spacy"]
+        pairs = [(parse(1, "")[0], run_command(importing)[1]) for _ in range(rounds)]
+        start, theirs = map(statistics.median, zip(*pairs, strict=True))
+        print(f"One sentence: {start:.2f} s, or {start / theirs:.2f} times `import spacy`")
+        for name, sizes, gap in (
+            ("One Doc", (words // 30, words // 3), " "),
+            ("A Doc for each sentence", (words // 10, words), "\n\n"),
+        ):
             for size in sizes:
-                own = sentences(treebank, size)
-                if gap is None:
-                    trees.write_text("".join(format_sentence(s, 1, {}) for s in own), "utf-8")
-                else:
-                    text.write_text(gap.join(sentence.text for sentence in own), "utf-8")
-                taken, megabytes = measure(*arguments)
+                taken, megabytes = parse(size, gap)
                 print(f"{name} | {size:,} words | {taken:.1f} s | {megabytes:.0f} MB", flush=True)
+        both, megabytes = parse(words, "\n\n", "--workers=2")
+        print(f"Two workers | {words:,} words | {both:.1f} s | {megabytes:.0f} MB")
+        after_start = (taken - start) / (both - start)
+        print(
+            f"They are {taken / both:.2f} times as fast as one, or {after_start:.2f} once started."
+        )
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import typer
 
 from spacy_mlparse.runtime import bundled
 from spacy_mlparse.runtime.storage import WEIGHTS_FILE, pack
+from spacy_mlparse.training.config import SKIP_TOKENIZER
 from spacy_mlparse.util.files import write_whole
 
 COMPONENTS = ("ml_segmenter", "ml_depparser", "ml_lemmatizer")
@@ -31,7 +32,8 @@ def shrink(name: str, tensor: torch.Tensor) -> torch.Tensor:
 
 def main(pipelines: list[Path], output: Annotated[Path, typer.Option()] = bundled.FOLDER) -> None:
     sources = {name: nlp for nlp in map(spacy.load, pipelines) for name in nlp.pipe_names}
-    joined = spacy.blank("xx", config={"nlp": {"batch_size": DOCS_IN_A_BATCH}})
+    settings = {"batch_size": DOCS_IN_A_BATCH, "after_creation": SKIP_TOKENIZER}
+    joined = spacy.blank("xx", config={"nlp": settings})
     files = {"meta.json": json.dumps(META, indent=2).encode() + b"\n"}
     for name in COMPONENTS:
         state = joined.add_pipe(name, source=sources[name]).shim.state()

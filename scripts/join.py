@@ -6,13 +6,14 @@ from pathlib import Path
 import spacy
 import typer
 
+from spacy_mlparse.training.config import SKIP_TOKENIZER
 from spacy_mlparse.training.saving import save_pipeline
 
 
 def main(output: Path, pipelines: list[Path], force: bool = False) -> None:
     if output.exists() and not (force and (output / "config.cfg").is_file()):
         sys.exit(f"{output} is already there. If it is a pipeline, --force replaces it.")
-    joined = spacy.blank("xx")
+    joined = spacy.blank("xx", config={"nlp": {"after_creation": SKIP_TOKENIZER}})
     for path in pipelines:
         names = spacy.util.load_config(path / "config.cfg")["nlp"]["pipeline"]
         skipping = {name: {"unknown_lang": "skip"} for name in names}

@@ -5,6 +5,7 @@ from .dependency import pipe as _dependency_pipe  # noqa: F401
 from .lemmatization import pipe as _lemmatization_pipe  # noqa: F401
 from .pretrained import load
 from .segmentation import pipe as _segmentation_pipe  # noqa: F401
+from .segmentation import raw_text as _raw_text  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
 from .semantic.nodes import Node
 from .util.errors import MLParseError

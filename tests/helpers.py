@@ -19,6 +19,7 @@ from thinc.api import Config
 
 from spacy_mlparse.cli import main
 from spacy_mlparse.data import treebanks
+from spacy_mlparse.pipeline.docs import gold_word_examples
 from spacy_mlparse.pipeline.words import WordView
 from spacy_mlparse.ud.conllu import format_sentence
 from spacy_mlparse.util.presets import default_settings
@@ -30,6 +31,8 @@ QUESTIONS = ROOT / "assets" / "questions"
 
 MOST_PIECES = 64  # The tiny transformer reads no more at once.
 
+# For `small_pipeline`: the recurrent tagger, in place of the `dep` preset's.
+BILSTM = {"tagger.@architectures": "spacy_mlparse.BiLSTMTagger.v1"}
 SMALL = {
     "dep": {
         "reader.filters": 64,
@@ -111,7 +114,7 @@ def network_of(nlp):
 
 def tree_examples(nlp, lang, count=None, split="train"):
     source = Source(TREEBANK / split / f"{lang}_sample-ud-{split}.conllu", lang)
-    return treebanks.gold_word_examples(treebanks.read_annotated([source], nlp)[:count])
+    return gold_word_examples(treebanks.read_annotated([source], nlp)[:count])
 
 
 def question(nlp, text, form, lang="en", **translations):

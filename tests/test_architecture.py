@@ -1,5 +1,7 @@
 import ast
 import importlib.util
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from helpers import ROOT
 
@@ -21,7 +23,7 @@ ORDER = [
     "__init__ __main__",
 ]
 RANK = {part: rank for rank, row in enumerate(ORDER) for part in row.split()}
-ABOVE_NETWORKS = {"pipe", "model", "view"}
+ABOVE_NETWORKS = {"pipeline", "pipe", "model", "view", "decode", "search", "engine"}
 
 
 def imports():
@@ -48,5 +50,18 @@ def test_networks_know_nothing_of_docs_or_pipes():
     assert [
         pair
         for pair in found
-        if pair[1][0] in ("spacy", "thinc") or ABOVE_NETWORKS & set(pair[1][2:3])
+        if pair[1][0] in ("spacy", "thinc") or ABOVE_NETWORKS & set(pair[1][1:])
     ] == []
+
+
+def test_ud_needs_neither_torch_nor_spacy():
+    libraries = {other[0] for own, other in imports() if own[1] == "ud"}
+    assert "numpy" in libraries and libraries.isdisjoint({"torch", "spacy", "thinc"})
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {own for own, _ in imports()}
+    graph = defaultdict(set)
+    for own, other in imports():
+        graph[own] |= modules & {tuple(other), tuple(other[:-1])}
+    assert len(list(TopologicalSorter(graph).static_order())) > 100

@@ -17,6 +17,7 @@ from thinc.api import Adam, Linear, Model, PyTorchWrapper
 from spacy_mlparse import MLParseError
 from spacy_mlparse.cli.options import import_code
 from spacy_mlparse.cli.train import parse_config_overrides
+from spacy_mlparse.lemmatization.edits import Edits
 from spacy_mlparse.pipeline.encoders import (
     adapt_transformers,
     is_listener,
@@ -24,6 +25,7 @@ from spacy_mlparse.pipeline.encoders import (
     torch_modules,
 )
 from spacy_mlparse.pipeline.shim import wrap_network
+from spacy_mlparse.runtime.precision import has_native_bfloat16
 from spacy_mlparse.ud.sentence import Word
 from spacy_mlparse.views.trees import draw_tree
 
@@ -148,3 +150,23 @@ def test_ray_converts_numpy_and_pandas_batches_to_arrow():
     rows = [{"text": "a", "translations": {"es": "c"}}, {"text": "b", "translations": None}]
     for batch in (columns, pd.DataFrame(columns)):
         assert _as_table(batch).to_pylist() == rows
+
+
+def test_spacys_edit_trees_still_learn_and_describe_an_edit():
+    edits = Edits([["VERB", "gesagt", "sagen"]])
+    # Stored weights depend on the hash of the tree's description.
+    assert edits.candidates("gefragt", "VERB")[1] == ("fragen", 119211415, 0)
+
+
+def test_spacy_keeps_the_context_of_a_tuple_on_the_doc(bundle):
+    ((doc, context),) = bundle.pipe([(bundle.make_doc("Hi there."), 7)], as_tuples=True)
+    assert (doc.has_annotation("DEP"), context) == (True, 7)
+
+
+def test_torch_tells_of_native_bfloat16_in_both_ways(monkeypatch):
+    ask, cpu = has_native_bfloat16.__wrapped__, torch.device("cpu")
+    public = ask(cpu)
+    private = torch.cpu._is_avx512_bf16_supported()
+    monkeypatch.setattr(torch, "cpu", mock.Mock(["_is_avx512_bf16_supported"]))
+    torch.cpu._is_avx512_bf16_supported.return_value = not private
+    assert public == private != ask(cpu)

@@ -199,4 +199,4 @@ def _first_difference(*trees: Node | None) -> tuple[str, str]:
     ordered = (tree and canonical(tree, COMMUTATIVE, rename_variables=False) for tree in trees)
     labels = ([node.label for node in tree.walk()] if tree else [] for tree in ordered)
     pairs = zip_longest(*labels, fillvalue=NOTHING)
-    return next((pair for pair in pairs if pair[0] != pair[1]), (NOTHING, NOTHING))
+    return next(((one, other) for one, other in pairs if one != other), (NOTHING, NOTHING))

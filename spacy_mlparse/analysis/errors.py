@@ -17,7 +17,7 @@ from ..ud.trees import DECODERS
 
 
 def sentence_pairs(nlp: Language, references: list[Doc]) -> Iterator[tuple[Sentence, Sentence]]:
-    """Each gold sentence, and its parse from gold words."""
+    """Yield each gold sentence, and its parse from gold words."""
     examples = gold_word_examples(references)
     for example, doc in zip(examples, nlp.pipe(eg.predicted for eg in examples), strict=True):
         yield from zip(WordView(example.reference).read(), WordView(doc).read(), strict=True)
@@ -38,7 +38,7 @@ def _attachment(pairs: Sequence[tuple[Word, Word]]) -> dict[str, float]:
 def analyse_errors(
     nlp: Language, parser: DependencyParser, references: list[Doc]
 ) -> dict[str, dict[str, Any]]:
-    """Attachment scores under each decoder, and under the parser's own by how a word was tagged."""
+    """Score attachment under each decoder, and under the parser's own by how words were tagged."""
     words, own = {}, parser.decoder
     try:
         for parser.decoder in DECODERS:

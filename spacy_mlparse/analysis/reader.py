@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
+import numpy as np
 import regex
 import torch
 from spacy.vocab import Vocab
 
 from ..data.treebanks import read_treebank
 from ..dependency.network.parser import DependencyNetwork
+from ..nn.tensors import as_tensors, device_of
 from ..pipeline.words import WordView
 from ..util.errors import MLParseError
 from ..util.files import extension, read_lines
-from ..util.inventories import look_up
 from ..util.sources import Source
 from ..util.text import fold
 
@@ -39,7 +40,7 @@ def nearest_words(
     among: Sequence[tuple[str, Source]],
     count: int,
 ) -> dict[str, list[dict[str, Any]]]:
-    """For each language and word, the words of the files whose vectors have the highest cosine.
+    """Return for each language and word the `count` words of the files with the highest cosine.
 
     A word from a treebank comes with its commonest tags there.
     """
@@ -68,7 +69,7 @@ def nearest_words(
 
 
 def _check_comparable(network: DependencyNetwork, langs: set[str]) -> None:
-    numbers = [network.language_index[lang] for lang in langs]
+    numbers = [network.featurizer.language_number(lang) for lang in langs]
     if all(len(part.group(numbers)) > 1 for part in (network.reader, network.tagger)):
         raise MLParseError(
             f"In this model {' and '.join(sorted(langs))} share neither a reader nor a tagger, so "
@@ -78,20 +79,22 @@ def _check_comparable(network: DependencyNetwork, langs: set[str]) -> None:
 
 @torch.inference_mode()
 def _unit_vectors(network: DependencyNetwork, words: Sequence[tuple[str, str]]) -> torch.Tensor:
-    spelt = [(look_up(network.language_index, lang, "language"), form) for lang, form in words]
-    groups = network.reader.group(language for language, _ in spelt)
-    vectors = torch.cat([reader([spelt[i] for i in places]) for reader, places in groups.items()])
-    order = torch.tensor([place for places in groups.values() for place in places]).argsort()
-    return torch.nn.functional.normalize(vectors.cpu()[order])
+    """Return the reader's [words, width] vectors for languages and forms, each of length 1."""
+    languages = np.array([network.featurizer.language_number(lang) for lang, _ in words])
+    vectors = torch.zeros(len(words), network.reader.of(0).width)
+    for reader, places in network.reader.group(languages.tolist()).items():
+        spellings, rows = network.featurizer.spell(languages[places], [words[i][1] for i in places])
+        vectors[places] = reader(as_tensors(spellings, device_of(network))).cpu()[rows]
+    return torch.nn.functional.normalize(vectors)
 
 
 @torch.inference_mode()
 def letter_analogies(network: DependencyNetwork) -> dict[str, Any]:
-    """For two pairs p1-r1 and p2-r2, is r2 the Russian letter nearest to p2 - p1 + r1?"""
+    """Count the pairs p1-r1 and p2-r2 where r2 is the Russian letter nearest to p2 - p1 + r1."""
     if not network.reader.shared:
         raise MLParseError("The letter test needs a model whose languages share one reader.")
     characters = network.reader.of(0).filters.characters
-    table, index = characters(), characters.index
+    table, index = characters(), network.featurizer.character_index
     pairs = [(latin, cyrillic) for latin, cyrillic in LETTER_PAIRS if latin in index]
     pairs = [(latin, cyrillic) for latin, cyrillic in pairs if cyrillic in index]
     if len(pairs) < 2:

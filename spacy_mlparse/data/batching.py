@@ -5,47 +5,66 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from spacy.training import Example
 from spacy.util import minibatch, registry
 
 from ..pipeline.languages import example_lang
 from ..util.codes import normalize_lang
 from ..util.errors import MLParseError
+from .cached_corpus import DocumentKey
 
 T = TypeVar("T")
-Batcher = Callable[[Iterable[Example]], Iterator[list[Example]]]
-Measure = Callable[[Example], int]
+# An example, or the stand-in for one that is still on disk.
+Item = Any
+Batcher = Callable[[Iterable[Item]], Iterator[list[Item]]]
+Measure = Callable[[Item], int]
 
+# The batchers that take a `DocumentKey` in place of an example.
+STREAMING_BATCHERS = [
+    f"spacy_mlparse.{kind}Batcher.v1" for kind in ("Balanced", "Equal", "Cycling")
+]
 # Examples are sorted by length within pools of about this many batches.
 POOL_BATCHES = 30
 
 
-def _by_language(examples: Iterable[Example]) -> dict[str, list[Example]]:
+def _language_of(item: Item) -> str:
+    return item.lang if isinstance(item, DocumentKey) else example_lang(item)
+
+
+def _size_of(item: Item) -> int:
+    return item.size if isinstance(item, DocumentKey) else len(item.reference)
+
+
+def _by_language(examples: Iterable[Item]) -> dict[str, list[Item]]:
     groups = defaultdict(list)
     for example in examples:
-        groups[example_lang(example)].append(example)
+        groups[_language_of(example)].append(example)
     return dict(sorted(groups.items()))
 
 
 @registry.batchers("spacy_mlparse.BalancedBatcher.v1")
 def balanced_batcher(words: int, balance: float) -> Batcher:
-    return batch_by_size(words, balance, lambda example: len(example.reference), lambda _: 0)
+    """Make the batcher of `batch_by_size`, counting tokens."""
+    return batch_by_size(words, balance, _size_of, lambda _: 0)
 
 
-def batch_by_size(words: int, balance: float, size_of: Measure, shelf_of: Measure) -> Batcher:
-    """Batches of about `words` words, of like length and mixed languages.
+def batch_by_size(words: int, balance: float, size_of: Measure, class_of: Measure) -> Batcher:
+    """Make a batcher of about `words` words, of like length and mixed languages.
 
     A language's share of an epoch follows its size to the power of 1 - `balance`: 0 keeps the
-    sizes as they are, and 1 makes all languages equal. Examples of one shelf go together.
+    sizes as they are, and 1 makes all languages equal.
+
+    Args:
+        size_of: Counts an example's words.
+        class_of: Sorts examples before their size does, so that those of one class go together.
     """
 
-    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
         groups = list(_by_language(examples).values())
         sizes = [max(1, sum(map(size_of, group))) for group in groups]
         scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
-        epoch: list[Example] = []
+        epoch: list[Item] = []
         for group, size in zip(groups, sizes, strict=True):
             wanted = max(1, round(len(group) * scale * size**-balance))
             epoch += (group * math.ceil(wanted / len(group)))[:wanted]
@@ -54,7 +73,7 @@ def batch_by_size(words: int, balance: float, size_of: Measure, shelf_of: Measur
             found
             for pool in _fill(epoch, words * POOL_BATCHES, size_of)
             for found in _fill(
-                sorted(pool, key=lambda eg: (shelf_of(eg), size_of(eg))), words, size_of
+                sorted(pool, key=lambda eg: (class_of(eg), size_of(eg))), words, size_of
             )
         ]
         random.shuffle(batches)
@@ -63,7 +82,7 @@ def batch_by_size(words: int, balance: float, size_of: Measure, shelf_of: Measur
     return batch
 
 
-def _fill(examples: list[Example], words: int, size_of: Measure) -> Iterator[list[Example]]:
+def _fill(examples: list[Item], words: int, size_of: Measure) -> Iterator[list[Item]]:
     start = filled = 0
     for end, example in enumerate(examples, 1):
         filled += size_of(example)
@@ -74,13 +93,13 @@ def _fill(examples: list[Example], words: int, size_of: Measure) -> Iterator[lis
 
 @registry.batchers("spacy_mlparse.EqualBatcher.v1")
 def equal_batcher(size: int, main_lang: str | None, by_length: bool = False) -> Batcher:
-    """`size` examples of every language in each batch.
+    """Make a batcher that puts `size` examples of every language in each batch.
 
     An epoch is one pass over the main language (by default the smallest). The others are drawn
     with replacement. `by_length` puts examples of like length together.
     """
 
-    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
         groups = _by_language(examples)
         main = normalize_lang(main_lang or min(groups, key=lambda lang: len(groups[lang])))
         if main not in groups:
@@ -100,22 +119,22 @@ def equal_batcher(size: int, main_lang: str | None, by_length: bool = False) -> 
 
 @registry.batchers("spacy_mlparse.CyclingBatcher.v1")
 def cycling_batcher(size: int, switch_every: int, by_length: bool = False) -> Batcher:
-    """Batches of one language each, which changes after every `switch_every` batches.
+    """Make a batcher of `size` examples in one language, which changes every `switch_every`.
 
     An epoch has as many batches as one pass over all languages. The cycle runs on across epochs.
     `by_length` puts examples of like length together.
     """
-    streams: list[Iterator[list[Example]]] = []
+    streams: list[Iterator[list[Item]]] = []
     turns = count()
 
-    def endless(examples: list[Example]) -> Iterator[list[Example]]:
+    def endless(examples: list[Item]) -> Iterator[list[Item]]:
         while True:
             mixed = _shuffled(examples)
             yield from (
                 _shuffled(_of_like_length(mixed, size)) if by_length else minibatch(mixed, size)
             )
 
-    def batch(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
         groups = list(_by_language(examples).values())
         if not streams:
             streams.extend(map(endless, groups))
@@ -129,5 +148,5 @@ def _shuffled(items: list[T]) -> list[T]:
     return random.sample(items, len(items))
 
 
-def _of_like_length(examples: list[Example], size: int) -> list[list[Example]]:
-    return list(minibatch(sorted(examples, key=lambda example: len(example.reference)), size))
+def _of_like_length(examples: list[Item], size: int) -> list[list[Item]]:
+    return list(minibatch(sorted(examples, key=_size_of), size))

@@ -9,6 +9,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
+from ..pipeline.docs import gold_word_examples, raw_text_examples
 from ..pipeline.pipe import NetworkPipe, network_pipes
 from ..util.errors import MLParseError, ignore
 from ..util.files import STDIO, extension, read_lines
@@ -99,9 +100,9 @@ def parse_annotated(
                     "--multi-source needs rows in several languages that share an id."
                 )
         elif raw:
-            examples = treebanks.raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
+            examples = raw_text_examples(treebanks.read_annotated(files, nlp), nlp)
         else:
-            examples = treebanks.gold_word_examples(treebanks.read_annotated(files, nlp))
+            examples = gold_word_examples(treebanks.read_annotated(files, nlp))
         disabled = [name for name in kinds if (kinds[name] == SEMPARSER) != (kind == SEMPARSER)]
         parsed = nlp.pipe((example.predicted for example in examples), disable=disabled)
         for example, doc in zip(

@@ -1,10 +1,10 @@
-"""What every corpus reader needs: `[LANG=]PATH` arguments, DocBins, and a held-out part."""
+"""What every corpus reader needs: DocBins, and the split into training and dev data."""
 
-import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
@@ -14,13 +14,14 @@ from ..util.codes import normalize_lang
 from ..util.errors import MLParseError, all_at_once, check_choice, located
 from ..util.files import describe, open_to_read
 from ..util.sources import Paths, Source, find_sources
+from .holdout import group_key, held_out
 
-Reader = Callable[[Language], list[Example]]
-
-MOST_HELD_OUT = 1000
+T = TypeVar("T")
+Reader = Callable[[Language], Sequence[Example]]
 
 
 def read_docbin(source: Source, vocab: Vocab) -> Iterator[Doc]:
+    """Yield the Docs of a DocBin, with the file's language on those that name none."""
     name = describe(source.path)
     with open_to_read(source.path) as stream:
         content = stream.read()
@@ -41,46 +42,42 @@ def make_reader(
     part: str,
     holdout: float,
     encoding: str,
-    read_docs: Callable[[Sequence[Source], Language], list[Doc]],
-    group_of: Callable[[Doc], str],
-    make_examples: Callable[[list[Doc], Language], list[Example]],
+    read: Callable[[Sequence[Source], Language], T],
+    groups_of: Callable[[T], tuple[Sequence[int], Sequence[str | None]]],
+    make_examples: Callable[[T, np.ndarray | None, Language], Sequence[Example]],
 ) -> Reader:
-    """A spaCy reader of the "train" or "dev" part. With no `dev`, it comes out of `train`."""
+    """Make a spaCy reader of one part of a corpus.
+
+    Args:
+        train, dev: The files. With no `dev`, that part comes out of `train`.
+        part: "train" or "dev".
+        holdout: The share that comes out.
+        read: Reads files, or raises an error that lists their faults.
+        groups_of: Gives the `group_key` and the language of each example that was read.
+        make_examples: Takes what was read, and a mask of the examples to keep or None for all.
+    """
     check_choice("part", part, ("train", "dev"))
     if not 0 <= holdout < 1:
         raise MLParseError(f"`holdout` must be at least 0 and under 1, but got {holdout}.")
 
     # Initialising a pipeline asks for the examples several times.
     @lru_cache(maxsize=1)
-    def read(nlp: Language) -> list[Example]:
+    def read_part(nlp: Language) -> Sequence[Example]:
         sources = find_sources(dev if dev and part == "dev" else train, encoding=encoding)
         if not sources:
             raise MLParseError("No training data was named. Set --paths.train to [LANG=]PATH.")
         with all_at_once() as report:
             try:
-                docs = read_docs(sources, nlp)
+                found = read(sources, nlp)
             except MLParseError as error:
                 report(error)
                 if dev and part == "train" and dev != train:  # To list its faults as well.
-                    read_docs(find_sources(dev, encoding=encoding), nlp)
-        if not dev:
-            held = _held_out(docs, group_of, holdout)
-            docs = [doc for doc in docs if (group_of(doc) in held) == (part == "dev")]
-        return make_examples(docs, nlp)
+                    read(find_sources(dev, encoding=encoding), nlp)
+        if dev:
+            return make_examples(found, None, nlp)
+        keys, langs = groups_of(found)
+        lang_keys = {lang: group_key(str(lang)) for lang in set(langs)}
+        is_held = held_out(np.array(keys), np.array([lang_keys[lang] for lang in langs]), holdout)
+        return make_examples(found, is_held == (part == "dev"), nlp)
 
-    return read
-
-
-def _held_out(docs: Iterable[Doc], group_of: Callable[[Doc], str], share: float) -> set[str]:
-    """The same `share` of the groups in each language, whatever the seed or the order of files."""
-    languages = defaultdict(set)
-    for doc in docs:
-        languages[group_of(doc)].add(doc._.ml_lang)
-    strata = defaultdict(list)
-    for group, group_languages in languages.items():
-        strata[frozenset(group_languages)].append(group)
-    held: set[str] = set()
-    for groups in strata.values():
-        groups.sort(key=lambda group: zlib.crc32(group.encode(errors="replace")))
-        held.update(groups[: min(int(len(groups) * share), MOST_HELD_OUT)])
-    return held
+    return read_part

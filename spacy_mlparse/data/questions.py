@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -22,25 +24,27 @@ from ..util.sources import Paths, Source
 from ..util.tables import read_records
 from .batching import Batcher, batch_by_size
 from .corpus import Reader, make_reader, read_docbin
+from .holdout import group_key
 
 # Questions within this ratio of length share a batch, so that little of it is padding.
 LENGTH_CLASS_RATIO = 1.7
 
 
-def row_to_doc(row: Row, nlp: Language, lang: str | None) -> Doc:
+def row_to_doc(
+    row: Row, nlp: Language, lang: str | None, make_doc: Callable[[str], Doc] | None = None
+) -> Doc:
     """Make a Doc with a row's text, language and translations, but not its form.
 
     Args:
-        row: The question.
-        nlp: The pipeline that tokenises it.
         lang: The language, if the row names none.
+        make_doc: Makes the Doc of a text, in place of the pipeline's tokenizer.
     """
     if len(row.text) > nlp.max_length:
         raise MLParseError(
             f"this text has {len(row.text):,} characters, but the limit is "
             f"{nlp.max_length:,}. Split it up."
         )
-    doc = nlp.make_doc(row.text)
+    doc = (make_doc or nlp.make_doc)(row.text)
     doc._.ml_lang = row.lang or lang
     doc._.ml_translations = row.translations or None
     return doc
@@ -136,7 +140,8 @@ def create_reader(
         encoding: The files' encoding.
     """
 
-    def for_pipeline(docs: list[Doc], nlp: Language) -> list[Example]:
+    def for_pipeline(docs: list[Doc], kept: np.ndarray | None, nlp: Language) -> list[Example]:
+        docs = docs if kept is None else list(compress(docs, kept))
         models = [pipe.model for pipe in network_pipes(nlp).values()]
         return make_examples(docs, multi_source=any(m.attrs.get("multi_source") for m in models))
 
@@ -146,8 +151,11 @@ def create_reader(
         part=part,
         holdout=holdout,
         encoding=encoding,
-        read_docs=read_annotated,
-        group_of=_group_of,
+        read=read_annotated,
+        groups_of=lambda docs: (
+            [group_key(_group_of(doc)) for doc in docs],
+            [doc._.ml_lang for doc in docs],
+        ),
         make_examples=for_pipeline,
     )
 

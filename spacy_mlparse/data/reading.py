@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from spacy.vocab import Vocab
 
 from ..pipeline.docs import make_doc
 from ..pipeline.pipe import network_pipes
+from ..segmentation.raw_text import raw_doc, skips_tokenizer
 from ..semantic.rows import COLUMNS, make_row
 from ..ud.conllu import read_conllu
 from ..ud.sentence import Sentence
@@ -19,7 +21,7 @@ from ..util import tables
 from ..util.errors import Report, all_at_once, error_at, refuse
 from ..util.files import UNREADABLE, describe, extension, read_lines
 from ..util.sources import Source
-from .corpora import DEPPARSER, LEMMATIZER
+from .corpora import DEPPARSER, LEMMATIZER, SEMPARSER
 from .corpus import read_docbin
 from .questions import read_annotated, row_to_doc
 from .treebanks import read_treebank
@@ -36,7 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def size(self) -> int:
-        """Roughly, in characters."""
+        """Its rough length in characters."""
         if isinstance(self.content, Sentence):
             return len(self.content.text)
         return len(self.content if isinstance(self.content, bytes) else str(self.content))
@@ -77,7 +79,7 @@ def gives_trees(nlp: Language) -> bool:
 
 
 def input_format(path: Path, nlp: Language) -> InputFormat:
-    """Plain text is read as paragraphs, or for a semantic parser alone as a question a line."""
+    """Choose by the name. Plain text is paragraphs, or for a semantic parser alone lines."""
     if extension(path) in (".tsv", ".csv"):
         return InputFormat.table
     plain = "text" if gives_trees(nlp) else "lines"
@@ -92,8 +94,12 @@ def checked(doc: Doc, nlp: Language) -> Doc:
 
 
 def doc_of(fields: object, nlp: Language, lang: str | None) -> Doc:
-    """The checked input that a row's fields give."""
-    return checked(row_to_doc(make_row(fields), nlp, lang), nlp)
+    """Return the checked Doc that a row's fields give. `lang` serves if they name none."""
+    row = make_row(fields)
+    # The semantic parser checks its limits on tokens.
+    is_raw = not _has_component(nlp, SEMPARSER) and skips_tokenizer(nlp, lang=row.lang or lang)
+    make = partial(raw_doc, nlp) if is_raw else nlp.make_doc
+    return checked(row_to_doc(row, nlp, lang, make), nlp)
 
 
 def read_entries(
@@ -104,6 +110,12 @@ def read_entries(
     keep_tags: bool = False,
     report: Report = refuse,
 ) -> Iterator[Entry]:
+    """Yield a file's records.
+
+    Args:
+        keep_tags: Whether CoNLL-U keeps its lemmas and tags.
+        report: Takes the error of each bad record.
+    """
     name = describe(source.path)
     if source_format == InputFormat.docbin:
         for number, doc in enumerate(read_docbin(source, Vocab()), 1):
@@ -123,7 +135,7 @@ def read_entries(
 def read_fields(
     source: Source, source_format: InputFormat, longest: int, report: Report
 ) -> Iterator[tuple[str, Any]]:
-    """The place and the fields of each row, line or paragraph."""
+    """Yield the place and the fields of each row, line or paragraph."""
     name, lines = describe(source.path), read_lines(source.path, source.encoding, report)
     if source_format in ROW_FORMATS:
         is_json, columns = source_format == InputFormat.jsonl, COLUMNS._replace(needed=1)
@@ -159,7 +171,7 @@ def _paragraphs(
 def read_corpus(
     sources: Sequence[Source], kind: str, nlp: Language, *, aligned: bool
 ) -> Iterator[Doc]:
-    """Annotated data for the parser `kind`, checked as it is for training."""
+    """Yield annotated data for the parser `kind`, checked as it is for training."""
     if kind != DEPPARSER:
         yield from read_annotated(sources, nlp, aligned=aligned)
         return

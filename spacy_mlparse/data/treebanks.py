@@ -1,31 +1,70 @@
-"""Treebanks as Docs and training examples."""
+"""Treebank files as Docs, and as cached arrays for training."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..pipeline.docs import (
-    gold_word_examples,
-    make_doc,
-)
+from ..pipeline.docs import make_doc
+from ..pipeline.treebank import has_real_tokens
 from ..pipeline.words import WordView
 from ..ud.conllu import read_conllu
-from ..ud.sentence import depths
+from ..ud.sentence import Sentence, depths
 from ..util.errors import MLParseError, Report, all_at_once, refuse
 from ..util.files import UTF8, extension, read_lines
 from ..util.sources import Paths, Source
+from .arrays import Document, TreebankArrays, write_arrays
+from .cache import entry_path, file_checksum
+from .cached_corpus import CachedCorpus, CachedFile
 from .corpus import Reader, make_reader, read_docbin
 
-LEAST_TIGHT_SHARE = 0.2  # Of sentences, those in which two tokens touch.
+T = TypeVar("T")
+
+LEAST_UNSPACED_SHARE = 0.2  # Of a file's sentences, those with a SpaceAfter=No inside.
 _TEXT = re.compile(r"#\s*text\s*=")
+# Training makes several readers of the same files.
+_OPEN_ARRAYS: WeakValueDictionary[Path, TreebankArrays] = WeakValueDictionary()
 
 
-def read_treebank(source: Source, vocab: Vocab, report: Report = refuse) -> Iterator[Doc]:
-    """The Docs of a DocBin, or one Doc for each sentence of a CoNLL-U file."""
+class Survey:
+    """What annotation a file has, as far as it has been read."""
+
+    def __init__(self) -> None:
+        self.has_heads = self.has_lemmas = self._has_comments = self._has_text = False
+        self._documents = self._unspaced = 0
+
+    def add(self, sentences: Sequence[Sentence]) -> None:
+        """Count one document."""
+        words = [word for sentence in sentences for word in sentence.words]
+        tokens = [token for sentence in sentences for token in sentence.tokens]
+        self.has_heads = self.has_heads or any(word.head is not None for word in words)
+        self.has_lemmas = self.has_lemmas or any(word.lemma for word in words)
+        if (comments := sentences[0].comments) is not None:
+            self._has_comments = True
+            self._has_text = self._has_text or any(map(_TEXT.match, comments))
+        self._documents += 1
+        self._unspaced += not all(token.space_after for token in tokens[:-1])
+
+    @property
+    def has_real_spaces(self) -> bool:
+        """Whether the file kept its text. One that did not has a space even before punctuation."""
+        is_unspaced = self._unspaced > LEAST_UNSPACED_SHARE * self._documents
+        return is_unspaced and (self._has_text or not self._has_comments)
+
+
+def read_documents(
+    source: Source, vocab: Vocab, report: Report = refuse
+) -> Iterator[tuple[list[Sentence], Doc | None]]:
+    """Yield each sentence of a CoNLL-U file alone, or each Doc of a DocBin after its sentences."""
     is_empty = True
 
     def note(error: MLParseError) -> None:
@@ -33,71 +72,123 @@ def read_treebank(source: Source, vocab: Vocab, report: Report = refuse) -> Iter
         is_empty = False
         report(error)
 
-    for doc in _read_docs(source, vocab, note):
-        is_empty = False
-        yield doc
+    if extension(source.path) != ".spacy":
+        lines = read_lines(source.path, source.encoding)
+        for sentence in read_conllu(source.path, lines, report=note):
+            is_empty = False
+            yield [sentence], None
+    else:
+        for number, doc in enumerate(read_docbin(source, vocab), 1):
+            is_empty, sentences = False, WordView(doc).read()
+            if any(None in depths([word.head for word in own.words]) for own in sentences):
+                problem = "its heads run in a cycle. Every word must lead to a root."
+                report(MLParseError(f"{source.path}, Doc {number}: {problem}"))
+            else:
+                yield sentences, doc
     if is_empty:
         report(MLParseError(f"{source.path} has no sentences. Name a file that has some."))
 
 
-def _read_docs(source: Source, vocab: Vocab, report: Report) -> Iterator[Doc]:
-    if extension(source.path) != ".spacy":
-        lines = read_lines(source.path, source.encoding)
-        for sentence in read_conllu(source.path, lines, report=report):
-            yield make_doc(vocab, [sentence], source.lang)
-        return
-    for number, doc in enumerate(read_docbin(source, vocab), 1):
-        if any(None in depths([w.head for w in s.words]) for s in WordView(doc).read()):
-            advice = "Every word must lead to a root."
-            report(MLParseError(f"{source.path}, Doc {number}: its heads run in a cycle. {advice}"))
-        else:
-            yield doc
+def read_treebank(source: Source, vocab: Vocab, report: Report = refuse) -> Iterator[Doc]:
+    """Yield the Docs of a DocBin, or one Doc for each sentence of a CoNLL-U file."""
+    for sentences, doc in read_documents(source, vocab, report):
+        yield make_doc(vocab, sentences, source.lang) if doc is None else doc
 
 
-def read_annotated(sources: Sequence[Source], nlp: Language) -> list[Doc]:
-    """Docs with trees. An error lists the faults of all the files."""
-    docs = []
+def _annotated(
+    source: Source, vocab: Vocab, survey: Survey
+) -> Iterator[tuple[list[Sentence], Doc | None]]:
+    """Yield the documents that have words, and then raise all of the file's faults at once."""
+    with all_at_once() as report:
+        for sentences, doc in read_documents(source, vocab, report):
+            if sentences:
+                survey.add(sentences)
+                yield sentences, doc
+    if not survey.has_heads:
+        raise MLParseError(f"{source.path} has no sentence with heads. Fill in HEAD and DEPREL.")
+
+
+def _read_each(sources: Iterable[Source], read: Callable[[Source], T]) -> list[T]:
+    """Return what `read` gives for each file. An error lists the faults of them all."""
+    found = []
     with all_at_once() as report:
         for source in sources:
             try:
-                docs += _read_annotated(source, nlp.vocab)
+                found.append(read(source))
             except MLParseError as error:
                 report(error)
-    return docs
+    return found
 
 
-def _read_annotated(source: Source, vocab: Vocab) -> list[Doc]:
-    with all_at_once() as report:
-        docs = [doc for doc in read_treebank(source, vocab, report) if len(doc)]
-    if not any(doc.has_annotation("DEP") for doc in docs):
-        raise MLParseError(f"{source.path} has no sentence with heads. Fill in HEAD and DEPREL.")
-    if not has_real_spaces(docs):
-        for doc in docs:
+def read_annotated(sources: Sequence[Source], nlp: Language) -> list[Doc]:
+    """Return the Docs of files that have trees, with nothing cached."""
+
+    def read(source: Source) -> list[Doc]:
+        survey = Survey()
+        docs = [
+            make_doc(nlp.vocab, sentences, source.lang) if doc is None else doc
+            for sentences, doc in _annotated(source, nlp.vocab, survey)
+        ]
+        for doc in () if survey.has_real_spaces else docs:
             doc.has_unknown_spaces = True
-    return docs
+        return docs
+
+    return [doc for docs in _read_each(sources, read) for doc in docs]
 
 
-def has_real_spaces(docs: Sequence[Doc]) -> bool:
-    """Whether a file kept its text. One that did not has a space even before punctuation."""
-    kept = (doc[0]._.ml_conllu or {} for doc in docs)
-    comments = [own["comments"] for own in kept if "comments" in own]
-    if comments and not any(_TEXT.match(line) for lines in comments for line in lines):
-        return False
-    tight = sum(not doc.to_array("SPACY")[:-1].all() for doc in docs)
-    return tight > LEAST_TIGHT_SHARE * len(docs)
+def cached_file(source: Source) -> CachedFile:
+    """Return a file's arrays, which are made only if the cache has none for its content."""
+    checksum, is_gzipped = file_checksum(source.path), source.path.suffix.lower() == ".gz"
+    folder = entry_path(checksum, extension(source.path) == ".spacy", is_gzipped, source.encoding)
+    arrays = _OPEN_ARRAYS.get(folder) if folder.exists() else None
+    if arrays is None:
+        with suppress(OSError, MLParseError):
+            arrays = TreebankArrays(folder)
+    if arrays is None:
+        facts: dict[str, Any] = {}
+        write_arrays(folder, _documents(replace(source, lang=None), facts), facts)
+        arrays = TreebankArrays(folder)
+    _OPEN_ARRAYS[folder] = arrays
+    return CachedFile(source, arrays, np.arange(len(arrays.documents)))
+
+
+def _documents(source: Source, facts: dict[str, Any]) -> Iterator[Document]:
+    """Yield a file's documents, and at its end add `has_real_spaces` to `facts`."""
+    survey, has_given_spaces = Survey(), True
+    for sentences, doc in _annotated(source, Vocab(), survey):
+        if doc is None:
+            yield Document(sentences, sentences[0].text, len(sentences[0].tokens))
+        else:
+            has_given_spaces &= not doc.has_unknown_spaces
+            yield Document(sentences, doc.text, len(doc), doc._.ml_lang, has_real_tokens(doc))
+    facts["has_real_spaces"] = survey.has_real_spaces and has_given_spaces
+
+
+def _groups_of(files: Sequence[CachedFile]) -> tuple[Any, list[str | None]]:
+    keys = np.concatenate([file.arrays.documents[:, 0] for file in files])
+    return keys, [lang for file in files for lang in file.languages()]
+
+
+def _select(files: Sequence[CachedFile], kept: np.ndarray | None, nlp: Language) -> CachedCorpus:
+    if kept is not None:
+        masks = np.split(kept, np.cumsum([len(file.chosen) for file in files])[:-1])
+        pairs = zip(files, masks, strict=True)
+        files = [file._replace(chosen=np.flatnonzero(mask)) for file, mask in pairs]
+    return CachedCorpus(files, nlp)
 
 
 @registry.readers("spacy_mlparse.TreebankCorpus.v1")
 def create_reader(
     train: Paths, dev: Paths, part: str, holdout: float, encoding: str = UTF8
 ) -> Reader:
+    """Make a reader of CoNLL-U files and DocBins. `make_reader` explains the arguments."""
     return make_reader(
         train=train,
         dev=dev,
         part=part,
         holdout=holdout,
         encoding=encoding,
-        read_docs=read_annotated,
-        group_of=lambda doc: doc.text,
-        make_examples=lambda docs, _: gold_word_examples(docs),
+        read=lambda sources, _: _read_each(sources, cached_file),
+        groups_of=_groups_of,
+        make_examples=_select,
     )

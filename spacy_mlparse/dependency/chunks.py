@@ -33,14 +33,14 @@ class NounChunks:
 
 
 def install_noun_chunks(vocab: Any) -> NounChunks:
-    """On the vocabulary, because an iterator that is set on a Doc stays in its process."""
+    """Set our iterator on a vocabulary, since one that is set on a Doc stays in its process."""
     if not isinstance(vocab.get_noun_chunks, NounChunks):
         vocab.get_noun_chunks = NounChunks(vocab.get_noun_chunks)
     return vocab.get_noun_chunks
 
 
 def find_chunks(doclike: Doc | Span) -> Chunks:
-    """Each noun or pronoun with the modifiers that adjoin it, but no preposition or clause."""
+    """Yield each noun or pronoun with the modifiers that adjoin it, but no preposition."""
     doc, span = doclike.doc, doclike[:]
     if not doc.has_annotation("DEP"):
         raise ValueError("Noun chunks need a dependency parse: add ml_depparser to the pipeline.")
@@ -67,7 +67,7 @@ def _members(head: Token) -> set[int]:
 
 
 def _reach(head: Token, members: set[int], outward: range) -> int:
-    """The farthest member before a stranger. Punctuation and whitespace may only lie between."""
+    """Return the farthest of `members` that `outward` reaches over only punctuation and space."""
     farthest = head.i
     for token in map(head.doc.__getitem__, outward):
         if token.is_space or token.dep_ == "punct":

@@ -16,7 +16,7 @@ _PLAIN = dict(
 
 
 def plain_letter(character: str) -> str:
-    """For a lower-case character: "ž" and "ж" both give "z", and "ά" gives "α"."""
+    """Return the plain letter of a lower-case character: "z" for "ž" and "ж", "α" for "ά"."""
     if character in _PLAIN:
         return _PLAIN[character]
     base = unicodedata.normalize("NFD", character)[0]

@@ -1,24 +1,26 @@
 """The registered architectures: the Thinc model, and the parts that a config puts in it."""
 
 from functools import partial
+from typing import Any
 
 from spacy.util import registry
 from thinc.api import Model
 
 from ..pipeline.shim import wrap_network
 from ..util.errors import check_choice
+from .design import PARTS, Design, Part
 from .network.arcs import AdditiveScorer, BilinearScorer, MaxoutLabeller, ProductLabeller
-from .network.parser import PARTS, DependencyNetwork, Design, Part
+from .network.parser import DependencyNetwork
 from .network.readers import ConvReader, FilterbankReader
-from .network.taggers import BiGRUTagger, BiLSTMTagger
+from .network.taggers import BiGRUTagger, BiLSTMTagger, ConvAttentionTagger
 
 
 @registry.architectures("spacy_mlparse.DependencyParser.v1")
 def build_parser(
-    reader: Part,
-    tagger: Part,
-    scorer: Part,
-    labeller: Part,
+    reader: Any,
+    tagger: Any,
+    scorer: Any,
+    labeller: Any,
     shared: list[str],
     tag_layer: int | None,
     head_weight: float,
@@ -30,6 +32,7 @@ def build_parser(
     language_dropout: float,
     encoder: Model | None = None,
 ) -> Model:
+    """Make the parser's model from its parts. docs/dependency.md explains the settings."""
     for name in shared:
         check_choice("shared", name, PARTS)
     design = Design(
@@ -61,16 +64,18 @@ def conv_reader(
     char_dropout: float,
     word_width: int = 0,
 ) -> Part:
-    return partial(
+    return Part(
         ConvReader,
-        char_width=char_width,
-        window=window,
-        filters=filters,
-        width=width,
-        max_chars=max_chars,
-        share_letters=share_letters,
-        char_dropout=char_dropout,
-        word_width=word_width,
+        {
+            "char_width": char_width,
+            "window": window,
+            "filters": filters,
+            "width": width,
+            "max_chars": max_chars,
+            "share_letters": share_letters,
+            "char_dropout": char_dropout,
+            "word_width": word_width,
+        },
     )
 
 
@@ -83,46 +88,61 @@ def filterbank_reader(
     max_chars: int,
     he_init: bool = False,
 ) -> Part:
-    return partial(
+    return Part(
         FilterbankReader,
-        char_width=char_width,
-        filters=filters,
-        width=width,
-        depth=depth,
-        max_chars=max_chars,
-        he_init=he_init,
+        {
+            "char_width": char_width,
+            "filters": filters,
+            "width": width,
+            "depth": depth,
+            "max_chars": max_chars,
+            "he_init": he_init,
+        },
     )
 
 
 @registry.architectures("spacy_mlparse.BiLSTMTagger.v1")
-def bilstm_tagger(width: int, depth: int, word_dropout: float, dropout: float) -> Part:
-    return partial(
-        BiLSTMTagger, width=width, depth=depth, word_dropout=word_dropout, dropout=dropout
+def bilstm_tagger(
+    width: int = 192, depth: int = 4, word_dropout: float = 0.05, dropout: float = 0.3
+) -> Part:
+    # While it was the default tagger, a config could name it and leave these out.
+    return Part(
+        BiLSTMTagger,
+        {"width": width, "depth": depth, "word_dropout": word_dropout, "dropout": dropout},
+    )
+
+
+@registry.architectures("spacy_mlparse.ConvAttentionTagger.v1")
+def conv_attention_tagger(width: int, depth: int, word_dropout: float, dropout: float) -> Part:
+    return Part(
+        ConvAttentionTagger,
+        {"width": width, "depth": depth, "word_dropout": word_dropout, "dropout": dropout},
     )
 
 
 @registry.architectures("spacy_mlparse.BiGRUTagger.v1")
 def bigru_tagger(width: int, depth: int, input_dropout: float, dropout: float) -> Part:
-    return partial(
-        BiGRUTagger, width=width, depth=depth, input_dropout=input_dropout, dropout=dropout
+    return Part(
+        BiGRUTagger,
+        {"width": width, "depth": depth, "input_dropout": input_dropout, "dropout": dropout},
     )
 
 
 @registry.architectures("spacy_mlparse.BilinearScorer.v1")
 def bilinear_scorer(width: int, max_distance: int, dropout: float) -> Part:
-    return partial(BilinearScorer, width=width, max_distance=max_distance, dropout=dropout)
+    return Part(BilinearScorer, {"width": width, "max_distance": max_distance, "dropout": dropout})
 
 
 @registry.architectures("spacy_mlparse.AdditiveScorer.v1")
 def additive_scorer(width: int) -> Part:
-    return partial(AdditiveScorer, width=width)
+    return Part(AdditiveScorer, {"width": width})
 
 
 @registry.architectures("spacy_mlparse.ProductLabeller.v1")
 def product_labeller(width: int, dropout: float) -> Part:
-    return partial(ProductLabeller, width=width, dropout=dropout)
+    return Part(ProductLabeller, {"width": width, "dropout": dropout})
 
 
 @registry.architectures("spacy_mlparse.MaxoutLabeller.v1")
 def maxout_labeller(width: int, pieces: int, dropout: float) -> Part:
-    return partial(MaxoutLabeller, width=width, pieces=pieces, dropout=dropout)
+    return Part(MaxoutLabeller, {"width": width, "pieces": pieces, "dropout": dropout})

@@ -1,7 +1,8 @@
 """The `ml_depparser` component."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -10,40 +11,58 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
+from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..nn.tensors import draw_rng
+from ..nn.tensors import as_tensors, device_of, draw_rng
+from ..pipeline.annotation import Keys, write_analysis
 from ..pipeline.docs import gold_word_examples
-from ..pipeline.encoders import Place, encode_words, initialize_encoder
-from ..pipeline.pipe import NetworkPipe
-from ..pipeline.words import Keys, Span, WordView
+from ..pipeline.encoders import Place, encode_words, initialize_encoder, is_listener
+from ..pipeline.shim import Architecture, ArchitectureMismatch
+from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
+from ..pipeline.words import Extent, WordView
+from ..runtime.precision import uses_int8
 from ..ud.boundaries import choose_starts
-from ..ud.sentence import LONGEST_SENTENCE, LONGEST_WORD, Analysis, check_word
+from ..ud.sentence import (
+    LONGEST_SENTENCE,
+    LONGEST_WORD,
+    NO_HEAD,
+    Analysis,
+    TrainingSentence,
+    check_sentence,
+)
 from ..ud.trees import DECODERS
 from ..util.errors import MLParseError, check_choice
 from ..util.presets import default_settings
-from .augmentation import Substitutes
+from . import decode
+from .augmentation import Augmenters
 from .chunks import install_noun_chunks
-from .inventory import Item, Text, extend_inventory
-from .network.parser import DependencyNetwork, Request
+from .engine import Engine, Int8Engine, TorchEngine
+from .features import Text, boundary_windows
+from .former_defaults import former_architectures
+from .inventory import count_words, extend_inventory
+from .network.parser import DependencyNetwork
+from .targets import Instance
 
 MOST_TREES = 1000
 # Swaps pay only once the real sentences have been seen often.
 PASSES_TO_FULL_SWAP_RATE = 12
+_NO_WORDS = Analysis.of([])
 
 
 class Parse(NamedTuple):
-    """A Doc's sentences, and an analysis of each that is more than whitespace."""
+    """A Doc's language and sentences, and the annotation of all its words."""
 
     lang: str
     view: WordView
-    spans: list[Span]
-    analyses: list[Analysis]
+    extents: list[Extent]
+    analysis: Analysis
 
 
-class DependencyParser(NetworkPipe):
+class DependencyParser(TreebankPipe):
     annotation = "heads and labels"
     preset = "dep"
+    precisions = ("auto", "int8", "float32")
 
     def __init__(
         self, *args: Any, decoder: str, overwrite: bool, swap_rate: float, **settings: Any
@@ -56,187 +75,247 @@ class DependencyParser(NetworkPipe):
         self.decoder = decoder
         self.overwrite = overwrite
         self.swap_rate = swap_rate
-        # They hold training text, so they are never saved.
-        self._substitutes: dict[str, Substitutes] = {}
+        self._augmenters = Augmenters({})
 
     @property
     def network(self) -> DependencyNetwork:
-        network = self.shim.network
-        assert isinstance(network, DependencyNetwork)
-        return network
+        return cast(DependencyNetwork, self.shim.network)
 
     @property
     def labels(self) -> tuple[str, ...]:
         return ("ROOT", *self.shim.inventory["labels"]) if self.shim.has_weights else ()
 
-    def training_items(self, example: Example) -> list[Item]:
-        """The reference's own words, so that a tokenizer's mistakes cost no training data."""
-        lang, view = self.training_lang(example), WordView(example.reference)
-        return [
-            Item(lang, sentence, sentence.words, view.word_positions(_within_limit(view, span)))
-            for span, sentence in zip(view.sentence_spans(), view.read(), strict=True)
-            if any(word.head is not None for word in sentence.words)
-        ]
+    def default_architectures(self) -> Iterator[Architecture]:
+        for architecture in super().default_architectures():
+            yield architecture
+            yield next(former_architectures(architecture))
 
-    def initial_items(
-        self, get_examples: Callable[[], Iterable[Example]], *, grows: bool = False
-    ) -> list[Item]:
-        items = super().initial_items(get_examples, grows=grows)
-        if self.swap_rate and self.encoder is None:
-            self._substitutes = {
-                lang: Substitutes(item.words for item in items if item.lang == lang)
-                for lang in {item.lang for item in items}
-            }
-        return items
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """Load weights, which may have been trained when the settings had other defaults."""
+        try:
+            super().load_state(state)
+        except ArchitectureMismatch:
+            model = self.shim.builder.keywords["design"].as_config()
+            for former in (
+                former_architectures(model) if model and not state.get("architecture") else ()
+            ):
+                with suppress(MLParseError):
+                    return super().load_state({**state, "architecture": former})
+            raise
+
+    @contextmanager
+    def engine(self) -> Iterator[Engine]:
+        """Give what runs the network for predictions, as `precision` and the device allow."""
+        int8 = self.shim.derived(Int8Engine)
+        if uses_int8(int8.device, self.shim.precision, can_export=int8.can_export):
+            yield int8
+        else:
+            with self.shim.predicting():
+                yield TorchEngine(self.network)
+
+    def can_use(self, item: TrainingSentence) -> bool:
+        words = item.sentence.words
+        if has_heads := any(word.head is not None for word in words):
+            check_sentence([word.form for word in words], len(item.sentence.tokens))
+        return has_heads
+
+    def count(self, blocks: Iterable[Block]) -> Statistics:
+        return count_words(
+            [w for item in items for w in item.sentence.words] for _, items in blocks
+        )
 
     def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
+        self, inventory: Mapping[str, Any] | None, data: Statistics
     ) -> Mapping[str, Any]:
         width = 0 if self.encoder is None else initialize_encoder(self.encoder, self.vocab)
-        return extend_inventory(inventory, items, width)
+        return extend_inventory(inventory, data, width)
 
-    def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
-        return [(item.lang, item.sentence.text)]
+    def prepare_augmenter(self, treebank: Treebank, statistics: Statistics) -> None:
+        self._augmenters = Augmenters(treebank.by_language if self.swap_rate else {})
 
-    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        # The curves were fitted to the weights that are about to change.
-        changing = self.network.branch_mates({item.lang for group in items for item in group})
-        self.network.calibration.reset(changing)
+    def learn(
+        self, examples: Sequence[Example], items: Sequence[Sequence[TrainingSentence]]
+    ) -> float:
+        instances = [Instance(i.lang, i.sentence.words, i.sentence) for own in items for i in own]
         if self.encoder is None:
-            return super().learn(examples, [list(map(self._vary, group)) for group in items])
+            return self.learn_instances(list(map(self._vary, instances)))
+        listens = is_listener(self.encoder)
         places = [
-            Place(item.text.forms, number, _predicted_tokens(example, item.positions))
-            for number, example in enumerate(examples)
-            for item in items[number]
+            Place([word.form for word in item.sentence.words], number, tokens)
+            for number, (example, own) in enumerate(zip(examples, items, strict=True))
+            for item, tokens in zip(
+                own, _predicted_tokens(example) if listens else [[]] * len(own), strict=True
+            )
         ]
         docs = [example.predicted for example in examples]
         with self.shim.autocast():
             vectors, pass_gradients_on = encode_words(self.encoder, docs, places, is_train=True)
-        contexts = iter(vectors)
-        items = [[item._replace(context=next(contexts)) for item in group] for group in items]
-        loss = super().learn(examples, items)
+        pairs = zip(instances, vectors, strict=True)
+        loss = self.learn_instances([instance._replace(context=own) for instance, own in pairs])
         pass_gradients_on()
         return loss
 
-    def _vary(self, item: Item) -> Item:
-        rate = self.swap_rate * min(1, self.shim.progress.passes / PASSES_TO_FULL_SWAP_RATE)
-        if not rate or item.lang not in self._substitutes:
-            return item
-        rng = draw_rng()
-        return item._replace(words=self._substitutes[item.lang].vary(item.words, rng, rate))
+    def learn_instances(self, instances: Sequence[Instance]) -> float:
+        """Add the gradients of gold annotation, of a teacher's scores or both; return the loss."""
+        network = self.network
+        languages = [network.featurizer.language_number(instance.lang) for instance in instances]
+        # The curves were fitted to the weights that are about to change.
+        network.calibration.reset(network.branch_mates(languages))
+        batch = network.make_batch(self._drop_languages(instances, languages))
+        size = batch.n_sentences if network.design.loss_per_sentence else batch.n_words
+        return self.backpropagate(batch, size)
+
+    def _drop_languages(
+        self, instances: Sequence[Instance], languages: Sequence[int]
+    ) -> list[Instance]:
+        """Randomly replace language IDs, so that a small language can use what others learn."""
+        network, dropped = self.network, list(instances)
+        if network.design.language_dropout and network.shares_all:
+            rng = draw_rng()
+            for place, language in enumerate(languages):
+                if rng.random() < network.design.language_dropout:
+                    lang = network.languages[rng.choice(network.branch_mates([language]))]
+                    dropped[place] = dropped[place]._replace(lang=lang)
+        return dropped
+
+    def _vary(self, instance: Instance) -> Instance:
+        rate = self.swap_rate * min(1, self.progress.passes / PASSES_TO_FULL_SWAP_RATE)
+        if not rate:
+            return instance
+        varied = self._augmenters[instance.lang].vary(instance.words, draw_rng(), rate)
+        return instance._replace(words=varied)
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit `ml_head_prob` to how often a head is right in held-out examples."""
+        network = self.network
         examples = gold_word_examples([example.reference for example in examples])
         langs = self.doc_languages([example.predicted for example in examples])
-        covered = self.network.branch_mates(filter(None, langs))
-        self.network.calibration.reset(covered)
+        covered = network.branch_mates(map(network.languages.index, filter(None, langs)))
+        network.calibration.reset(covered)
         later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
         answers = []
         for batch in minibatch(examples, nlp.batch_size):
             parses = self.predict(nlp.pipe([eg.predicted for eg in batch], disable=later))
             for example, parse in zip(batch, parses, strict=True):
-                if parse is None:
-                    continue
-                gold = [word.head for s in WordView(example.reference).read() for word in s.words]
-                found = [
-                    arc for a in parse.analyses for arc in zip(a.head, a.head_prob, strict=True)
-                ]
-                answers += [
-                    (prob, head == right, self.languages.index(parse.lang))
-                    for right, (head, prob) in zip(gold, found, strict=True)
-                    if right is not None
-                ]
-        if answers:
-            columns = map(np.array, zip(*answers, strict=True))
-            self.network.calibration.fit(*columns, covered=covered)
+                if parse is not None:
+                    words = [word for s in WordView(example.reference).read() for word in s.words]
+                    gold, found = Analysis.of(words).head, parse.analysis
+                    languages = np.full(len(gold), network.languages.index(parse.lang))
+                    columns = found.head_prob, found.head == gold, languages
+                    answers.append([np.asarray(own)[gold != NO_HEAD] for own in columns])
+        if any(len(probs) for probs, _, _ in answers):
+            columns_ = map(np.concatenate, zip(*answers, strict=True))
+            network.calibration.fit(*columns_, covered=covered)
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
-        is_long = len(doc) > LONGEST_SENTENCE or (len(doc) and doc[:].end_char > LONGEST_WORD)
-        if is_long and (lang := self.doc_languages([doc])[0]):
+        if _may_pass_limits(doc) and (lang := self.doc_languages([doc])[0]):
             self._find_sentences([lang], [WordView(doc)])
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
-        """A parse of each Doc; None for one that is empty or in a language to skip."""
+        """Return a parse of each Doc; None for one that is empty or in a language to skip."""
         parses, texts = self._prepare(list(docs))
-        analyses = iter(self.model.predict(Request(texts, DECODERS[self.decoder])))
-        for parse in filter(None, parses):
-            parse.analyses.extend(next(analyses) for span in parse.spans if span.positions)
+        if texts:
+            with self.engine() as engine:
+                analysis, start = decode.parse(engine, texts, DECODERS[self.decoder]), 0
+            for place, parse in enumerate(parses):
+                if parse is not None:
+                    end = start + len(parse.view.forms)
+                    parses[place], start = parse._replace(analysis=analysis.cut(start, end)), end
         return parses
 
     def best_trees(self, doc: Doc, k: int) -> list[list[dict[str, Any]]]:
-        """For each sentence, its `k` likeliest trees, best first. The Doc is left as it is."""
+        """Return each sentence's `k` likeliest trees, best first. The Doc is left as it is."""
         if not 1 <= k <= MOST_TREES:
             raise MLParseError(f"`k` must be from 1 to {MOST_TREES}, but got {k}.")
         texts = self._prepare([doc])[1]
-        with self.shim.predicting() as network:
-            return network.alternatives(texts, k)
+        with self.engine() as engine:
+            return decode.alternatives(engine, texts, k)
 
     def _prepare(self, docs: Sequence[Doc]) -> tuple[list[Parse | None], list[Text]]:
-        """Parses that still lack their analyses, and the sentences that the network is to read."""
-        languages = self.doc_languages(docs)
-        views = {i: WordView(doc) for i, doc in enumerate(docs) if len(doc) and languages[i]}
+        """Return parses whose analyses are still empty, and the sentences that have words."""
+        langs = {
+            i: lang for i, lang in enumerate(self.doc_languages(docs)) if lang and len(docs[i])
+        }
+        views = [WordView(docs[index]) for index in langs]
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
-        found = self._find_sentences([str(languages[i]) for i in views], list(views.values()))
-        for (index, view), spans in zip(views.items(), found, strict=True):
-            parses[index] = parse = Parse(str(languages[index]), view, spans, [])
-            for span in (span for span in spans if span.positions):
-                texts.append(Text(parse.lang, view.forms(span)))
+        found = self._find_sentences(list(langs.values()), views)
+        for (index, lang), view, extents in zip(langs.items(), views, found, strict=True):
+            parses[index] = Parse(lang, view, extents, _NO_WORDS)
+            for words in (slice(own.first, own.last) for own in extents if own.has_words):
+                texts.append(Text(lang, view.forms[words]))
                 if self.encoder is not None:
-                    places.append(Place(texts[-1].forms, index, view.word_positions(span)))
+                    places.append(Place(texts[-1].forms, index, view.positions[words].tolist()))
         if self.encoder is not None and texts:
             with self.shim.autocast():
                 vectors, _ = encode_words(self.encoder, docs, places, is_train=False)
             texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
         return parses, texts
 
-    def _find_sentences(self, langs: Sequence[str], views: Sequence[WordView]) -> list[list[Span]]:
-        """Each Doc's sentences. Only a Doc with undecided tokens is scored."""
-        undecided = [bool(view.positions) and not view.presets.all() for view in views]
-        texts = [
-            [(view.texts[i], view.spaced[i]) for i in view.positions] if is_open else []
-            for view, is_open in zip(views, undecided, strict=True)
-        ]
-        with torch.inference_mode():
-            scores = self.network.score_starts(langs, texts)
-        found = []
-        for view, own_scores in zip(views, scores, strict=True):
-            if own_scores:
-                starts = choose_starts(view.texts, view.presets.tolist(), iter(own_scores))
+    def _find_sentences(
+        self, langs: Sequence[str], views: Sequence[WordView]
+    ) -> list[list[Extent]]:
+        """Return each Doc's sentences, and refuse any that is past the limits."""
+        undecided = [i for i, view in enumerate(views) if view.forms and not view.presets.all()]
+        scores = self._score_starts([langs[i] for i in undecided], [views[i] for i in undecided])
+        scores_of, found = dict(zip(undecided, scores, strict=True)), []
+        for place, view in enumerate(views):
+            if place in scores_of:
+                starts = choose_starts(view.texts, view.presets, scores_of[place])
             else:
-                starts = [0, *(1 + np.flatnonzero(view.presets[1:] == 1)).tolist()]
-            found.append([_within_limit(view, span) for span in view.split(starts)])
+                starts = [0, *(1 + (view.presets[1:] == 1).nonzero()[0]).tolist()]
+            found.append(view.split(starts))
+            for start, end, first, last in found[-1] if _may_pass_limits(view.doc) else ():
+                n_tokens = end - start - int(np.count_nonzero(view.is_space[start:end]))
+                check_sentence(view.forms[first:last], n_tokens)
         return found
 
+    def _score_starts(self, langs: Sequence[str], views: Sequence[WordView]) -> list[np.ndarray]:
+        """Return for each Doc the log-odds that each token, whitespace aside, starts a sentence."""
+        if not views:
+            return []
+        network, found = self.network, dict[int, np.ndarray]()
+        languages = map(network.featurizer.language_number, langs)
+        for finder, places in network.sentence_finder.group(languages).items():
+            texts = [
+                list(compress(zip(view.texts, view.spaced, strict=True), (~view.is_space).tolist()))
+                for view in map(views.__getitem__, places)
+            ]
+            with torch.inference_mode():
+                scores = (
+                    finder(as_tensors(boundary_windows(texts), device_of(network))).cpu().numpy()
+                )
+            by_doc = np.split(scores, np.cumsum([len(text) for text in texts[:-1]], dtype=int))
+            found.update(zip(places, by_doc, strict=True))
+        return [found[place] for place in range(len(views))]
+
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse | None]) -> None:
-        keys = cache(Keys)
+        keys: dict[Vocab, Keys] = {}
         for doc, parse in zip(docs, parses, strict=True):
             if parse is not None:
-                view = parse.view if parse.view.doc is doc else WordView(doc)
-                view.write(parse.spans, parse.analyses, keys(doc.vocab), overwrite=self.overwrite)
+                lang, view, extents, analysis = parse
+                view = view if view.doc is doc else WordView(doc)
+                if doc.vocab not in keys:
+                    keys[doc.vocab] = Keys(doc.vocab)
+                write_analysis(view, extents, analysis, keys[doc.vocab], overwrite=self.overwrite)
                 # A sourced component's Docs have another vocabulary than the one it was made with.
                 cast(Any, doc).noun_chunks_iterator = install_noun_chunks(doc.vocab)
-                if parse.analyses:
-                    self.note_detection(doc, parse.lang)
+                if view.forms:
+                    self.note_detection(doc, lang)
 
 
-def _within_limit(view: WordView, span: Span) -> Span:
-    check_word(max(view.forms(span), key=len, default=""))
-    if len(span.positions) > LONGEST_SENTENCE:
-        opening = view.doc[span.start : span.start + 8].text[:40]
-        raise MLParseError(
-            f"The sentence that begins {opening!r} has {len(span.positions)} tokens, "
-            f"but the limit is {LONGEST_SENTENCE}. Split it, or leave its boundaries unset."
-        )
-    return span
+def _may_pass_limits(doc: Doc) -> bool:
+    """Tell whether a Doc is long enough to have a sentence or a word that is too long."""
+    return len(doc) > LONGEST_SENTENCE or bool(len(doc) and doc[:].end_char > LONGEST_WORD)
 
 
-def _predicted_tokens(example: Example, positions: Sequence[int]) -> list[int]:
-    """For tokens of the reference, the predicted token in which each begins."""
-    aligned = example.alignment.y2x
-    return [int(aligned[position][0]) for position in positions]
+def _predicted_tokens(example: Example) -> Iterator[list[int]]:
+    """Yield for each sentence with heads the predicted token in which each word begins."""
+    view, aligned = WordView(example.reference), example.alignment.y2x
+    for (_, _, first, last), sentence in zip(view.extents(), view.read(), strict=True):
+        if any(word.head is not None for word in sentence.words):
+            yield [int(aligned[position][0]) for position in view.positions[first:last].tolist()]
 
 
 @Language.factory(

@@ -17,6 +17,7 @@ from ..util.metrics import overall_scores
 def score_examples(
     examples: Iterable[Example], *, main_lang: str | None = None, **_: Any
 ) -> dict[str, Any]:
+    """Return the scores by language, and overall: `main_lang`'s, or else their mean."""
     tallies: dict[str, Tally] = defaultdict(Tally)
     for example in examples:
         if len(example.reference) and example.reference.has_annotation("DEP"):

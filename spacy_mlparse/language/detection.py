@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..util.text import code_points
+
 BUCKETS = 2**15
 LONGEST_NGRAM = 4
 CHARACTERS_READ = 2000
@@ -14,8 +16,7 @@ CHARACTERS_READ = 2000
 
 def _hash_ngrams(text: str) -> np.ndarray:
     text = unicodedata.normalize("NFC", " ".join(text.lower().split()))
-    encoded = f" {text} ".encode("utf-32-le", "surrogatepass")
-    characters = np.frombuffer(encoded, dtype="<u4").astype(np.uint32)
+    characters = code_points(f" {text} ").astype(np.uint32)
     hashes = np.ones_like(characters)
     buckets = []
     for length in range(LONGEST_NGRAM):
@@ -24,6 +25,11 @@ def _hash_ngrams(text: str) -> np.ndarray:
         hashes ^= hashes >> 15
         buckets.append(hashes % BUCKETS)
     return np.concatenate(buckets)
+
+
+def count_ngrams(texts: Iterable[str]) -> torch.Tensor:
+    """Return the [BUCKETS] counts of the texts' hashed character n-grams."""
+    return torch.from_numpy(np.bincount(_hash_ngrams(" ".join(texts)), minlength=BUCKETS)).float()
 
 
 class LanguageDetector(nn.Module):
@@ -36,13 +42,13 @@ class LanguageDetector(nn.Module):
         self.register_buffer("counts", torch.zeros(n_languages, BUCKETS))
         self._log_probs: np.ndarray | None = None
 
-    def learn(self, language: int, texts: Iterable[str]) -> None:
-        counts = np.bincount(_hash_ngrams(" ".join(texts)), minlength=BUCKETS)
-        self.counts[language] += torch.from_numpy(counts).to(self.counts)
+    def learn(self, language: int, counts: torch.Tensor) -> None:
+        """Add the result of `count_ngrams` to the language with this number."""
+        self.counts[language] += counts.to(self.counts)
         self._log_probs = None
 
     def _estimate(self) -> np.ndarray:
-        """[buckets, languages]"""
+        """Return the [buckets, languages] log-probabilities of the n-grams."""
         counts = self.counts.cpu().numpy()
         # Witten-Bell smoothing leaves a small corpus more room for unseen n-grams than a large one.
         types = np.count_nonzero(counts, axis=1)[:, None] + 1
@@ -50,6 +56,9 @@ class LanguageDetector(nn.Module):
         return np.log((counts + types / BUCKETS) / totals).T.astype(np.float32, order="C")
 
     def detect(self, texts: Sequence[str]) -> list[int]:
+        """Return the number of each text's likeliest language."""
+        if len(self.counts) == 1:
+            return [0] * len(texts)
         if self._log_probs is None:
             self._log_probs = self._estimate()
         rows = (self._log_probs.take(_hash_ngrams(text[:CHARACTERS_READ]), 0) for text in texts)

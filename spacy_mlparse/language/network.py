@@ -1,22 +1,22 @@
-"""What the bridge expects of a network, and helpers for building one."""
+"""The base of every network, and parts that languages may or may not share."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
 from ..nn.tensors import copy_leading
 from .detection import LanguageDetector
 
-T = TypeVar("T")
-
 
 class Network(nn.Module):
-    """A network sized by an inventory: the JSON record of its languages, symbols and labels.
+    """A network whose `forward` takes tensors and gives scores.
 
-    Inventories only grow at their ends, so an older network's tensors are the leading slices of
-    a grown one's.
+    Args:
+        inventory: The JSON record of its languages, symbols and labels, which sizes it.
+            Inventories only grow at their ends, so an older network's tensors are the leading
+            slices of a grown one's.
     """
 
     # False where reduced precision pays only in training.
@@ -33,16 +33,17 @@ class Network(nn.Module):
         copy_leading(self, earlier.state_dict())
 
     def loss(self, batch: Any) -> Tensor:
-        raise NotImplementedError
-
-    def predict(self, batch: Any) -> Any:
+        """Return the mean loss on a batch of features and their targets."""
         raise NotImplementedError
 
 
 class PerLanguage(nn.Module):
     """One copy of a part for each language, or a copy that they share.
 
-    `branches` numbers groups of languages, from 0. Then a copy is shared only within a group.
+    Args:
+        build: Makes one copy.
+        shared: Whether languages share a copy.
+        branches: Each language's group, from 0. A copy is shared only within a group.
     """
 
     def __init__(
@@ -59,10 +60,11 @@ class PerLanguage(nn.Module):
         self.copies = nn.ModuleList(build() for _ in set(self.routes))
 
     def of(self, language: int) -> Any:
+        """Return the copy that serves the language with this number."""
         return self.copies[self.routes[language]]
 
     def group(self, languages: Iterable[int]) -> dict[Any, list[int]]:
-        """The places in `languages` that each copy serves."""
+        """Return each copy that `languages` need, with the places in it that the copy serves."""
         places = defaultdict(list)
         for place, language in enumerate(languages):
             places[self.of(language)].append(place)

@@ -1,15 +1,14 @@
 """The lemmas that a language's edit trees can make of a word."""
 
 import unicodedata
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+# spaCy has no public name for its edit trees.
 from spacy.pipeline._edit_tree_internals.edit_trees import EditTrees
 from spacy.strings import StringStore
 
-from ..util.text import fold
+from ..util.text import fold, hash_text
 
 # A word that is longer is its own lemma. Finding a tree costs the square of the length.
 LONGEST_WORD = 50
@@ -18,18 +17,12 @@ LONGEST_WORD = 50
 Sample = Sequence[str]
 
 
-class Candidate(NamedTuple):
-    lemma: str
-    tree: int  # A hash that is the same in every language.
-    casing: int
-
-
-def hash_text(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+# A lemma, a hash of its tree that is the same in every language, and which `_casings` it has.
+Candidate = tuple[str, int, int]
 
 
 class Edits:
-    """Trees work on lower case, so that "Dogs" and "dogs" share one. Case is chosen apart."""
+    """One language's edit trees, which work on lower case so that "Dogs" and "dogs" share one."""
 
     def __init__(self, samples: Iterable[Sample] = ()) -> None:
         self.trees = EditTrees(StringStore())
@@ -40,7 +33,7 @@ class Edits:
             self.add(sample)
 
     def add(self, sample: Sample) -> None:
-        """A tree will be tried on words that are like the sample in the parts that it changes."""
+        """Add the sample's tree, to be tried on words that match the parts that it changes."""
         upos, form, lemma = sample
         if form == lemma or max(len(form), len(lemma)) > LONGEST_WORD:
             return
@@ -57,30 +50,27 @@ class Edits:
             self.samples.append(sample)
 
     def candidates(self, form: str, upos: str) -> list[Candidate]:
-        """At least one: the form itself."""
+        """Return the lemmas that a word may have, of which the first is the form itself."""
         if len(form) > LONGEST_WORD:
-            return [Candidate(form, 0, 0)]
+            return [(form, 0, 0)]
         folded = fold(form)
-        found = [Candidate(folded, 0, 0)]
+        found = [(folded, 0, 0)]
         for start in range(len(folded) + 1):
             if trees := self.index.get((upos, folded[start:])):
-                found += [
-                    Candidate(lemma, name, 0)
-                    for (tree, beginning), name in trees.items()
-                    if folded.startswith(beginning) and (lemma := self.trees.apply(tree, folded))
-                ]
-        form = unicodedata.normalize("NFC", form)
-        if form == folded:
+                for (tree, beginning), name in trees.items():
+                    if folded.startswith(beginning) and (lemma := self.trees.apply(tree, folded)):
+                        found.append((lemma, name, 0))
+        if form == folded or (form := unicodedata.normalize("NFC", form)) == folded:
             return found
         return [
-            Candidate(variant, name, casing)
+            (variant, name, casing)
             for lemma, name, _ in found
             for variant, casing in _casings(form, lemma).items()
         ]
 
 
 def _casings(form: str, lemma: str) -> dict[str, int]:
-    """Of lower case, a capital first and the form's own capitals, those that differ."""
+    """Number a lemma in lower case, with a capital first and with the form's own capitals."""
     casings = {lemma.capitalize(): 1, lemma: 0}
     if not form[1:].islower():
         pairs = zip(form.ljust(len(lemma)), lemma, strict=False)

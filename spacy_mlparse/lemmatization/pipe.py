@@ -5,26 +5,33 @@ words inside a multiword token.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model
 
-from ..pipeline.pipe import NetworkPipe
+from ..pipeline.annotation import write_lemmas
+from ..pipeline.treebank import Block, Statistics, TreebankPipe
 from ..pipeline.words import WordView
+from ..ud.sentence import TrainingSentence
 from ..util.presets import default_settings
-from .inventory import Item, Query, extend_inventory
+from .decode import choose_lemmas
+from .inventory import count_lemmas, extend_inventory
+from .network import LemmatizerNetwork
 
 
 class Lemmas(NamedTuple):
+    """A Doc's language, and the lemma of each of its words."""
+
     lang: str
     view: WordView
     lemmas: list[str]
 
 
-class Lemmatizer(NetworkPipe):
+class Lemmatizer(TreebankPipe):
     annotation = "lemmas"
     preset = "seg"
 
@@ -32,35 +39,38 @@ class Lemmatizer(NetworkPipe):
         super().__init__(*args, **settings)
         self.overwrite = overwrite
 
-    def training_items(self, example: Example) -> list[Item]:
-        lang = self.training_lang(example)
-        return [Item(lang, sentence) for sentence in WordView(example.reference).read()]
-
-    def is_lesson(self, item: Item) -> bool:
+    def has_target(self, item: TrainingSentence) -> bool:
         return any(word.lemma for word in item.sentence.words)
 
-    def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
-    ) -> Mapping[str, Any]:
-        return extend_inventory(inventory, items)
+    def count(self, blocks: Iterable[Block]) -> Statistics:
+        return count_lemmas(blocks)
 
-    def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
-        return [(item.lang, item.sentence.text)]
+    def extend_inventory(
+        self, inventory: Mapping[str, Any] | None, data: Statistics
+    ) -> Mapping[str, Any]:
+        return extend_inventory(inventory, data)
+
+    def learn(
+        self, examples: Sequence[Example], items: Sequence[Sequence[TrainingSentence]]
+    ) -> float:
+        network = cast(LemmatizerNetwork, self.shim.network)
+        batch = network.featurizer.batch(chain.from_iterable(items))
+        return 0.0 if batch is None else self.backpropagate(batch, len(batch.is_right))
 
     def predict(self, docs: Iterable[Doc]) -> list[Lemmas | None]:
-        """The lemmas of each Doc's words; None for a Doc in a language to skip."""
+        """Return the lemmas of each Doc's words; None for a Doc in a language to skip."""
         docs = list(docs)
         langs = self.doc_languages(docs)
         views = [WordView(doc) for doc in docs]
         queries = [
-            [(lang, *word) for word in view.tagged_words()] if lang else []
+            list(map((lang,).__add__, view.tagged_words())) if lang else []
             for lang, view in zip(langs, views, strict=True)
         ]
-        distinct = list(dict.fromkeys(query for own in queries for query in own))
-        lemmas = self.model.predict(list(map(Query._make, distinct)))
-        lemma_of = dict(zip(distinct, lemmas, strict=True))
+        distinct: list[Any] = list(dict.fromkeys(chain.from_iterable(queries)))
+        with self.shim.predicting() as network:
+            lemma_of = dict(zip(distinct, choose_lemmas(network, distinct), strict=True))
         return [
-            Lemmas(lang, view, [lemma_of[query] for query in own]) if lang and own else None
+            Lemmas(lang, view, list(map(lemma_of.__getitem__, own))) if lang and own else None
             for lang, view, own in zip(langs, views, queries, strict=True)
         ]
 
@@ -68,7 +78,7 @@ class Lemmatizer(NetworkPipe):
         for doc, own in zip(docs, found, strict=True):
             if own is not None:
                 view = own.view if own.view.doc is doc else WordView(doc)
-                view.write_lemmas(own.lemmas, overwrite=self.overwrite)
+                write_lemmas(view, own.lemmas, overwrite=self.overwrite)
                 self.note_detection(doc, own.lang)
 
 

@@ -12,8 +12,10 @@ PRIOR_WEIGHT = 1.0
 
 def _features(log_probs: np.ndarray) -> np.ndarray:
     """Map log p, [predictions], to (log p, -log(1 - p), 1), [predictions, 3]."""
-    log_probs = np.clip(log_probs.astype(np.float64), -16, -1e-7)
-    return np.stack([log_probs, -np.log(-np.expm1(log_probs)), np.ones_like(log_probs)], axis=1)
+    features = np.ones((len(log_probs), 3))
+    features[:, 0] = np.minimum(np.maximum(log_probs, -16, dtype=np.float64), -1e-7)
+    features[:, 1] = -np.log(-np.expm1(features[:, 0]))
+    return features
 
 
 class Calibration(nn.Module):
@@ -44,7 +46,7 @@ class Calibration(nn.Module):
         Returns:
             [predictions] The calibrated probabilities, not their logarithms.
         """
-        log_odds = (_features(log_probs) * self.curves.cpu().numpy()[languages]).sum(axis=1)
+        log_odds = (_features(log_probs) * self.curves.numpy(force=True)[languages]).sum(axis=1)
         return np.exp(-np.logaddexp(0, -log_odds))
 
     def fit(

@@ -94,7 +94,9 @@ class TorchOptimizer(Optimizer):
     @property
     def finished(self) -> bool:
         """Return whether every schedule has ended, so that more steps would change nothing."""
-        return bool(self._rules) and all(rule.memory["finished"] for rule in self._rules.values())
+        # A frozen component's rule has taken no step.
+        states = [rule.memory["finished"] for rule in self._rules.values() if rule.memory["steps"]]
+        return bool(states) and all(states)
 
 
 @registry.optimizers("spacy_mlparse.AdamW.v1")

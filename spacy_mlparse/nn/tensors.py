@@ -1,8 +1,9 @@
-"""Padding, masking, chunking and copying tensors."""
+"""Padding, masking, chunking, copying and moving tensors."""
 
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 
 def draw_rng() -> random.Random:
-    """A generator seeded from torch's, whose state checkpoints keep."""
+    """Return a generator that is seeded from PyTorch's, whose state checkpoints keep."""
     return random.Random(int(torch.randint(2**62, ())))
 
 
@@ -25,8 +26,19 @@ def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
 
 
+def as_tensors(features: Any, device: torch.device) -> Any:
+    """Copy nested lists and named tuples, with each array turned into a tensor on `device`."""
+    if isinstance(features, np.ndarray):
+        return torch.from_numpy(features).to(device)
+    if isinstance(features, list):
+        return [as_tensors(item, device) for item in features]
+    if hasattr(features, "_make"):
+        return features._make(as_tensors(field, device) for field in features)
+    return features
+
+
 def pad(rows: Sequence[Sequence[int]], device: torch.device, fill: int = 0) -> Tensor:
-    """Rows of integers as one [rows, longest] tensor."""
+    """Turn rows of integers into one [rows, longest] tensor."""
     array = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
     for target, row in zip(array, rows, strict=True):
         target[: len(row)] = row
@@ -34,6 +46,7 @@ def pad(rows: Sequence[Sequence[int]], device: torch.device, fill: int = 0) -> T
 
 
 def length_mask(lengths: Tensor, width: int) -> Tensor:
+    """Map [rows] lengths to a [rows, width] mask that is true within each length."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 
 
@@ -44,9 +57,14 @@ def chunk_by_length(
     most_padding: float = math.inf,
     most_in_a_row: float = math.inf,
 ) -> Iterator[list[int]]:
-    """Indices in chunks of one group, longest first, each at most `budget` items when padded.
+    """Yield the indices of sequences in chunks that can be padded together, longest first.
 
-    Padding is limited in all, and in one row. Whatever is longer than the budget stands alone.
+    Args:
+        lengths: Each sequence's length.
+        groups: Each sequence's group. A chunk holds only one.
+        budget: The most items in a padded chunk. A longer sequence stands alone.
+        most_padding: The most padding in a chunk.
+        most_in_a_row: The most padding for one sequence.
     """
     chunk: list[int] = []
     padding = 0

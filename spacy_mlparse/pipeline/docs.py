@@ -1,6 +1,7 @@
 """New Docs from annotated sentences, with nothing of them lost."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
@@ -11,12 +12,13 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.types import Ints2d
 
-from ..ud.sentence import NO_SPACE, Analysis, Sentence, Token
-from .words import Keys, Span, WordView, word_record
+from ..ud.sentence import NO_SPACE, Analysis, Sentence, SurfaceToken
+from .annotation import Keys, write_analysis
+from .words import WordView, word_record
 
 
 def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = None) -> Doc:
-    """A Doc from which `WordView.read` gives the same sentences back."""
+    """Make a Doc from which `WordView.read` gives the same sentences back."""
     tokens = [token for sentence in sentences for token in sentence.tokens]
     spaces = [token.space_after for token in tokens[:-1]] + [False]
     doc = Doc(vocab, words=[token.surface.form for token in tokens], spaces=spaces)
@@ -24,25 +26,25 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
     lexical = [[t.surface.lemma or "", t.surface.xpos or ""] for t in tokens]
     keys = [[vocab.strings.add(text) for text in row] for row in lexical]
     doc.from_array([LEMMA, TAG], cast(Ints2d, np.array(keys, dtype=np.uint64)))
-    view, spans, start = WordView(doc), [], 0
-    for sentence in sentences:
-        positions = list(range(start, start + len(sentence.tokens)))
-        for position, token in zip(positions, sentence.tokens, strict=True):
-            kept = _without_attribute(token, view.spaced[position])
-            if position == start and sentence.comments is not None:
-                kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
-            if kept or position == 0:  # Even a Doc of one token then shows that it was given.
-                view.store("ml_conllu", position, kept)
-            if token.is_multiword:
-                view.multiword[position] = [word_record(0, word) for word in token.words]
-        spans.append(Span(start, positions[-1] + 1, positions))
-        start = spans[-1].end
-    view.write(spans, [Analysis.of(s.words) for s in sentences], Keys(vocab), overwrite=True)
+    for position, token in enumerate(tokens):
+        if token.is_multiword:
+            doc[position]._.ml_words = [word_record(0, word) for word in token.words]
+    view = WordView(doc)
+    starts = list(accumulate((len(sentence.tokens) for sentence in sentences[:-1]), initial=0))
+    opened = dict(zip(starts, sentences, strict=False))
+    for position, token in enumerate(tokens):
+        kept = _without_attribute(token, view.spaced[position])
+        if (sentence := opened.get(position)) and sentence.comments is not None:
+            kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
+        if kept or position == 0:  # Even a Doc of one token then shows that it was given.
+            view.store("ml_conllu", position, kept)
+    analysis = Analysis.of([word for token in tokens for word in token.words])
+    write_analysis(view, view.split(starts), analysis, Keys(vocab), overwrite=True)
     return doc
 
 
-def _without_attribute(token: Token, spaced: bool) -> dict[str, Any]:
-    """The columns of a token's line that its Doc attributes cannot give back."""
+def _without_attribute(token: SurfaceToken, spaced: bool) -> dict[str, Any]:
+    """Return the columns of a token's line that its Doc attributes cannot give back."""
     word = token.surface
     kept: dict[str, Any] = {}
     if word.misc != (None if spaced else NO_SPACE):
@@ -60,7 +62,7 @@ SENTENCES_IN_A_PARAGRAPH = 10
 
 
 def gold_word_examples(references: list[Doc]) -> list[Example]:
-    """Examples in which the pipeline is given the words, the sentences and the language."""
+    """Make examples in which the pipeline is given the words, the sentences and the language."""
     examples = []
     for reference in references:
         if sentences := [s.without_annotation() for s in WordView(reference).read()]:
@@ -70,7 +72,7 @@ def gold_word_examples(references: list[Doc]) -> list[Example]:
 
 
 def raw_text_examples(references: list[Doc], nlp: Language) -> list[Example]:
-    """Examples in which the pipeline is given only paragraphs of text, and their language."""
+    """Make examples in which the pipeline is given only paragraphs, and their language."""
     by_language: dict[str | None, list] = {}
     for reference in references:
         by_language.setdefault(reference._.ml_lang, []).extend(WordView(reference).read())

@@ -1,5 +1,8 @@
 """The Doc extensions that both parsers use, and quick ways into a Doc."""
 
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from operator import mul
 from typing import Any
 
 from spacy.tokens import Doc
@@ -7,16 +10,30 @@ from spacy.tokens import Doc
 Doc.set_extension("ml_lang", default=None, force=True)
 Doc.set_extension("ml_detected_lang", default=None, force=True)
 
+# In `user_data`, the text of a Doc that has no tokens yet, as a segmenter is about to make them.
+RAW_TEXT = "ml_raw_text"
+
 
 def text_of(doc: Doc) -> str:
-    """`doc.text`, without making a Token for each word."""
-    strings, tokens = doc.vocab.strings, doc.to_array(["ORTH", "SPACY"]).tolist()
-    return "".join([strings[orth] + " " * space for orth, space in tokens])
+    """Return `doc.text` without making a Token for each word, or the text that awaits tokens."""
+    if not len(doc):
+        return doc.user_data.get(RAW_TEXT, "")
+    orths, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()
+    texts: Iterator[Any] = map(doc.vocab.strings.__getitem__, orths)
+    return "".join(map(str.__add__, texts, map(mul, repeat(" "), spaces)))
 
 
 def extension_key(name: str, offset: int | None = None) -> Any:
-    """spaCy's key in `doc.user_data` for an extension of the Doc, or of the token at `offset`.
+    """Return spaCy's key in `doc.user_data` for an extension.
 
     Going there directly is many times quicker than `token._`, and lets a getter own a value.
+
+    Args:
+        offset: Where a token begins in the text; None for an extension of the Doc.
     """
     return ("._.", name, offset, None)
+
+
+def extension_keys(name: str, offsets: Iterable[int]) -> Iterator[Any]:
+    """Yield the `extension_key` for each of many tokens."""
+    return zip(repeat("._."), repeat(name), offsets, repeat(None))

@@ -54,7 +54,8 @@ class LanguagePolicy:
         Raises:
             MLParseError: The language is unknown, and `unknown_lang` is `error`.
         """
-        code = normalize_lang(code)
+        if code not in known:
+            code = normalize_lang(code)
         if list(known) == [NO_LANGUAGE]:
             # The training data named no language, so there is none to contradict.
             return NO_LANGUAGE

@@ -13,14 +13,17 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..language.detection import count_ngrams
+from ..nn.tensors import as_tensors, device_of
+from ..nn.update_rules import Progress
 from ..runtime.storage import WEIGHTS_FILE, pack, unpack
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, check_choice, located
 from ..util.presets import default_settings
 from .encoders import adapt_transformers, refuse_code
-from .extensions import text_of
+from .extensions import extension_key, text_of
 from .languages import LanguagePolicy, example_lang
-from .shim import NetworkShim
+from .shim import Architecture, NetworkShim
 
 T = TypeVar("T")
 
@@ -31,10 +34,14 @@ CHARACTERS_IN_A_BATCH = 500_000
 
 
 class NetworkPipe(TrainablePipe):
-    """A pipe around one `Network`. Subclasses turn Docs into its input, and write its output."""
+    """A pipe around one `Network`. Subclasses turn Docs into features, and scores into annotation.
+
+    The arguments are the settings that docs/api.md lists.
+    """
 
     annotation: str  # What training examples need, as errors name it.
     preset: str | None = None  # With this preset's `model`, it starts with the bundled weights.
+    precisions: tuple[str, ...] = ("auto", "float32")
 
     def __init__(
         self,
@@ -48,34 +55,45 @@ class NetworkPipe(TrainablePipe):
         scorer: Callable | None,
         update_rate: float = 1.0,
     ) -> None:
-        check_choice("precision", precision, ("auto", "float32"))
+        check_choice("precision", precision, self.precisions)
         if not 0 < update_rate <= 1:
             raise MLParseError(f"`update_rate` must be above 0 and at most 1, not {update_rate}.")
         super().__init__(vocab, model, name)
         self.scorer = scorer
         self.update_rate = update_rate
+        self.progress = Progress()
         self.policy = LanguagePolicy(component=name, lang=lang, unknown_lang=unknown_lang)
         self.shim.precision = precision
         if self.preset is not None and self.encoder is None:
-            default = default_settings(self.preset, self.shim.kind)["model"]
-            self.shim.uses_bundled = self.shim.builds_like(default)
+            self.shim.uses_bundled = any(map(self.shim.builds_like, self.default_architectures()))
+
+    def default_architectures(self) -> Iterator[Architecture]:
+        """Yield the `model` settings with which the component starts from the bundled weights."""
+        yield default_settings(str(self.preset), self.shim.kind)["model"]
 
     def training_items(self, example: Example) -> list[Any]:
-        """What the network learns from in an example; nothing if it lacks the annotation."""
+        """Return what the network learns from in an example; nothing if it lacks the annotation."""
         raise NotImplementedError
 
-    def is_lesson(self, item: Any) -> bool:
-        """False for an item that only makes its language known."""
+    def has_target(self, item: Any) -> bool:
+        """Tell whether an item can be learned from. One that cannot only adds its language."""
         return True
 
-    def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, items: Sequence[Any]
-    ) -> Mapping[str, Any]:
+    def extend_inventory(self, inventory: Mapping[str, Any] | None, data: Any) -> Mapping[str, Any]:
+        """Return an inventory that has all that `inventory` has, and all that `data` needs."""
         raise NotImplementedError
 
     def texts_of(self, item: Any) -> Iterable[tuple[str, str]]:
-        """The languages and texts of a training item, for the detector."""
+        """Return the languages and texts of a training item, for the detector."""
         raise NotImplementedError
+
+    def ngram_counts(self, data: Any) -> Mapping[str, torch.Tensor]:
+        """Return what the detector learns from the training data, by language."""
+        texts = defaultdict(list)
+        for item in data:
+            for lang, text in self.texts_of(item):
+                texts[lang].append(text)
+        return {lang: count_ngrams(own) for lang, own in texts.items()}
 
     @property
     def shim(self) -> NetworkShim:
@@ -103,43 +121,51 @@ class NetworkPipe(TrainablePipe):
     def initial_items(
         self, get_examples: Callable[[], Iterable[Example]], *, grows: bool = False
     ) -> list[Any]:
-        """All training items. There may be none only if the weights are to stay as they are."""
+        """Return all training items; none if the weights are to stay as they are.
+
+        Args:
+            grows: Whether an earlier network is to grow, for which a new language is enough.
+        """
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         items = [item for example in get_examples() for item in self.training_items(example)]
-        if any(grows or self.is_lesson(item) for item in items):
+        if any(grows or self.has_target(item) for item in items):
             return items
+        self.require_weights()
+        return []
+
+    def require_weights(self) -> None:
+        """Refuse to go on with neither weights nor examples to learn from."""
         if not self.shim.has_weights:
             raise MLParseError(
                 f"{self.name} has no weights, and no example has {self.annotation} to learn "
                 "from. Give nlp.initialize annotated examples, or take a trained component: "
                 f'nlp.add_pipe("{self.shim.kind}", source=spacy.load("OUT/model-best")).'
             )
-        return []
 
     def build_network(
-        self,
-        items: Sequence[Any],
-        init_from: str | None,
-        inventory: Mapping[str, Any] | None = None,
+        self, data: Any, init_from: str | None, inventory: Mapping[str, Any] | None = None
     ) -> None:
+        """Replace the network with one that is sized for the training data.
+
+        Args:
+            data: The training data, as `extend_inventory` and `ngram_counts` take it.
+            init_from: A saved pipeline, whose component of this name gives the first weights.
+            inventory: Without `init_from`, an inventory to extend.
+        """
         earlier = architecture = None
         if init_from is not None:
             self.from_disk(Path(init_from) / self.name)
             earlier, architecture = self.shim.network, self.shim.architecture
             inventory = earlier.inventory
-        network = self.shim.build(self.extend_inventory(inventory, items), architecture)
+        network = self.shim.build(self.extend_inventory(inventory, data), architecture)
         if earlier is not None:
             with torch.no_grad():
                 network.inherit(earlier)
-        texts = defaultdict(list)
-        for item in items:
-            for lang, text in self.texts_of(item):
-                texts[lang].append(text)
-        for lang, lang_texts in texts.items():
-            network.detector.learn(network.languages.index(lang), lang_texts)
+        for lang, counts in self.ngram_counts(data).items():
+            network.detector.learn(network.languages.index(lang), counts)
 
     def read_saved(self, pipeline: str) -> dict[str, Any]:
-        """The inventory and weights of this component's namesake in a saved pipeline."""
+        """Return the inventory and weights of this component's namesake in a saved pipeline."""
         path = Path(pipeline) / self.name / WEIGHTS_FILE
         with located(str(path)):
             return unpack(self.shim.kind, _read_weights(path))
@@ -160,10 +186,10 @@ class NetworkPipe(TrainablePipe):
         validate_examples(examples, f"{type(self).__name__}.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        may_rest = self.update_rate < 1 and self.shim.progress.step >= STEPS_IN_FULL
+        may_rest = self.update_rate < 1 and self.progress.step >= STEPS_IN_FULL
         if may_rest and torch.rand(()) >= self.update_rate:
             return losses
-        items = [list(filter(self.is_lesson, self.training_items(eg))) for eg in examples]
+        items = [list(filter(self.has_target, self.training_items(eg))) for eg in examples]
         if any(items):
             losses[self.name] += self.learn(examples, items)
             if sgd:
@@ -172,14 +198,28 @@ class NetworkPipe(TrainablePipe):
 
     def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Any]]) -> float:
         """Add the gradients of each example's items, and return their loss."""
-        loss, backprop = self.model.begin_update([item for group in items for item in group])
-        backprop(1.0)
+        raise NotImplementedError
+
+    def backpropagate(self, batch: Any, size: float) -> float:
+        """Add the gradients of a batch of features, and return its loss.
+
+        Args:
+            size: What the loss is a mean over, such as the batch's number of words.
+        """
+        loss, backprop = self.model.begin_update(as_tensors(batch, device_of(self.shim.network)))
+        backprop(size)
         return loss
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        self.shim.finish_update(sgd, self.progress)
+        if self.encoder is not None:
+            self.encoder.finish_update(sgd)
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit the component's probabilities to held-out examples, if it has a way to."""
 
     def annotate(self, docs: list[Doc]) -> list[Doc]:
+        """Return a batch of Docs with their annotation."""
         self.set_annotations(docs, self.predict(docs))
         return docs
 
@@ -197,7 +237,7 @@ class NetworkPipe(TrainablePipe):
         self.policy.choose(self.policy.asked_of(doc), self.shim.network.languages)
 
     def choose_languages(self, requests: Sequence[tuple[str, str | Doc]]) -> list[str | None]:
-        """For each asked-for code and text, the known language to read it in; None to skip it."""
+        """Return the known language in which to read each code and text; None to skip it."""
         network = self.shim.network
         chosen = [self.policy.choose(code, network.languages) for code, _ in requests]
         unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
@@ -211,16 +251,15 @@ class NetworkPipe(TrainablePipe):
         return chosen
 
     def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
-        """Each Doc's language, or None for a Doc to skip."""
+        """Return each Doc's language, or None for a Doc to skip."""
         return self.choose_languages([(self.policy.asked_of(doc), doc) for doc in docs])
 
     def note_detection(self, doc: Doc, lang: str) -> None:
         """Record `lang` on the Doc if it was a guess, and no earlier component made one."""
-        guessed = (
-            self.policy.choose(self.policy.asked_of(doc), self.languages) == self.policy.DETECT
-        )
-        if guessed and lang != NO_LANGUAGE and doc._.ml_detected_lang is None:
-            doc._.ml_detected_lang = lang
+        code, key = self.policy.asked_of(doc), extension_key("ml_detected_lang")
+        guessed = self.policy.choose(code, self.languages) == self.policy.DETECT
+        if guessed and lang != NO_LANGUAGE and doc.user_data.get(key) is None:
+            doc.user_data[key] = lang
 
     # Labels become strings only in the vocabulary of the Doc at hand, so there is none to save.
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -236,12 +275,15 @@ class NetworkPipe(TrainablePipe):
                 f"These weights were trained {'with' if 'encoder' in state else 'without'} a "
                 "`model.encoder`. Use the settings that they were trained with."
             )
-        self.shim.load_state(state)
+        self.load_state(state)
         if state and self.encoder is not None:
             refuse_code(state["encoder"])
             self.encoder.from_bytes(state["encoder"])
             adapt_transformers(self.encoder)
         return self
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.shim.load_state(state)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
@@ -254,10 +296,11 @@ class NetworkPipe(TrainablePipe):
 
 
 def _characters_in(doc: Doc) -> int:
-    return doc[-1].idx + len(doc[-1]) if len(doc) else 0
+    return doc[-1].idx + len(doc[-1]) if len(doc) else len(text_of(doc))
 
 
 def batches_of(items: Iterable[T], most: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Yield batches of `most` items, or fewer where `size_of` counts many characters in them."""
     batch, characters = [], 0
     for item in items:
         batch.append(item)
@@ -276,4 +319,5 @@ def _read_weights(path: Path) -> bytes:
 
 
 def network_pipes(nlp: Language) -> dict[str, NetworkPipe]:
+    """Return a pipeline's components that are ours, by name."""
     return {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, NetworkPipe)}

@@ -4,83 +4,77 @@ Thinc's own shim is not used: it pickles, flips the module's mode on every predi
 gradients instead of clearing them, which lets an idle language's weights drift.
 """
 
-import copy
 import math
 import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from functools import cache
-from typing import Any, cast
+from functools import partial
+from typing import Any, TypeVar, cast
 
 import torch
 from spacy.util import registry
 from thinc.api import Model, Optimizer, Shim, torch2xp, xp2torch
 
 from ..language.network import Network
-from ..nn.layers import prepack
 from ..nn.optimizers import TorchOptimizer
 from ..nn.tensors import device_of
 from ..nn.update_rules import Progress
 from ..runtime import bundled
 from ..runtime.devices import default_device
+from ..runtime.precision import autocast
 from ..runtime.storage import pack, unpack
 from ..util.errors import MLParseError
+
+T = TypeVar("T")
+# A `model` section of a config, as plain data.
+Architecture = Mapping[str, Any]
 
 _IMPORTING_PROCESS = os.getpid()
 _LOADING = threading.Lock()
 
 
-@cache
-def _has_native_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return device.type == "cpu" and probe is not None and probe()
+class ArchitectureMismatch(MLParseError):
+    """Stored weights have other shapes than the `model` settings give."""
 
 
-def _in_bfloat16(network: Network) -> Network:
-    """A copy with parameters of its own, which shares the original's buffers and inventory."""
-    replaced: dict[int, Any] = {id(kept): kept for kept in (*network.buffers(), network.inventory)}
-    for parameter in network.parameters():
-        replaced[id(parameter)] = torch.nn.Parameter(parameter.detach().bfloat16(), False)
-    reduced = copy.deepcopy(network, replaced)
-    if device_of(reduced).type == "cpu":
-        prepack(reduced)
-    return reduced
+def builder_of(architecture: Architecture) -> partial:
+    """Return what builds the network of a `model` section from an inventory."""
+    return registry.resolve({"model": dict(architecture)})["model"].shims[0].builder
 
 
 class NetworkShim(Shim):
     """Holds a `Network`, which is built late, once an inventory gives its sizes.
 
     The network rests in evaluation mode, so that threads can predict side by side.
+
+    Attributes:
+        kind: The component's factory.
+        builder: A network's class with the component's `model` settings, which are plain data.
+        architecture: The settings in the stored header of the weights, which count in their place.
+        precision: The component's setting of that name.
+        uses_bundled: Whether the bundled weights stand in until others are loaded or built.
     """
 
-    def __init__(self, kind: str, build: Callable[[Any], Network]) -> None:
+    def __init__(self, kind: str, builder: partial) -> None:
         super().__init__(None)
         self.kind = kind
+        self.builder = builder
+        self.architecture: Architecture | None = None
         self.precision = "float32"
-        self.progress = Progress()
-        self._build = build
-        # While no weights were loaded or built, the bundled ones stand in.
         self.uses_bundled = False
-        # The `model` settings that the weights brought with them, in place of the component's.
-        self.architecture: Mapping[str, Any] | None = None
         self._owner = _IMPORTING_PROCESS
-        self._reduced: Network | None = None
+        self._derived: dict[Any, Any] = {}
+        self._batch_sizes: list[float] = []  # Of those whose gradients await a step.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_reduced": None}  # Prepacked weights cannot be pickled.
+        return {**self.__dict__, "_derived": {}}
 
-    def builds_like(self, architecture: Mapping[str, Any]) -> bool:
-        # Builders are nested partial functions, which show their settings but cannot be compared.
-        return repr(self._build) == repr(self._builder(architecture))
-
-    def _builder(self, architecture: Mapping[str, Any] | None) -> Callable[[Any], Network]:
-        if architecture is None:
-            return self._build
-        return registry.resolve({"model": dict(architecture)})["model"].shims[0]._build
+    def builds_like(self, architecture: Architecture) -> bool:
+        """Tell whether the component's `model` settings are these."""
+        other = builder_of(architecture)
+        return (self.builder.func, self.builder.keywords) == (other.func, other.keywords)
 
     @property
     def has_weights(self) -> bool:
@@ -88,7 +82,7 @@ class NetworkShim(Shim):
 
     @property
     def inventory(self) -> Mapping[str, Any]:
-        """spaCy asks for labels just before it loads a pipeline's weights, so this loads none."""
+        """The network's inventory. It loads no weights: spaCy asks just before it loads its own."""
         if self._model is not None:
             return self._model.inventory
         return bundled.read_inventory(self.kind) if self.uses_bundled else {}
@@ -111,42 +105,52 @@ class NetworkShim(Shim):
             )
         return self._model
 
+    def derived(self, make: Callable[[Any], T]) -> T:
+        """Return `make(network)`, such as an int8 engine, made once until the weights change."""
+        network, derived = self.network, self._derived
+        if make not in derived:
+            derived[make] = make(network)
+        return derived[make]
+
     def build(
-        self, inventory: Mapping[str, Any], architecture: Mapping[str, Any] | None = None
+        self, inventory: Mapping[str, Any], architecture: Architecture | None = None
     ) -> Network:
-        """Replace the network with an untrained one."""
+        """Replace the network with an untrained one, by default of the component's settings."""
         try:
-            network = self._builder(architecture)(inventory)
+            network = self._new_network(inventory, architecture)
         except MLParseError:
             raise
         except (ValueError, RuntimeError) as error:
             raise MLParseError(f"Check the `model` settings of {self.kind}: {error}") from error
-        self._model = network.to(default_device()).eval()
-        self.architecture = architecture
-        self._reduced = None
-        return self._model
+        self._install(network, architecture)
+        return network
+
+    def _new_network(self, inventory: Any, architecture: Architecture | None) -> Network:
+        return (builder_of(architecture) if architecture else self.builder)(inventory)
+
+    def _install(self, network: Network | None, architecture: Architecture | None) -> None:
+        self.architecture, self._derived, self._batch_sizes = architecture, {}, []
+        self._model = network and network.to(default_device()).eval()
 
     def autocast(self) -> torch.autocast:
-        """A context in which PyTorch computes in the precision that the setting allows."""
-        device = device_of(self.network)
-        reduced = self.precision == "auto" and _has_native_bfloat16(device)
-        return torch.autocast(device.type, torch.bfloat16, enabled=reduced)
+        """Return a context in which PyTorch computes in the precision that the setting allows."""
+        return autocast(device_of(self.network), self.precision)
 
     @contextmanager
     def predicting(self) -> Iterator[Any]:
-        """The network to predict with. In reduced precision it is a copy, converted only once."""
+        """Give the PyTorch network, in a context that keeps no gradients."""
         network = self.network
-        with self.autocast() if network.predicts_reduced else nullcontext():
-            if network.predicts_reduced and torch.is_autocast_enabled(device_of(network).type):
-                network = self._reduced = self._reduced or _in_bfloat16(network)
-            with torch.inference_mode():
-                yield network
+        with self.autocast() if network.predicts_reduced else nullcontext(), torch.inference_mode():
+            yield network
 
     def __call__(self, inputs: Any, is_train: bool) -> tuple[Any, Callable[..., Any]]:
-        """Predictions; or in training the loss, and a callback that takes the loss's weight."""
+        """Return the scores, or in training the loss, and a callback that adds its gradients.
+
+        The callback takes the batch's size, by which batches that share a step are weighted.
+        """
         if not is_train:
             with self.predicting() as network:
-                return network.predict(inputs), lambda _: None
+                return network(inputs), lambda _: None
         network = self.network
         network.train()
         try:
@@ -157,27 +161,40 @@ class NetworkShim(Shim):
         value = loss.item()
         if not math.isfinite(value):
             raise MLParseError(f"The loss became {value}. Lower the optimizer's `learn_rate`.")
-        return value, lambda weight: (loss * weight).backward()
 
-    def finish_update(self, optimizer: Optimizer) -> None:
+        def backprop(size: float) -> None:
+            self._batch_sizes.append(size)
+            (loss * (size / self._batch_sizes[0])).backward()
+
+        return value, backprop
+
+    def finish_update(self, optimizer: Optimizer, progress: Progress | None = None) -> None:
+        """Step the weights by the mean of the gradients so far, and clear those.
+
+        Args:
+            progress: Where training stands, for the optimiser's schedule.
+        """
+        sizes, self._batch_sizes = self._batch_sizes, []
         if self._model is None:
             return
         network = self.network
         touched = [(n, p, p.grad) for n, p in network.named_parameters() if p.grad is not None]
         if not touched:
             return
+        for _, _, gradient in touched if len(sizes) > 1 else ():
+            gradient *= sizes[0] / sum(sizes)
         if not torch.stack([gradient.sum() for _, _, gradient in touched]).sum().isfinite():
             message = f"A gradient of {self.kind} was not finite, so its update was skipped."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         elif isinstance(optimizer, TorchOptimizer):
-            optimizer.step_network(network, self.progress)
+            optimizer.step_network(network, progress or Progress())
         else:
             for name, parameter, gradient in touched:
                 arrays = cast(Any, (torch2xp(parameter.data), torch2xp(gradient)))
                 updated, _ = optimizer((self.id, name), *arrays)
                 parameter.data.copy_(xp2torch(updated))
         network.zero_grad(set_to_none=True)
-        self._reduced = None
+        self._derived = {}
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -185,19 +202,19 @@ class NetworkShim(Shim):
         parameters = () if self._model is None else self._model.named_parameters()
         swapped = [(p, p.data, params[self.id, n]) for n, p in parameters if (self.id, n) in params]
         for parameter, _, average in swapped:
-            parameter.data = xp2torch(average)
-        self._reduced = None
+            parameter.data = xp2torch(average).view_as(parameter)
+        self._derived = {}
         try:
             yield
         finally:
-            self._reduced = None
+            self._derived = {}
             for parameter, original, _ in swapped:
                 parameter.data = original
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self._model is not None:
             self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
-            self._reduced = None
+            self._derived = {}
 
     def to_bytes(self) -> bytes:
         return pack(self.kind, self.state())
@@ -207,6 +224,7 @@ class NetworkShim(Shim):
         return self
 
     def check_weights(self) -> None:
+        """Refuse weights that are no longer finite."""
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise MLParseError(
                 f"The weights of {self.kind} are no longer finite, so they were not saved. "
@@ -214,6 +232,7 @@ class NetworkShim(Shim):
             )
 
     def state(self) -> dict[str, Any]:
+        """Return what is stored: the inventory, the weights and any architecture of their own."""
         if not self.has_weights:
             return {}
         self.check_weights()
@@ -221,14 +240,14 @@ class NetworkShim(Shim):
         return {**state, "architecture": self.architecture} if self.architecture else state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        self._reduced = None
+        """Replace the network with the one that `state` gave."""
         if not state:
-            self._model = None
+            self._install(None, None)
             return
         # The initial weights are thrown away, so they should not use up the host's random numbers.
         with torch.random.fork_rng(devices=[]):
             try:
-                network = self._builder(state.get("architecture"))(state["inventory"])
+                network = self._new_network(state["inventory"], state.get("architecture"))
             except (LookupError, TypeError) as error:
                 raise MLParseError(
                     f"These weights are not of a {self.kind} that this spacy-mlparse knows "
@@ -238,21 +257,24 @@ class NetworkShim(Shim):
             network.load_state_dict(state["weights"])
         except RuntimeError as error:
             reason = str(error).splitlines()[1].strip()[:300]
-            raise MLParseError(
+            raise ArchitectureMismatch(
                 f"These weights do not fit the `model` settings of {self.kind}. "
                 f"Use the settings that they were trained with. {reason}"
             ) from None
-        self.architecture = state.get("architecture")
-        self._model = network.to(default_device()).eval()
+        self._install(network, state.get("architecture"))
 
 
-def wrap_network(kind: str, build: Callable[[Any], Network], encoder: Model | None = None) -> Model:
-    """A Thinc model around the network that `build` makes from an inventory.
+def wrap_network(kind: str, builder: partial, encoder: Model | None = None) -> Model:
+    """Make a Thinc model around a network.
 
-    The pipe runs the `encoder`. As a sublayer it is updated, and found if it is a listener.
+    Args:
+        kind: The component's factory.
+        builder: Makes the network from an inventory. Its keywords are plain data.
+        encoder: Gives word vectors. The pipe runs it, but as a sublayer it is updated, and is
+            found if it is a listener.
     """
     layers = [] if encoder is None else [encoder]
-    return Model(kind, _forward, layers=layers, shims=[NetworkShim(kind, build)])
+    return Model(kind, _forward, layers=layers, shims=[NetworkShim(kind, builder)])
 
 
 def _forward(model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:

@@ -10,7 +10,7 @@ from ..runtime import bundled
 
 
 def load(lang: str | None = None) -> Language:
-    """The pipeline from raw text to full annotation. Without `lang` it detects each Doc's."""
+    """Load the pipeline from raw text to full annotation. Without `lang` it detects each Doc's."""
     config = bundled.read_config()
     for settings in config["components"].values():
         settings["lang"] = lang

@@ -11,12 +11,13 @@ from . import load
 
 
 def pipeline_in(folder: Path) -> Path:
-    """A pipeline's own folder, given that or the one that it was trained into."""
+    """Return a pipeline's own folder, given that or the one that it was trained into."""
     is_output = not (folder / "config.cfg").is_file() and (folder / MODEL_BEST).is_dir()
     return folder / MODEL_BEST if is_output else folder
 
 
 def load_model(model: str | None) -> Language:
+    """Load a pipeline's folder, a training folder or a package; for None, the bundled one."""
     if model is None:
         return load()
     folder = pipeline_in(Path(model))

@@ -22,7 +22,7 @@ def read_inventory(kind: str) -> dict[str, Any]:
 
 
 def read_state(kind: str) -> dict[str, Any]:
-    """With their architecture, since it need not be the one in the component's settings."""
+    """Return a component's weights with their architecture, which need not be its default."""
     path = FOLDER / kind / WEIGHTS_FILE
     with located(str(path)):
         state = unpack(kind, path.read_bytes())

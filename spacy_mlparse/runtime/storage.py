@@ -23,6 +23,7 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
             read back as lists, and keys as strings.
     """
     tensors: dict[str, torch.Tensor] = {}
+    seen: set[int] = set()
 
     def extract_tensors(value: Any, name: str) -> Any:
         """Move the tensors and bytes in `value` to `tensors`, under the path `name`.
@@ -31,7 +32,11 @@ def pack(kind: str, state: dict[str, Any]) -> bytes:
             The value with references in their place.
         """
         if isinstance(value, torch.Tensor):
-            tensors[name] = value.detach().to("cpu", copy=True).contiguous()
+            # safetensors refuses tensors that share memory, but copying all would double it.
+            memory = value.untyped_storage()
+            is_shared = memory.data_ptr() in seen or memory.nbytes() != value.nbytes
+            seen.add(memory.data_ptr())
+            tensors[name] = value.detach().to("cpu", copy=is_shared).contiguous()
             return {_TENSOR: name}
         if isinstance(value, bytes):
             tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)

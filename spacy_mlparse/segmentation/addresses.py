@@ -19,6 +19,7 @@ _HINT = re.compile(r"[@:.][\w/]")
 
 
 def find_addresses(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each address in a text."""
     # Trying the full pattern at every word would take longer than the network does.
     if _HINT.search(text):
         for chunk in re.finditer(r"(?<!\S)\S*?[@:.][\w/]\S*", text):

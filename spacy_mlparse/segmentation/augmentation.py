@@ -1,10 +1,10 @@
 """New multiword tokens for a language whose treebank has too few to learn from."""
 
 import random
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 
-from ..ud.sentence import Sentence, Token, Word
+from ..ud.sentence import Sentence, SurfaceToken, Word
 from .contractions import is_contraction
 
 HIGHEST_RATE = 0.3
@@ -12,30 +12,46 @@ HIGHEST_RATE = 0.3
 FEW_EXAMPLES = 50
 
 
-def _host_role(word: Word) -> Hashable:
+def _host_role(word: Word) -> tuple[str | None, str | None, str]:
     return word.upos, word.feats, word.form[-1]
 
 
-class Clitics:
-    """After "chciał|by|m", any word that is like "chciał" may take "by|m" too."""
+def count_clitics(sentences: Iterable[Sentence]) -> Counter[tuple]:
+    """Count the multiword tokens that concatenate, by their first word's role and later forms."""
+    return Counter(
+        (_host_role(token.words[0]), tuple(word.form for word in token.words[1:]))
+        for sentence in sentences
+        for token in sentence.tokens
+        if token.is_multiword and token.words[0].upos and not is_contraction(token)
+    )
 
-    def __init__(self, sentences: Iterable[Sentence]) -> None:
-        self.tails: dict[Hashable, list[list[Word]]] = defaultdict(list)
-        for token in (token for sentence in sentences for token in sentence.tokens):
-            if token.is_multiword and token.words[0].upos and not is_contraction(token):
-                self.tails[_host_role(token.words[0])].append(token.words[1:])
+
+class Clitics:
+    """Attaches clitics: after "chciał|by|m", any word that is like "chciał" may take "by|m" too.
+
+    Args:
+        counts: The items of `count_clitics`.
+    """
+
+    def __init__(self, counts: Iterable[tuple[tuple, int]]) -> None:
+        self.tails: dict[Hashable, list[Sequence[str]]] = defaultdict(list)
+        for (role, forms), count in counts:
+            self.tails[tuple(role)] += [forms] * count
         examples = sum(map(len, self.tails.values()))
         self.rate = HIGHEST_RATE * FEW_EXAMPLES / max(examples, FEW_EXAMPLES)
 
     def vary(self, sentence: Sentence, rng: random.Random) -> Sentence:
+        """Return the sentence with clitics on some of its words."""
         if not self.tails:
             return sentence
         return Sentence([self._attach(token, rng) for token in sentence.tokens])
 
-    def _attach(self, token: Token, rng: random.Random) -> Token:
+    def _attach(self, token: SurfaceToken, rng: random.Random) -> SurfaceToken:
         if token.is_multiword or rng.random() >= self.rate:
             return token
         if not (tails := self.tails.get(_host_role(token.surface))):
             return token
-        words = [token.surface, *rng.choice(tails)]
-        return Token(Word("".join(word.form for word in words), misc=token.surface.misc), words)
+        words = [token.surface, *map(Word, rng.choice(tails))]
+        return SurfaceToken(
+            Word("".join(word.form for word in words), misc=token.surface.misc), words
+        )

@@ -4,12 +4,15 @@ A run of whitespace is one space, and accents are left out, so that neither line
 Unicode composition can move a boundary.
 """
 
+import sys
 import unicodedata
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+
+from ..util.text import code_points
 
 LONGEST_NGRAM = 4
 _ACCENTS = range(0x300, 0x370)
@@ -52,7 +55,6 @@ class Characters(NamedTuple):
     kinds: np.ndarray
 
 
-@lru_cache(maxsize=2**14)
 def _describe(code: int) -> tuple[int, int]:
     character = _LOOKALIKES.get(chr(code), chr(code))
     if character.isspace():
@@ -68,19 +70,28 @@ def _describe(code: int) -> tuple[int, int]:
     return ord(character.lower()[0]), _KINDS.get(category) or _KINDS.get(category[0], Kind.SYMBOL)
 
 
+@cache
+def _described() -> np.ndarray:
+    """Return the letter and kind of each code point, as 2 ** 8 * letter + kind, or 0 until seen."""
+    return np.zeros(sys.maxunicode + 1, np.int32)
+
+
 def read_characters(text: str) -> Characters:
-    """The text from its first to its last character that is not whitespace."""
-    codes = np.frombuffer(text.rstrip().encode("utf-32-le", "surrogatepass"), dtype="<u4")
-    distinct, places = np.unique(codes, return_inverse=True)
-    table = np.array(list(map(_describe, distinct.tolist())), dtype=np.int64).reshape(-1, 2)
-    letters, kinds = table[places].T
+    """Return the text from its first to its last character that is not whitespace."""
+    codes, table = code_points(text.rstrip()), _described()
+    if not (found := table.take(codes)).all():
+        for code in set(codes[found == 0].tolist()):
+            letter, kind = _describe(code)
+            table[code] = letter << 8 | kind
+        found = table.take(codes)
+    letters, kinds = found.astype(np.int64) >> 8, found & 0xFF
     follows_space = np.append(True, kinds == Kind.SPACE)[:-1]
     offsets = np.flatnonzero(np.where(follows_space, kinds != Kind.SPACE, kinds != Kind.ACCENT))
     return Characters(offsets, letters[offsets], kinds[offsets])
 
 
 def hash_ngrams(letters: np.ndarray, longest: int = LONGEST_NGRAM) -> np.ndarray:
-    """[letters, longest]: a key for each n-gram that ends at a letter. Spaces come before."""
+    """Return [letters, longest] keys of the n-grams that end at each letter. Spaces come before."""
     padded = np.append(np.full(longest, ord(" ")), letters)
     keys = [letters]
     for back in range(1, longest):

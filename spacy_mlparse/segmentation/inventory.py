@@ -1,29 +1,22 @@
 """The languages, character n-grams, words and contractions that size a segmenter."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
 
 from ..language.branches import assign_branches
-from ..ud.sentence import Sentence
+from ..ud.sentence import TrainingSentence
 from ..util.inventories import extended
+from .augmentation import count_clitics
 from .characters import LONGEST_NGRAM, Kind, hash_ngrams, read_characters
-from .contractions import Contractions, collect_contractions
+from .contractions import Contractions, commonest, count_contractions
 from .lexicon import as_table, count_words
 
 # Inside words of cased scripts there is seldom a boundary, so only common n-grams pay there.
 COMMON_SHARE = 2e-5
-
-
-class Item(NamedTuple):
-    """A sentence whose spaces are not the real ones teaches only its language."""
-
-    lang: str
-    sentence: Sentence
-    has_real_spaces: bool
 
 
 class Inventory(TypedDict):
@@ -34,20 +27,62 @@ class Inventory(TypedDict):
     contractions: dict[str, Contractions]  # By language.
 
 
-def _useful_ngrams(text: str) -> np.ndarray:
-    characters = read_characters(text)
-    is_other = ~np.isin(characters.kinds, (Kind.SPACE, Kind.LOWER, Kind.UPPER))
-    useful = []
-    for length, keys in enumerate(hash_ngrams(characters.letters).T, 1):
-        has_other = np.convolve(is_other, np.ones(length))[: len(keys)] > 0
+class _NgramCounts:
+    """Counts the n-grams of one length, text by text, in arrays that are sorted by key."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self.keys = np.zeros(0, np.int64)
+        self.counts = np.zeros(0, np.int32)
+        self.has_other = np.zeros(0, bool)  # Than spaces and letters with case.
+
+    def add(self, keys: np.ndarray, is_other: np.ndarray) -> None:
+        """Count a text, given for each character its n-gram's key and whether it is another."""
+        has_other = np.convolve(is_other, np.ones(self.length))[: len(keys)] > 0
         distinct, first, counts = np.unique(keys, return_index=True, return_counts=True)
-        least = 2 if length <= LONGEST_NGRAM // 2 else 4
-        is_common = counts >= COMMON_SHARE * len(keys)
-        useful.append(distinct[(counts >= least) & (has_other[first] | is_common | (length == 1))])
-    return np.concatenate(useful)
+        is_new = ~np.isin(distinct, self.keys, assume_unique=True)
+        places = np.searchsorted(self.keys, distinct[is_new])
+        self.keys = np.insert(self.keys, places, distinct[is_new])
+        self.has_other = np.insert(self.has_other, places, has_other[first[is_new]])
+        self.counts = np.insert(self.counts, places, 0)
+        self.counts[np.searchsorted(self.keys, distinct)] += counts
+
+    def useful(self) -> np.ndarray:
+        least = 2 if self.length <= LONGEST_NGRAM // 2 else 4
+        is_common = self.counts >= COMMON_SHARE * self.counts.sum()
+        return self.keys[(self.counts >= least) & (self.has_other | is_common | (self.length == 1))]
 
 
-def extend_inventory(known: Mapping[str, Any] | None, items: Sequence[Item]) -> Inventory:
+def count_sentences(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dict[str, Any]:
+    """Return a corpus's useful n-grams and known words, and its contractions and clitics."""
+    ngrams = [_NgramCounts(length) for length in range(1, LONGEST_NGRAM + 1)]
+    words = Counter[int]()
+    contractions: dict[str, Counter] = defaultdict(Counter)
+    clitics: dict[str, Counter] = defaultdict(Counter)
+    for lang, items in blocks:
+        contractions[lang].update(count_contractions(item.sentence for item in items))
+        clitics[lang].update(count_clitics(item.sentence for item in items))
+        if spaced := [item.sentence for item in items if item.has_real_spaces]:
+            words.update(count_words(token.surface.form for s in spaced for token in s.tokens))
+            _, letters, kinds = read_characters(" ".join(sentence.text for sentence in spaced))
+            is_other = ~np.isin(kinds, (Kind.SPACE, Kind.LOWER, Kind.UPPER))
+            for counts, keys in zip(ngrams, hash_ngrams(letters).T, strict=True):
+                counts.add(keys, is_other)
+    return {
+        "ngrams": torch.from_numpy(np.concatenate([counts.useful() for counts in ngrams])),
+        "words": as_table(words),
+        "contractions": {lang: commonest(counts) for lang, counts in contractions.items()},
+        "clitics": {lang: list(counts.items()) for lang, counts in clitics.items()},
+    }
+
+
+def extend_inventory(known: Mapping[str, Any] | None, found: Mapping[str, Any]) -> Inventory:
+    """Return an inventory that extends `known`.
+
+    Args:
+        found: The result of `count_sentences` on the new data, with its `languages`, and under
+            `taught` those of them that have their real spaces.
+    """
     known = known or Inventory(
         languages=[],
         branches=[],
@@ -55,23 +90,17 @@ def extend_inventory(known: Mapping[str, Any] | None, items: Sequence[Item]) -> 
         words=as_table(Counter()),
         contractions={},
     )
-    languages = extended(known["languages"], (item.lang for item in items))
-    lessons = [item for item in items if item.has_real_spaces]
-    trained = {item.lang for item in lessons} | set(languages[len(known["languages"]) :])
-    ngrams = _useful_ngrams(" ".join(item.sentence.text for item in lessons) or ".")
-    new_ngrams = torch.from_numpy(np.setdiff1d(ngrams, known["ngrams"].numpy()))
-    words = count_words(token.surface.form for item in lessons for token in item.sentence.tokens)
-    contractions = {
-        lang: {
-            **known["contractions"].get(lang, {}),
-            **collect_contractions(item.sentence for item in items if item.lang == lang),
-        }
-        for lang in languages
-    }
+    languages = extended(known["languages"], found["languages"])
+    trained = {*found["taught"], *languages[len(known["languages"]) :]}
+    new_ngrams = torch.from_numpy(np.setdiff1d(found["ngrams"].numpy(), known["ngrams"].numpy()))
+    earlier_words, words = (Counter(dict(own["words"].tolist())) for own in (known, found))
     return Inventory(
         languages=languages,
         branches=assign_branches(languages, known["branches"], trained),
         ngrams=torch.cat([known["ngrams"], new_ngrams]),
-        words=as_table(words | Counter(dict(known["words"].tolist()))),
-        contractions=contractions,
+        words=as_table(words | earlier_words),
+        contractions={
+            lang: {**known["contractions"].get(lang, {}), **found["contractions"].get(lang, {})}
+            for lang in languages
+        },
     )

@@ -13,6 +13,7 @@ MOST_COUNTED = 2  # Enough to tell whether another token than this one had it.
 
 
 def count_words(forms: Iterable[str]) -> Counter[int]:
+    """Count the forms that have letters without case, by their keys."""
     counts: Counter[int] = Counter()
     for form, count in Counter(forms).items():
         if 1 < len(form) <= LONGEST_WORD and form.lower() == form.upper():
@@ -23,7 +24,7 @@ def count_words(forms: Iterable[str]) -> Counter[int]:
 
 
 def as_table(counts: Mapping[int, int]) -> torch.Tensor:
-    """Sorted rows of a key and its count. The last key keeps any search in range."""
+    """Return sorted rows of a key and its count. The last key keeps any search in range."""
     rows = {key: min(count, MOST_COUNTED) for key, count in counts.items()}
     return torch.tensor(sorted({**rows, np.iinfo(np.int64).max: 0}.items()))
 
@@ -31,10 +32,12 @@ def as_table(counts: Mapping[int, int]) -> torch.Tensor:
 def match_words(
     table: np.ndarray, characters: Characters, own_lengths: np.ndarray | None
 ) -> np.ndarray:
-    """[characters, 2]: the lengths of the longest known words that end and begin at each.
+    """Return [characters, 2] lengths of the longest known words that end and begin at each.
 
-    In training, `own_lengths` has the length of the token that ends at each character. Leaving
-    that token out of the counts shows the network how new words look.
+    Args:
+        table: [2, words], the keys and counts of `as_table`.
+        own_lengths: In training, the length of the token that ends at each character. Leaving
+            that token out of the counts shows the network how new words look.
     """
     longest = np.zeros((len(characters.letters), 2), dtype=np.int64)
     if Kind.UNCASED not in characters.kinds:

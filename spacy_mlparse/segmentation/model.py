@@ -14,6 +14,7 @@ from .network import SegmenterNetwork
 def build_segmenter(
     ngram_width: int, width: int, dilations: list[int], ngram_dropout: float, dropout: float
 ) -> Model:
+    """Make the segmenter's model. `Convolutions` explains the settings."""
     if min(dilations, default=0) < 1:
         raise MLParseError(f"`dilations` must be numbers from 1 up, but got {dilations}.")
     build = partial(

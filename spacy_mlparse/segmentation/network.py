@@ -1,40 +1,39 @@
 """Dilated convolutions over character n-grams, in plain PyTorch."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..language.branches import find_donor, heirs
+from ..language.branches import find_donor, pair_copies
 from ..language.network import Network, PerLanguage
 from ..nn.layers import Linear
-from ..nn.tensors import copy_leading, device_of
-from ..util.inventories import index_of, look_up
-from .characters import LONGEST_NGRAM, Characters, Kind, hash_ngrams, read_characters
-from .inventory import Inventory, Item
-from .lexicon import LONGEST_WORD, match_words
-from .marks import Start, mark_paragraph
+from ..nn.tensors import copy_leading
+from .characters import LONGEST_NGRAM, Kind
+from .features import COLUMNS, Batch, Featurizer, Stream
+from .inventory import Inventory
+from .lexicon import LONGEST_WORD
+from .targets import Start
 
-COLUMNS = LONGEST_NGRAM + 4
-CHARACTERS_AT_ONCE = 4096
-LANGUAGE_DROPOUT = 0.1
-# A treebank of a script without spaces may have none between sentences, but users' text does.
-SPACED_SENTENCES = 0.5
+CHARACTERS_AT_ONCE = 1024
 
 
-class Text(NamedTuple):
-    lang: str
-    characters: Characters
-    own_lengths: np.ndarray | None = None  # In training; see `match_words`.
+def blocks_of(columns: Any, reach: int) -> list[Any]:
+    """Cut a stream's columns into blocks that overlap by what a character sees to both sides."""
+    starts = range(0, len(columns) - 2 * reach, CHARACTERS_AT_ONCE)
+    return [columns[start : start + CHARACTERS_AT_ONCE + 2 * reach] for start in starts]
 
 
 class Convolutions(nn.Module):
-    """From [characters, COLUMNS] to [characters, starts + contraction], less `reach` at each end.
+    """Maps [characters, COLUMNS] to the scores of each `Start` and of a contraction.
 
-    The columns are the n-grams, the lengths of two known words, the kind and the language.
+    The result lacks `reach` characters at each end.
+
+    Args:
+        ngram_width: The width of each column's vector.
+        dilations: For each layer, how far apart its three inputs are.
+        ngram_dropout: The chance that training hides an n-gram of a script without case.
     """
 
     def __init__(
@@ -63,6 +62,11 @@ class Convolutions(nn.Module):
         self.dropout = dropout
 
     def forward(self, stream: Tensor) -> Tensor:
+        *_, states = self.states(stream)
+        return self.output(self.normalize(states)).float()
+
+    def states(self, stream: Tensor) -> Iterator[Tensor]:
+        """Yield the [characters, width] input of each layer, and then the last one's output."""
         ngrams = stream[:, :LONGEST_NGRAM]
         if self.training:
             rates = torch.full((LONGEST_NGRAM,), self.ngram_dropout, device=stream.device)
@@ -80,92 +84,46 @@ class Convolutions(nn.Module):
         )
         states = self.project(torch.cat(parts, dim=1))
         for layer, step in zip(self.layers, self.dilations, strict=True):
+            yield states
             middle = states[step:-step]
             found = layer(torch.cat([states[: -2 * step], middle, states[2 * step :]], 1)).relu()
             if self.training:  # One mask for all characters costs next to nothing.
                 found = found * nn.functional.dropout(torch.ones_like(found[0]), self.dropout)
             states = middle + found
-        return self.output(self.normalize(states)).float()
+        yield states
 
 
 class SegmenterNetwork(Network):
-    """The texts of a batch run as one stream, parted by as much as a character can see."""
+    """The convolutions, with a copy for each branch. `settings` are theirs."""
 
     def __init__(self, inventory: Inventory, **settings: Any) -> None:
         super().__init__(inventory)
-        self.language_index = index_of(self.languages)
-        keys = inventory["ngrams"].numpy()
-        order = np.argsort(keys)
-        # A last key above all others keeps each search in range.
-        self.keys = np.append(keys[order], np.iinfo(np.int64).max)
-        self.rows = np.append(order + 1, 0)
-        self.words = inventory["words"].numpy().T.copy()
         self.scorer = PerLanguage(
             lambda: Convolutions(inventory, **settings),
             n_languages=len(self.languages),
             shared=True,
             branches=inventory["branches"],
         )
-        self.reach = self.scorer.of(0).reach
+        self.featurizer = Featurizer(inventory, self.scorer.of(0).reach)
 
     def inherit(self, earlier: "SegmenterNetwork") -> None:
         copy_leading(self.detector, earlier.detector.state_dict())
         donor = find_donor(self.scorer.routes, earlier.scorer.routes)
-        for copy, source in heirs(self.scorer, earlier.scorer, donor):
+        for copy, source in pair_copies(self.scorer, earlier.scorer, donor):
             copy_leading(copy, source.state_dict())
 
-    def _stream(self, texts: Sequence[Text]) -> Tensor:
-        gap = np.zeros((self.reach, COLUMNS), dtype=np.int64)
-        parts = [gap]
-        for lang, characters, own_lengths in texts:
-            keys = hash_ngrams(characters.letters)
-            places = np.searchsorted(self.keys, keys)
-            rows = self.rows[places] * (self.keys[places] == keys)
-            is_hidden = self.training and torch.rand(()) < LANGUAGE_DROPOUT
-            language = np.full(len(rows), 0 if is_hidden else 1 + self.language_index[lang])
-            lengths = match_words(self.words, characters, own_lengths)
-            parts += [np.column_stack([rows, lengths, characters.kinds, language]), gap]
-        return torch.from_numpy(np.concatenate(parts)).to(device_of(self))
+    def forward(self, stream: Stream) -> Tensor:
+        """Return [characters, 5] scores: of each `Start`, then of a contraction."""
+        scorer = self.scorer.of(stream.language)
+        scores = torch.cat([scorer(block) for block in blocks_of(stream.columns, scorer.reach)])
+        return scores.index_select(0, stream.places)
 
-    def _scores(self, texts: Sequence[Text]) -> list[Tensor]:
-        languages = (look_up(self.language_index, text.lang, "language") for text in texts)
-        found: dict[int, Tensor] = {}
-        for scorer, own in self.scorer.group(languages).items():
-            stream, margins = self._stream([texts[place] for place in own]), 2 * self.reach
-            blocks = [
-                scorer(stream[start : start + CHARACTERS_AT_ONCE + margins])
-                for start in range(0, len(stream) - margins, CHARACTERS_AT_ONCE)
-            ]
-            sizes = [n for place in own for n in (len(texts[place].characters.kinds), self.reach)]
-            found.update(zip(own, torch.cat(blocks).split(sizes[:-1])[::2], strict=True))
-        return [found[place] for place in range(len(texts))]
-
-    def loss(self, batch: Sequence[Item]) -> Tensor:
-        """The loss for each token, on a paragraph of each language's sentences."""
-        by_language = defaultdict(list)
-        for item in batch:
-            by_language[item.lang].append(item.sentence)
-        texts, answers = [], []
-        for lang, sentences in by_language.items():
-            spaced = (torch.rand(len(sentences)) < SPACED_SENTENCES).tolist()
-            text, marks = mark_paragraph(sentences, spaced)
-            characters = read_characters(text)
-            *answer, own_lengths = marks[:, characters.offsets]
-            texts.append(Text(lang, characters, own_lengths))
-            answers.append(answer)
-        scores = torch.cat(self._scores(texts))
-        starts, contracted = torch.from_numpy(np.concatenate(answers, axis=1)).to(scores.device)
-        begins_token = starts >= Start.TOKEN
-        total = nn.functional.cross_entropy(scores[:, :-1], starts, reduction="sum")
+    def loss(self, batch: Batch) -> Tensor:
+        """Return the loss for each token."""
+        scores = torch.cat([self(stream) for stream in batch.streams])
+        begins_token = batch.starts >= Start.TOKEN
+        total = nn.functional.cross_entropy(scores[:, :-1], batch.starts, reduction="sum")
         total = total + nn.functional.binary_cross_entropy_with_logits(
-            scores[:, -1], contracted.float(), begins_token.float(), reduction="sum"
+            scores[:, -1], batch.contracted.float(), begins_token.float(), reduction="sum"
         )
         return total / begins_token.sum()
-
-    def predict(self, batch: Sequence[Text]) -> list[np.ndarray]:
-        """For each text, [characters, 5]: each `Start`'s probability, then a contraction's."""
-        if not batch:
-            return []
-        scores = torch.cat(by_text := self._scores(batch))
-        probs = torch.cat([scores[:, :-1].softmax(1), scores[:, -1:].sigmoid()], 1).cpu().numpy()
-        return np.split(probs, np.cumsum([len(own) for own in by_text[:-1]], dtype=int))

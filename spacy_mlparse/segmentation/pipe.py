@@ -1,8 +1,8 @@
 """The `ml_segmenter` component."""
 
-import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -12,68 +12,80 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 from thinc.api import Model
-from thinc.types import Ints2d
 
-from ..nn.tensors import draw_rng
+from ..nn.tensors import device_of, draw_rng
+from ..pipeline.annotation import write_multiwords, write_sentence_starts
 from ..pipeline.docs import SENTENCES_IN_A_PARAGRAPH, make_doc
-from ..pipeline.extensions import text_of
+from ..pipeline.extensions import RAW_TEXT, text_of
 from ..pipeline.languages import example_lang
-from ..pipeline.pipe import NetworkPipe
-from ..pipeline.words import WordView, mark_multiwords
+from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
+from ..pipeline.words import WordView
+from ..runtime.precision import uses_int8
 from ..ud.scores import Tally
+from ..ud.sentence import LONGEST_WORD, TrainingSentence, check_word
 from ..util.metrics import overall_scores
 from ..util.presets import default_settings
+from . import engine
 from .augmentation import Clitics
 from .characters import read_characters
-from .inventory import Item, extend_inventory
-from .network import Text
-from .tokens import Segmentation, find_tokens
+from .decode import Segmentation, find_tokens
+from .features import Text
+from .inventory import count_sentences, extend_inventory
+from .network import SegmenterNetwork
 
 METRICS = ("words", "sentences")
 
 
-class Segmenter(NetworkPipe):
-    """spaCy cannot swap a Doc's tokens quickly, so this gives new Docs."""
+class Segmenter(TreebankPipe):
+    """Gives new Docs, since spaCy cannot swap a Doc's tokens quickly."""
 
     annotation = "words with their real spaces"
     preset = "seg"
+    precisions = ("auto", "int8", "float32")
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
-        self._clitics: dict[str, Clitics] = {}  # They hold training text, so they are never saved.
+        self._clitics: dict[str, Clitics] = {}
 
-    def training_items(self, example: Example) -> list[Item]:
-        reference = example.reference
-        # The tokens of an example for NER, say, are only some tokenizer's.
-        has_sentences = len(reference) > 1 and reference.has_annotation("SENT_START")
-        if not (has_sentences or reference.has_annotation("DEP")):
-            return []
-        lang, has_real_spaces = self.training_lang(example), not reference.has_unknown_spaces
-        return [Item(lang, sentence, has_real_spaces) for sentence in WordView(reference).read()]
+    @property
+    def network(self) -> SegmenterNetwork:
+        return cast(SegmenterNetwork, self.shim.network)
 
-    def is_lesson(self, item: Item) -> bool:
+    def can_use(self, item: TrainingSentence) -> bool:
+        return item.has_real_tokens
+
+    def has_target(self, item: TrainingSentence) -> bool:
         return item.has_real_spaces
 
+    def count(self, blocks: Iterable[Block]) -> Statistics:
+        return count_sentences(blocks)
+
     def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
+        self, inventory: Mapping[str, Any] | None, data: Statistics
     ) -> Mapping[str, Any]:
-        self._clitics = {
-            lang: Clitics(item.sentence for item in items if item.lang == lang)
-            for lang in {item.lang for item in items}
-        }
-        return extend_inventory(inventory, items)
+        return extend_inventory(inventory, data)
 
-    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        rng = draw_rng()
-        varied = [[self._vary(item, rng) for item in group] for group in items]
-        return super().learn(examples, varied)
+    def prepare_augmenter(self, treebank: Treebank, statistics: Statistics) -> None:
+        self._clitics = {lang: Clitics(counts) for lang, counts in statistics["clitics"].items()}
 
-    def _vary(self, item: Item, rng: random.Random) -> Item:
-        clitics = self._clitics.get(item.lang)
-        return item._replace(sentence=clitics.vary(item.sentence, rng)) if clitics else item
+    def learn(
+        self, examples: Sequence[Example], items: Sequence[Sequence[TrainingSentence]]
+    ) -> float:
+        rng, no_clitics = draw_rng(), Clitics(())
+        varied = [
+            item._replace(
+                sentence=self._clitics.get(item.lang, no_clitics).vary(item.sentence, rng)
+            )
+            for group in items
+            for item in group
+        ]
+        n_tokens = sum(len(item.sentence.tokens) for item in varied)
+        return self.backpropagate(self.network.featurizer.batch(varied, rng), n_tokens)
 
-    def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
-        return [(item.lang, item.sentence.text)]
+    def check_input(self, doc: Doc) -> None:
+        super().check_input(doc)
+        if len(text := doc.user_data.get(RAW_TEXT, "")) > LONGEST_WORD:
+            check_word(max(text.split(), key=len))
 
     def __call__(self, doc: Doc) -> Doc:
         return self.predict([doc])[0]
@@ -82,29 +94,36 @@ class Segmenter(NetworkPipe):
         return self.predict(docs)
 
     def predict(self, docs: Iterable[Doc]) -> list[Doc]:
-        """Each Doc segmented, or itself if its tokens are settled or its language is skipped."""
+        """Return each Doc segmented, or itself if its tokens are settled or it is skipped."""
         docs = list(docs)
         texts = {i: text_of(doc) for i, doc in enumerate(docs) if not has_settled_tokens(doc)}
         texts = {index: text for index, text in texts.items() if text.strip()}
-        langs = self.choose_languages([(self.policy.asked_of(docs[i]), texts[i]) for i in texts])
         inputs = {
             index: Text(lang, read_characters(texts[index]))
-            for index, lang in zip(texts, langs, strict=True)
+            for index, lang in zip(texts, self.doc_languages([docs[i] for i in texts]), strict=True)
             if lang
         }
-        contractions = self.shim.network.inventory["contractions"]
-        outputs = self.model.predict(list(inputs.values()))
-        for (index, (lang, characters, _)), probs in zip(inputs.items(), outputs, strict=True):
-            found = find_tokens(texts[index], characters, probs, contractions[lang])
+        contractions = self.network.inventory["contractions"]
+        outputs = self.probabilities(list(inputs.values()))
+        for (index, text), probs in zip(inputs.items(), outputs, strict=True):
+            found = find_tokens(texts[index], text.characters, probs, contractions[text.lang])
             docs[index] = _rebuild(docs[index], found)
-            self.note_detection(docs[index], lang)
+            self.note_detection(docs[index], text.lang)
         return docs
 
+    def probabilities(self, texts: Sequence[Text]) -> list[np.ndarray]:
+        """Return `engine.predict`'s result, in int8 if `precision` and the device allow."""
+        network = self.network
+        if uses_int8(device_of(network), self.shim.precision):
+            return engine.predict(network, texts, self.shim.derived(engine.Int8Engine))
+        with self.shim.predicting():
+            return engine.predict(network, texts, partial(engine.score_in_torch, network))
+
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-        """Scores on paragraphs of the references' text: the Docs may have been given words."""
+        """Score on paragraphs of the references' text: the Docs may have been given words."""
         by_language = defaultdict(list)
         for example in examples:
-            for item in filter(self.is_lesson, self.training_items(example)):
+            for item in filter(self.has_target, self.training_items(example)):
                 by_language[example_lang(example)].append(item.sentence)
         per_lang = {}
         for lang, sentences in by_language.items():
@@ -122,7 +141,9 @@ class Segmenter(NetworkPipe):
 
 
 def has_settled_tokens(doc: Doc) -> bool:
-    """Whether the words were given, or something is attached that new tokens would lose."""
+    """Tell whether the words were given, or something is attached that new tokens would lose."""
+    if RAW_TEXT in doc.user_data:
+        return False
     attached = doc.to_array([SENT_START, DEP, ENT_IOB, LEMMA, MORPH, POS, TAG])
     attached[:1, 0] = 0  # The first token always starts a sentence.
     has_extensions = any(
@@ -134,12 +155,13 @@ def has_settled_tokens(doc: Doc) -> bool:
 
 
 def _rebuild(earlier: Doc, found: Segmentation) -> Doc:
+    """Make a Doc with the tokens that were found, and with all else that `earlier` carried."""
     doc = Doc(earlier.vocab, found.texts, found.spaces, user_data=dict(earlier.user_data))
-    doc.cats, doc._context = earlier.cats, earlier._context  # `nlp.pipe` keeps its tuples there.
-    starts = np.full(len(doc), -1)
-    starts[found.sentence_starts] = 1
-    doc.from_array([SENT_START], cast(Ints2d, starts.astype(np.uint64)))
-    mark_multiwords(doc, found.contractions, found.continuations)
+    doc.user_data.pop(RAW_TEXT, None)
+    # `nlp.pipe` keeps the second half of its tuples in `_context`, which has no public name.
+    doc.cats, doc._context = earlier.cats, earlier._context
+    write_sentence_starts(doc, found.sentence_starts)
+    write_multiwords(doc, found.contractions, found.continuations)
     return doc
 
 

@@ -116,12 +116,12 @@ class SemanticParser(NetworkPipe):
         return [Item(sources, reference._.logical_form, entities)]
 
     def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, items: Sequence[Item]
+        self, inventory: Mapping[str, Any] | None, data: Sequence[Item]
     ) -> Mapping[str, Any]:
         backend = self._backends[
             decoder_of(inventory) if inventory else self.model.attrs["decoder"]
         ]
-        return backend.extend_inventory(inventory, items, self._first_names, self._options)
+        return backend.extend_inventory(inventory, data, self._first_names, self._options)
 
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return item.sources.items()
@@ -165,7 +165,7 @@ class SemanticParser(NetworkPipe):
         flat = [item for group in items for item in group]
         batch, backprop_encoder = self._backend.make_batch(flat, self._options)
         loss, backprop = self.model.begin_update(batch)
-        backprop(1.0)
+        backprop(len(flat))
         backprop_encoder()
         return loss
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import spacy
-from spacy.util import dict_to_dot, dot_to_dict, load_config
+from spacy.util import dict_to_dot, dot_to_dict, dot_to_object, load_config
 from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
-from ..data.treebanks import has_real_spaces, read_treebank
+from ..data.treebanks import Survey, read_documents
+from ..dependency.former_defaults import FORMER_DEFAULTS
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
@@ -22,6 +23,9 @@ from ..util.sources import Source
 PRESETS_WITH_COMPANIONS = ("dep", "dep-transformer")
 COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
+# Presets have gained these since the first release. A run that began without one goes on without.
+ADDED_SETTINGS = ("training.batcher.by_length", ".model.reader.he_init")
+SKIP_TOKENIZER = {"@callbacks": "spacy_mlparse.SkipTokenizer.v1"}
 # A run may be resumed with other values of these, for instance to lengthen it.
 MAY_CHANGE = [f"training.{n}" for n in ("max_steps", "max_epochs", "patience", "eval_frequency")]
 
@@ -35,6 +39,15 @@ def make_config(
     overrides: Mapping[str, Any],
     lexicon: Path | None = None,
 ) -> Config:
+    """Make the config of a run.
+
+    Args:
+        preset_or_path: By default, the preset that suits the data.
+        train, dev: The files.
+        init: A trained pipeline to grow.
+        overrides: Settings by dotted name.
+        lexicon: A table of names, for a semantic parser.
+    """
     kind = parser_for_all([*train, *dev])
     choice = preset_or_path or ("dep" if kind == DEPPARSER else "sem")
     if choice not in PRESETS and not Path(choice).is_file():
@@ -73,25 +86,43 @@ def make_config(
 
 
 def with_companions(config: Config, wanted: Container[str]) -> Config:
-    """The config without the companions that are not `wanted`."""
+    """Return the config without the companions that are not `wanted`."""
     config = config.copy()
     for name in COMPANION_RATES:
         if name not in wanted:
             config["nlp"]["pipeline"] = [own for own in config["nlp"]["pipeline"] if own != name]
             config["components"].pop(name, None)
             config["initialize"]["components"].pop(name, None)
+    if SEGMENTER not in wanted and config["nlp"].get("after_creation") == SKIP_TOKENIZER:
+        config["nlp"]["after_creation"] = None
     return config
 
 
 def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
-    """The config with which to resume a run, whose settings by dotted name were `earlier`."""
+    """Return the config with which to resume a run, undoing what the presets have since changed.
+
+    Args:
+        earlier: The run's settings, by dotted name.
+    """
     # A run that began without a segmenter or a lemmatizer goes on without.
     config = with_companions(config, earlier["nlp.pipeline"])
-    if "training.batcher.by_length" not in earlier:
-        config["training"]["batcher"].pop("by_length", None)
-    for name, component in config["components"].items():
-        if f"components.{name}.model.reader.he_init" not in earlier:
-            component.get("model", {}).get("reader", {}).pop("he_init", None)
+    now, dep = dict_to_dot(config), dict_to_dot(load_config(PRESETS["dep"]))
+    for name in now.keys() - earlier.keys():
+        if name.endswith(ADDED_SETTINGS):
+            section, _, key = name.rpartition(".")
+            del dot_to_object(config, section)[key]
+    if (
+        now.get("nlp.after_creation.@callbacks") in SKIP_TOKENIZER.values()
+        and "nlp.after_creation" in earlier
+    ):
+        config["nlp"]["after_creation"] = earlier["nlp.after_creation"]
+    for (part, key), former in FORMER_DEFAULTS.items():
+        name = f"components.{DEPPARSER}.model.{part}.{key}"
+        began = earlier.get(name)
+        # The config's parser reads 0.3 as 0.30000000000000004.
+        is_former = (round(began, 9) if isinstance(began, float) else began) == former
+        if is_former and now.get(name) == dep[name]:
+            config["components"][DEPPARSER]["model"][part][key] = began
     now, marker = dict_to_dot(config.interpolate()), f"components.{SEMPARSER}.beam_width"
     if marker not in now or marker in earlier or SEMPARSER not in earlier["nlp.pipeline"]:
         return config
@@ -113,20 +144,22 @@ def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
 
 
 def _factories(config: Config) -> dict[str, str]:
-    """Each factory, and the name of its first component."""
+    """Return each factory, and the name of its first component."""
     components = reversed(config.get("components", {}).items())
     return {settings.get("factory", name): name for name, settings in components}
 
 
 def _teachable(train: Sequence[Source]) -> set[str]:
-    """The companions that the opening of some file has the annotation for."""
-    kinds = set()
+    """Return the companions that the opening of some file has the annotation for."""
+    kinds: set[str] = set()
     for source in train:
-        docs = list(filter(len, islice(read_treebank(source, Vocab(), ignore), DOCS_SAMPLED)))
-        if has_real_spaces(docs):
-            kinds.add(SEGMENTER)
-        if any(doc.has_annotation("LEMMA") for doc in docs):
-            kinds.add(LEMMATIZER)
+        survey = Survey()
+        for sentences, _ in islice(read_documents(source, Vocab(), ignore), DOCS_SAMPLED):
+            if sentences:
+                survey.add(sentences)
+        kinds.update([SEGMENTER] * survey.has_real_spaces, [LEMMATIZER] * survey.has_lemmas)
+        if kinds == set(COMPANION_RATES):
+            break
     return kinds
 
 
@@ -137,6 +170,8 @@ def _add_companions(config: Config, kinds: Container[str]) -> None:
             settings = {"factory": kind, **default_settings("seg", kind), "update_rate": rate}
             config["components"][kind] = settings
             pipeline.insert(0 if kind == SEGMENTER else len(pipeline), kind)
+    if SEGMENTER in kinds:
+        config["nlp"]["after_creation"] = dict(SKIP_TOKENIZER)
 
 
 def _read_earlier(init: Path) -> Config:
@@ -160,7 +195,7 @@ def _initial_settings(config: Config, name: str) -> dict[str, Any]:
 
 
 def _pipeline_lang(train: Sequence[Source]) -> str:
-    """The data's only language, if spaCy can tokenise it here; otherwise the neutral one."""
+    """Return the data's only language, if spaCy can tokenise it here; otherwise the neutral one."""
     lang, *others = {source.lang for source in train}
     if lang is None or others:
         return NO_LANGUAGE
@@ -172,7 +207,7 @@ def _pipeline_lang(train: Sequence[Source]) -> str:
 
 
 def _check_section(config: Config, setting: str) -> None:
-    """spaCy checks a function's settings against its signature, but ignores other stray ones."""
+    """Refuse an unknown setting. spaCy checks those of a function, but ignores other stray ones."""
     section, _, key = setting.partition(".")
     if key and "." not in key and key not in config.get(section, {}):
         known = ", ".join(config.get(section, {}))

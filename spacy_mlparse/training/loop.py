@@ -4,11 +4,10 @@ spaCy's own `train` deletes earlier models when it starts, replaces the best one
 first, and keeps no optimiser state.
 """
 
-import hashlib
 import random
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -28,9 +27,14 @@ from spacy.util import dict_to_dot, registry, resolve_dot_names
 from thinc.api import Config
 from tqdm import tqdm
 
+from ..data.batching import STREAMING_BATCHERS
+from ..data.cache import file_checksum
+from ..data.cached_corpus import CachedCorpus
 from ..nn.optimizers import TorchOptimizer
 from ..nn.update_rules import Progress
+from ..pipeline.encoders import is_listener
 from ..pipeline.pipe import network_pipes
+from ..pipeline.treebank import TreebankPipe
 from ..runtime.storage import MODEL_BEST
 from ..util.errors import MLParseError
 from ..util.files import write_whole, writing
@@ -38,6 +42,7 @@ from ..util.sources import find_sources
 from ..views.curves import write_curves
 from .config import MAY_CHANGE, as_it_began
 from .curves import CURVES, Recorder
+from .frozen import check_frozen, load_frozen
 from .progress import announce_progress, measure_progress
 from .saving import (
     CHECKPOINT,
@@ -61,7 +66,14 @@ def train(
     force: bool = False,
     gpu_id: int = -1,
 ) -> Run:
-    """Train to `output/model-best`. `minutes` takes the place of the config's own limits."""
+    """Train to `output/model-best`.
+
+    Args:
+        minutes: How long to train, in place of the config's own limits.
+        resume: Whether to carry on from the checkpoint in `output`, if there is one.
+        force: Whether to start over where there is a model that cannot be resumed.
+        gpu_id: The GPU to use; -1 for the CPU.
+    """
     config, checkpoint = _starting_point(output, config, resume=resume, force=force)
     trainer = _Trainer(config, output, Run(_fixed_settings(config)), minutes=minutes, gpu_id=gpu_id)
     with writing(output):  # Better to learn now that it cannot be made.
@@ -73,22 +85,21 @@ def train(
 
 
 def _fixed_settings(config: Config) -> dict[str, Any]:
-    """What a resumed run must share with the first: its settings, and the data in its files."""
+    """Return what a resumed run must share with the first: its settings, and its files' data."""
     settings = dict_to_dot(config.interpolate())
     for name in MAY_CHANGE:
         settings.pop(name, None)
     lexicons = [k for k, v in settings.items() if k.endswith(".lexicon") and isinstance(v, str)]
     for part in ("paths.train", "paths.dev", *lexicons):
         for source in find_sources(settings.get(part)):
-            digest = hashlib.sha256(source.path.read_bytes()).hexdigest()
-            settings[f"the checksum of {source.path}"] = digest[:16]
+            settings[f"the checksum of {source.path}"] = file_checksum(source.path)[:16]
     return settings
 
 
 def _starting_point(
     output: Path, config: Config, *, resume: bool, force: bool
 ) -> tuple[Config, dict[str, Any] | None]:
-    """The config to train with, and the checkpoint to resume, if any."""
+    """Return the config to train with, and the checkpoint to resume, if any."""
     if resume and (output / CHECKPOINT).exists():
         checkpoint = read_checkpoint(output / CHECKPOINT)
         earlier = checkpoint["run"]["settings"]
@@ -127,18 +138,25 @@ def _with_own_random(items: Iterator[T], seed: int) -> Iterator[T]:
 
 
 class _Trainer:
+    """One run: its pipeline, corpora, optimiser and progress."""
+
     def __init__(
         self, config: Config, output: Path, run: Run, *, minutes: float | None, gpu_id: int
     ) -> None:
         self.output, self.run, self.minutes = output, run, minutes
+        check_frozen(config)
         self.nlp = nlp = init_nlp(config, use_gpu=gpu_id)
+        load_frozen(nlp)
         config = nlp.config.interpolate()
         self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
-        if self.training["eval_frequency"] < 1:
-            raise MLParseError("`training.eval_frequency` must be at least 1.")
+        for name in ("eval_frequency", "accumulate_gradient"):
+            if self.training[name] < 1:
+                raise MLParseError(f"`training.{name}` must be at least 1.")
         names = [self.training["train_corpus"], self.training["dev_corpus"]]
         self.train_corpus, dev_corpus = resolve_dot_names(config, names)
-        self.dev = list(dev_corpus(nlp))
+        dev = dev_corpus(nlp)
+        self.dev = dev if isinstance(dev, Sequence) else list(dev)
+        self.batcher_name = config["training"]["batcher"].get("@batchers")
         self.optimizer = self.training["optimizer"]
         self.evaluate = create_evaluation_callback(
             nlp, lambda _: self.dev, self.training["score_weights"]
@@ -148,7 +166,7 @@ class _Trainer:
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
         restore_checkpoint(checkpoint, self.nlp, self.optimizer)
-        self.run = Run(**checkpoint["run"])
+        self.run = Run(**{"improved_step": checkpoint["run"]["best_step"], **checkpoint["run"]})
         if (self.output / UNSAVED).exists() and self.run.best_step == self.run.step:
             self._save_best()
         self.owns_model = True
@@ -191,11 +209,17 @@ class _Trainer:
         finish_log()
 
     def _batches(self) -> Iterator[tuple[int, list[Example]]]:
-        """The batches from `run.step` until training is over, announcing progress before each."""
+        """Yield the batches from `run.step` until training is over, announcing progress first."""
         training, run = self.training, self.run
         # The same seed replays the same batches, of which a resumed run skips those it has had.
-        endless = min(0, training["max_epochs"])
-        batches = create_train_batches(self.nlp, self.train_corpus, training["batcher"], endless)
+        endless, read, streamed = (
+            min(0, training["max_epochs"]),
+            self.train_corpus,
+            self._streamed(),
+        )
+        if streamed is not None:
+            endless, read = 0, lambda _: streamed.document_keys()
+        batches = create_train_batches(self.nlp, read, training["batcher"], endless)
         started = None
         for epoch, batch in islice(_with_own_random(batches, training["seed"]), run.step, None):
             started = started or time.monotonic() - run.seconds
@@ -206,7 +230,23 @@ class _Trainer:
             if training["before_update"] is not None:
                 training["before_update"](self.nlp, {"step": run.step, "epoch": epoch})
             announce_progress(self.nlp, self.progress)
-            yield epoch, batch
+            yield epoch, batch if streamed is None else streamed.read_batch(batch)
+
+    def _streamed(self) -> CachedCorpus | None:
+        """Return the training corpus if it can stay on disk, as nothing needs its Docs."""
+        frozen = self.training["frozen_components"]
+        learners: list[Any] = [
+            p for n, p in self.nlp.pipeline if n not in frozen and hasattr(p, "update")
+        ]
+        if (
+            all(isinstance(pipe, TreebankPipe) for pipe in learners)
+            and not any(pipe.encoder and is_listener(pipe.encoder) for pipe in learners)
+            and not self.training["annotating_components"]
+            and self.batcher_name in STREAMING_BATCHERS
+            and isinstance(corpus := self.train_corpus(self.nlp), CachedCorpus)
+        ):
+            return corpus
+        return None
 
     def _measure(self, epoch: int) -> Progress:
         progress = measure_progress(self.nlp, self.training, step=self.run.step, epoch=epoch)
@@ -218,15 +258,17 @@ class _Trainer:
         return replace(progress, epoch=epoch, fraction=fraction)
 
     def _is_over(self) -> bool:
-        patience = self.training["patience"]
+        """Tell whether the schedule has ended, or evaluations have not improved for `patience`."""
+        run, patience = self.run, self.training["patience"]
+        evaluated = run.scores[-1][0] if self.dev and run.scores else 0
         return (
             self.progress.fraction >= 1
             or (isinstance(self.optimizer, TorchOptimizer) and self.optimizer.finished)
-            or 0 < patience <= self.run.step - self.run.best_step
+            or 0 < patience <= evaluated - run.improved_step
         )
 
     def _evaluate_and_save(self, info: dict[str, Any]) -> None:
-        """The checkpoint goes first: wherever a kill falls, it is enough to carry on from."""
+        """Score and save. The checkpoint goes first, as it is enough to carry on after a kill."""
         nlp, run = self.nlp, self.run
         for pipe in network_pipes(nlp).values():
             pipe.shim.check_weights()
@@ -242,6 +284,8 @@ class _Trainer:
         }
         with nlp.select_pipes(disable=self.training["frozen_components"]):
             update_meta(self.training, nlp, report)
+        if run.best_score is None or score > run.best_score:
+            run.improved_step = run.step
         # With no dev data every score is zero, and so the last model is kept.
         if is_best := run.best_score is None or score >= run.best_score:
             run.best_score, run.best_step = score, run.step

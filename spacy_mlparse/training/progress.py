@@ -15,7 +15,7 @@ from ..pipeline.pipe import network_pipes
 def measure_progress(
     nlp: Language, training: Mapping[str, Any], *, step: int, epoch: int
 ) -> Progress:
-    """Progress towards the nearer of `max_steps` and `max_epochs` in the [training] section."""
+    """Measure progress towards the nearer of `max_steps` and `max_epochs` in [training]."""
     limits = ((step, training["max_steps"]), (epoch, training["max_epochs"]))
     fraction = max((done / limit for done, limit in limits if limit > 0), default=0.0)
     scores = nlp.meta.get("performance", {})
@@ -27,12 +27,12 @@ def measure_progress(
 
 def announce_progress(nlp: Language, progress: Progress) -> None:
     for pipe in network_pipes(nlp).values():
-        pipe.shim.progress = progress
+        pipe.progress = progress
 
 
 @registry.callbacks("spacy_mlparse.TrackProgress.v1")
 def create_tracker() -> Callable[[Language, dict[str, Any]], None]:
-    """The `before_update` callback with which schedules work under plain `spacy train`."""
+    """Make the `before_update` callback with which schedules work under plain `spacy train`."""
     training: dict[str, Any] = {}
 
     def track(nlp: Language, info: dict[str, Any]) -> None:
@@ -46,7 +46,7 @@ def create_tracker() -> Callable[[Language, dict[str, Any]], None]:
 
 @registry.callbacks("spacy_mlparse.Calibrate.v1")
 def create_calibrator() -> Callable[[Language], Language]:
-    """The `before_to_disk` callback that fits probabilities to the dev corpus."""
+    """Make the `before_to_disk` callback that fits probabilities to the dev corpus."""
 
     @lru_cache(maxsize=1)
     def dev_examples(nlp: Language) -> list[Example]:

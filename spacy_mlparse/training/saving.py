@@ -30,7 +30,8 @@ class Run:
         step: The number of steps taken.
         seconds: The training time so far.
         best_score: The best dev score, if there is one.
-        best_step: The step of the best model.
+        best_step: The step of the best model, which is the last with that score.
+        improved_step: The first step with that score.
         losses: The loss curves, as (step, mean loss by component).
         scores: The dev score curves, as (step, percentage by name).
     """
@@ -40,6 +41,7 @@ class Run:
     seconds: float = 0.0
     best_score: float | None = None
     best_step: int = 0
+    improved_step: int = 0
     losses: list[tuple[int, dict[str, float]]] = field(default_factory=list)
     scores: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 

@@ -1,7 +1,6 @@
 """From scores to sentence starts, honouring those that were preset."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,45 +9,41 @@ import numpy as np
 LONGEST_FOUND_SENTENCE = 250
 
 
-def choose_starts(
-    texts: Sequence[str], presets: Sequence[int], scores: Iterator[float]
-) -> list[int]:
-    """The tokens that start a sentence.
+def choose_starts(texts: Sequence[str], presets: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Return the tokens that start a sentence. A blank line starts one too.
 
-    `presets` has 1, -1 or 0 for each token: starts one, does not, or undecided. `scores` gives the
-    log-odds of a start for each token that is not whitespace. A blank line starts a sentence too.
+    Args:
+        texts: The tokens, whitespace included.
+        presets: [tokens], with 1 for a start, -1 for none and 0 for undecided.
+        scores: For each token that is not whitespace, the log-odds of a start.
     """
-    open_scores = [-math.inf] * len(texts)
-    starts: list[int] = []
-    has_word, line_breaks = False, 0
-    for position, (text, preset) in enumerate(zip(texts, presets, strict=True)):
-        is_word = not text.isspace()
-        if is_word:
-            score = next(scores)
-            if has_word and preset == 0:
-                open_scores[position] = math.inf if line_breaks > 1 else score
-        if position == 0 or preset == 1 or open_scores[position] > 0:
-            starts.append(position)
-            has_word = False
-        has_word |= is_word
-        line_breaks = 0 if is_word else line_breaks + text.count("\n")
-    return [
-        cut
-        for start, end in pairwise([*starts, len(texts)])
-        for cut in _cut(open_scores, start, end)
-    ]
+    is_space = np.fromiter(map(str.isspace, texts), bool, len(texts))
+    words, spaces = np.flatnonzero(~is_space), np.flatnonzero(is_space)
+    line_breaks = [texts[space].count("\n") for space in spaces.tolist()]
+    # What the whitespace before each word holds.
+    following = np.searchsorted(words, spaces)
+    follows_blank_line = np.bincount(following, line_breaks, len(words) + 1)[:-1] > 1
+    has_begun = np.bincount(following, presets[spaces] == 1, len(words) + 1)[:-1] > 0
+    has_begun[:1] = True
+    open_scores = np.full(len(texts), -np.inf)
+    is_open = (presets[words] == 0) & ~has_begun
+    open_scores[words[is_open]] = np.where(follows_blank_line, np.inf, scores)[is_open]
+    is_start = (presets == 1) | (open_scores > 0)
+    is_start[:1] = True
+    edges = pairwise([*np.flatnonzero(is_start).tolist(), len(texts)])
+    return [cut for start, end in edges for cut in _cut(open_scores, start, end)]
 
 
-def _cut(open_scores: Sequence[float], start: int, end: int) -> list[int]:
-    """`start`, and the likeliest undecided points that keep each piece short enough."""
+def _cut(open_scores: np.ndarray, start: int, end: int) -> list[int]:
+    """Return `start`, and the likeliest undecided points that keep each sentence short enough."""
     cuts, position = [start], start
     while end - position > LONGEST_FOUND_SENTENCE:
-        # Passing over the first few points keeps the pieces from being single words.
+        # Passing over the first few points keeps the sentences from being single words.
         first = position + LONGEST_FOUND_SENTENCE // 10
         window = open_scores[first : position + LONGEST_FOUND_SENTENCE + 1]
-        if max(window) == -math.inf:
+        if window.max() == -np.inf:
             position += len(window)
         else:
-            position = first + int(np.argmax(window))
+            position = first + int(window.argmax())
             cuts.append(position)
     return cuts

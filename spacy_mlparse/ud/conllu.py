@@ -5,8 +5,8 @@ numbers, merges repeated comments and takes two spaces for a tab.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, groupby
 from pathlib import Path
 
 from conllu.exceptions import ParseException
@@ -14,7 +14,7 @@ from conllu.parser import DEFAULT_FIELDS, parse_id_value
 
 from ..util.errors import MLParseError, Report, error_at, refuse
 from ..util.files import UNREADABLE, describe, read_lines
-from .sentence import LONGEST_SENTENCE, ROOT_LABEL, Sentence, Token, Word, check_word, depths
+from .sentence import LONGEST_SENTENCE, ROOT_LABEL, Sentence, SurfaceToken, Word, check_word, depths
 
 # CONJ is UD v1's name for CCONJ.
 UPOS_TAGS = frozenset(
@@ -30,7 +30,14 @@ def read_conllu(
     trees: bool = True,
     report: Report = refuse,
 ) -> Iterator[Sentence]:
-    """Stream a file's good sentences. Without `tags` or `trees`, those columns count as empty."""
+    """Yield the well-formed sentences of a file.
+
+    Args:
+        lines: The file's numbered lines, if they are not to be read as UTF-8.
+        tags: Whether to read UPOS and FEATS, or count them as empty.
+        trees: The same for HEAD and DEPREL.
+        report: Takes the error of each bad line.
+    """
     comments: list[str] = []
     for is_blank, block in groupby(lines or read_lines(path), key=lambda line: not line[1].strip()):
         if is_blank:
@@ -50,6 +57,8 @@ def read_conllu(
 
 
 class _SentenceReader:
+    """Builds one sentence line by line, and reports its faults."""
+
     def __init__(
         self, source: str, comments: list[str], report: Report, *, tags: bool, trees: bool
     ) -> None:
@@ -88,15 +97,15 @@ class _SentenceReader:
     def _add_row(self, number: int, line: str) -> None:
         columns = line.rstrip().split("\t")
         if len(columns) != len(DEFAULT_FIELDS):
-            hint = " Write _ in an empty one, and part them by single tabs."
+            hint = " Write _ in an empty one, and separate them with single tabs."
             if "\t" not in line:
                 hint = " Separate them with tabs, not spaces; start a comment with #."
             raise MLParseError(f"CoNLL-U has 10 columns, but this line has {len(columns)}.{hint}")
+        expected = len(self.lines) + 1
         try:
-            row_id = parse_id_value(columns[0].strip())
+            row_id = expected if columns[0] == str(expected) else parse_id_value(columns[0].strip())
         except (ParseException, ValueError):
             row_id = None
-        expected = len(self.lines) + 1
         if isinstance(row_id, tuple) and row_id[1] == "." and row_id[0] == expected - 1:
             self.sentence.empty_nodes.append("\t".join(columns))
         elif (
@@ -104,7 +113,9 @@ class _SentenceReader:
             and row_id[1] == "-"
             and row_id[0] == expected > self.range_end
         ):
-            self.sentence.tokens.append(Token(_read_word(columns, tags=True, trees=False), []))
+            self.sentence.tokens.append(
+                SurfaceToken(_read_word(columns, tags=True, trees=False), [])
+            )
             self.range_end, self.range_line = row_id[2], number
         elif row_id == expected:
             word = _read_word(columns, tags=self.tags, trees=self.trees)
@@ -112,7 +123,7 @@ class _SentenceReader:
             if expected <= self.range_end:
                 self.sentence.tokens[-1].words.append(word)
             else:
-                self.sentence.tokens.append(Token(word, [word]))
+                self.sentence.tokens.append(SurfaceToken(word, [word]))
         else:
             hint = " A blank line must end each sentence." if row_id == 1 else " Renumber it."
             raise MLParseError(f"expected word {expected}, but the ID is {columns[0]!r}.{hint}")
@@ -172,36 +183,67 @@ def _is_feature(pair: str) -> bool:
 
 
 def format_sentence(sentence: Sentence, sent_id: int, metadata: Mapping[str, str]) -> str:
-    """A sentence's lines and the blank one after them. `sent_id` serves if it has no comments."""
+    """Return a sentence's lines, and the blank one after them.
+
+    Args:
+        sent_id: The id to write if the sentence has no comments of its own.
+        metadata: Further comments, which replace any that have the same key.
+    """
     if sentence.comments is None:
         lines = [f"# sent_id = {sent_id}", f"# text = {one_line(sentence.text)}"]
     else:
         replaced = tuple(f"# {key} = " for key in metadata)
         lines = [line for line in sentence.comments if not line.startswith(replaced)]
     lines += [f"# {key} = {one_line(value)}" for key, value in metadata.items()]
-    empty_nodes = defaultdict(list)
+    rows = _format_words(count(1), sentence.words)
+    if sentence.empty_nodes or any(token.is_multiword for token in sentence.tokens):
+        rows = _with_other_lines(rows, sentence)
+    return "\n".join(lines + rows) + "\n\n"
+
+
+def _with_other_lines(rows: list[str], sentence: Sentence) -> list[str]:
+    """Put a sentence's empty nodes and the ranges of its multiword tokens among its words' rows."""
+    after = defaultdict(list)
     for node in sentence.empty_nodes:
-        empty_nodes[int(node.partition(".")[0])].append(node)
-    lines += empty_nodes[0]
+        after[int(node.partition(".")[0])].append(node)
     number = 0
     for token in sentence.tokens:
         if token.is_multiword:
-            lines.append(_format_word(f"{number + 1}-{number + len(token.words)}", token.surface))
-        for word in token.words:
-            number += 1
-            lines += [_format_word(str(number), word), *empty_nodes[number]]
-    return "\n".join(lines) + "\n\n"
+            row_id = f"{number + 1}-{number + len(token.words)}"
+            after[number] += _format_words([row_id], [token.surface])
+        number += len(token.words)
+    for number in sorted(after, reverse=True):
+        rows[number:number] = after[number]
+    return rows
 
 
-def _format_word(row_id: str, word: Word) -> str:
-    head = None if word.head is None else str(word.head)
-    cells = (word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, word.deps)
-    return "\t".join([row_id, *(one_line(cell or "") or "_" for cell in (*cells, word.misc))])
+def _format_words(ids: Iterable[int | str], words: Sequence[Word]) -> list[str]:
+    """Return a row for each word, in which no cell can end its column or its line."""
+    rows = [
+        (
+            str(row_id),
+            word.form or "_",
+            word.lemma or "_",
+            word.upos or "_",
+            word.xpos or "_",
+            word.feats or "_",
+            "_" if word.head is None else str(word.head),
+            word.deprel or "_",
+            word.deps or "_",
+            word.misc or "_",
+        )
+        for row_id, word in zip(ids, words, strict=False)
+    ]
+    # One look at all the cells is far quicker than cleaning each, which they seldom need.
+    cells = "|".join(chain.from_iterable(rows)) + "|"
+    if cells.isprintable() and " |" not in cells and "| " not in cells:
+        return list(map("\t".join, rows))
+    return ["\t".join([one_line(cell) or "_" for cell in row]) for row in rows]
 
 
 _LINE_BREAKERS = str.maketrans(dict.fromkeys("\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", " "))
 
 
 def one_line(text: str) -> str:
-    """Text that cannot end a column or a line."""
-    return text.translate(_LINE_BREAKERS).strip()
+    """Replace whatever could end a column or a line with a space, and strip the text."""
+    return (text if text.isprintable() else text.translate(_LINE_BREAKERS)).strip()

@@ -1,12 +1,16 @@
 """A sentence as Universal Dependencies sees it: surface tokens, each of one or more words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..util.errors import MLParseError
 
 ROOT_LABEL = "root"
+NO_HEAD = -1
 NO_SPACE = "SpaceAfter=No"
 # A sentence costs the square of its length. Only preset boundaries can make one this long.
 LONGEST_SENTENCE = 2000
@@ -14,10 +18,21 @@ LONGEST_WORD = 100_000
 
 
 def check_word(form: str) -> None:
+    """Refuse a word that is past the limit."""
     if len(form) > LONGEST_WORD:
         raise MLParseError(
             f"The word that begins {form[:20]!r} has {len(form):,} characters, but the limit is "
             f"{LONGEST_WORD:,}. Take it out of the text, or split it."
+        )
+
+
+def check_sentence(forms: Sequence[str], n_tokens: int) -> None:
+    """Refuse a sentence that is past the limit, or that has a word which is."""
+    check_word(max(forms, key=len, default=""))
+    if n_tokens > LONGEST_SENTENCE:
+        raise MLParseError(
+            f"The sentence that begins {' '.join(forms[:8])[:40]!r} has {n_tokens} tokens, "
+            f"but the limit is {LONGEST_SENTENCE}. Split it, or leave its boundaries unset."
         )
 
 
@@ -42,8 +57,8 @@ class Word:
 
 
 @dataclass(slots=True)
-class Token:
-    """`surface` is the token's own line: its only word, or the range line above several."""
+class SurfaceToken:
+    """A token of the text. `surface` is its own line: its only word, or a range above several."""
 
     surface: Word
     words: list[Word]
@@ -59,9 +74,12 @@ class Token:
 
 @dataclass(slots=True)
 class Sentence:
-    """`comments` is None unless it came from CoNLL-U. Empty nodes are kept as whole lines."""
+    """A sentence's tokens. `comments` is None unless it came from CoNLL-U.
 
-    tokens: list[Token] = field(default_factory=list)
+    Empty nodes are kept as whole lines.
+    """
+
+    tokens: list[SurfaceToken] = field(default_factory=list)
     comments: list[str] | None = None
     empty_nodes: list[str] = field(default_factory=list)
     line: int = field(default=0, compare=False)  # Of its first row, if it came from a file.
@@ -75,31 +93,87 @@ class Sentence:
         return "".join(t.surface.form + " " * t.space_after for t in self.tokens).rstrip(" ")
 
     def without_annotation(self) -> "Sentence":
-        """Only the forms and the spaces between them."""
+        """Return a copy with only the forms and the spaces between them."""
         tokens = []
         for token in self.tokens:
             surface = Word(token.surface.form, misc=None if token.space_after else NO_SPACE)
             words = [Word(word.form) for word in token.words] if token.is_multiword else [surface]
-            tokens.append(Token(surface, words))
+            tokens.append(SurfaceToken(surface, words))
         return Sentence(tokens)
 
 
-class Analysis(NamedTuple):
-    """A sentence's annotation as columns, with an entry for each word, as in `Word`."""
+class TrainingSentence(NamedTuple):
+    """An annotated sentence, with what is known of its source.
 
-    head: Sequence[int | None]
+    Attributes:
+        has_real_tokens: False where the tokens are only some tokenizer's, as in data for NER.
+        has_real_spaces: False for a treebank that has lost the spacing of its text.
+    """
+
+    lang: str
+    sentence: Sentence
+    has_real_tokens: bool = True
+    has_real_spaces: bool = True
+
+
+class Sentences:
+    """One language's training sentences. These are in memory, and a cached corpus has its own."""
+
+    def __init__(self, items: Sequence[TrainingSentence] = ()) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[TrainingSentence]:
+        return iter(self._items)
+
+    def words(self, number: int, start: int = 0, end: int | None = None) -> list[Word]:
+        """Return the words from `start` up to `end` of the sentence with this number."""
+        return self._items[number].sentence.words[start:end]
+
+
+class Analysis(NamedTuple):
+    """The annotation of a run of sentences, as columns with an entry for each word.
+
+    The columns are as in `Word`, but the numbers are arrays, and a missing head is NO_HEAD.
+    """
+
+    head: np.ndarray
     deprel: Sequence[str | None]
     upos: Sequence[str | None]
     feats: Sequence[str | None]
-    head_prob: Sequence[float | None]
+    head_prob: np.ndarray | None = None
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Analysis":
-        return cls(*zip(*((w.head, w.deprel, w.upos, w.feats, None) for w in words), strict=True))
+        heads = np.array([NO_HEAD if word.head is None else word.head for word in words], np.int64)
+        labels = [word.deprel for word in words]
+        return cls(heads, labels, [word.upos for word in words], [word.feats for word in words])
+
+    def cut(self, start: int, end: int) -> "Analysis":
+        """Return the annotation of the words from `start` up to `end`."""
+        columns: Any = [None if column is None else column[start:end] for column in self]
+        return Analysis(*columns)
+
+
+@lru_cache(maxsize=2**14)
+def in_ud_order(feats: str) -> str:
+    """Sort features as UD does, without regard to letter case. spaCy's "_" for none becomes ""."""
+    if feats in ("_", ""):
+        return ""
+    pairs = sorted((pair.partition("=") for pair in feats.split("|")), key=lambda p: p[0].lower())
+    return "|".join(
+        f"{name}={','.join(sorted(values.split(','), key=str.lower))}" for name, _, values in pairs
+    )
 
 
 def depths(heads: Sequence[int | None]) -> list[int | None]:
-    """How many arcs lie above each word; None for a word on or under a cycle."""
+    """Count the arcs above each word; None for a word on or under a cycle.
+
+    Args:
+        heads: Each word's head, counted from 1. The root's is 0, and a missing one None.
+    """
     found: dict[int, int | None] = {0: -1}
     for start in range(1, len(heads) + 1):
         path, node = [], start

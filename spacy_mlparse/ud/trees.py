@@ -12,18 +12,20 @@ Decoder = Callable[[np.ndarray], np.ndarray]
 
 
 def _top_ancestors(heads: np.ndarray) -> np.ndarray:
-    """Where following heads leads each node: to 0, or to some node of a cycle."""
+    """Follow [..., nodes] heads from each node to their end: 0, or some node of a cycle."""
+    firsts = np.arange(0, heads.size, heads.shape[-1]).reshape(*heads.shape[:-1], 1)
+    reached = heads + firsts
     for _ in range(heads.shape[-1].bit_length()):
-        heads = np.take_along_axis(heads, heads, axis=-1)
-    return heads
+        reached = reached.take(reached)
+    return reached - firsts
 
 
 def are_trees(heads: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Which rows of [batch, nodes] heads are trees over their first `lengths` nodes."""
+    """Tell which rows of [batch, nodes] heads are trees over their first `lengths` nodes."""
     nodes = np.arange(heads.shape[1])
     is_word = (nodes > 0) & (nodes < lengths[:, None])
     one_root = ((heads == 0) & is_word).sum(axis=1) == 1
-    return one_root & (_top_ancestors(heads * is_word) == 0).all(axis=1)
+    return one_root & ~_top_ancestors(heads * is_word).any(axis=1)
 
 
 def without_loops(scores: np.ndarray) -> np.ndarray:
@@ -33,7 +35,7 @@ def without_loops(scores: np.ndarray) -> np.ndarray:
 
 
 def greedy_tree(scores: np.ndarray) -> np.ndarray:
-    """Each word's best head. Then spare roots and cycles are re-attached at the least cost."""
+    """Take each word's best head, then re-attach spare roots and cycles at the least cost."""
     scores = without_loops(scores)
     root = 1 + int((scores[1:, 0] - scores[1:].max(axis=1)).argmax())
     scores[:, 0] = -np.inf
@@ -50,32 +52,33 @@ def greedy_tree(scores: np.ndarray) -> np.ndarray:
 
 
 def spanning_tree(scores: np.ndarray) -> np.ndarray:
-    """The highest-scoring tree.
+    """Return the highest-scoring tree.
 
-    A toll on root arcs does not reorder the trees with one root. A large one bars all others, but
-    makes the search far longer, so one that just outweighs the second word's liking is tried first.
+    A penalty on root arcs does not reorder the trees with one root. A large one bars all others,
+    but makes the search far longer, so one that just outweighs the second word's score is tried
+    first.
     """
     scores = without_loops(scores)
     if len(scores) > 2:
-        likings = np.sort(scores[1:, 0] - scores[1:, 1:].max(axis=1))
-        for toll in (max(0.0, likings[-2] + 1e-6), max(0.0, likings[-2]) + 8):
-            heads = _arborescence(scores, toll)
+        root_scores = np.sort(scores[1:, 0] - scores[1:, 1:].max(axis=1))
+        for penalty in (max(0.0, root_scores[-2] + 1e-6), max(0.0, root_scores[-2]) + 8):
+            heads = _arborescence(scores, penalty)
             if np.count_nonzero(heads[1:] == 0) == 1:
                 return heads
     return _arborescence(scores, overwhelming(scores))
 
 
 def overwhelming(scores: np.ndarray) -> float:
-    """A cost that outweighs any choice of arcs."""
+    """Return a cost that outweighs any choice of arcs."""
     finite = scores[1:][np.isfinite(scores[1:])]
     return 1 + len(scores) * (finite.max() - finite.min())
 
 
-def _arborescence(scores: np.ndarray, root_toll: float) -> np.ndarray:
-    """The best tree with any number of roots, by Chu-Liu-Edmonds in quadratic time."""
+def _arborescence(scores: np.ndarray, root_penalty: float) -> np.ndarray:
+    """Return the best tree with any number of roots, by Chu-Liu-Edmonds in quadratic time."""
     size = len(scores)
     scores = scores.copy()
-    scores[:, 0] -= root_toll
+    scores[:, 0] -= root_penalty
     best_heads = scores.argmax(axis=1).tolist()
 
     # A group is a node, or a cycle of groups. For each possible head, it has the score of the

@@ -1,7 +1,21 @@
-"""Normalising text."""
+"""Normalising and hashing text."""
 
 import unicodedata
+import zlib
+
+import numpy as np
 
 
 def fold(form: str) -> str:
+    """Lower-case a word, and compose its accents."""
     return unicodedata.normalize("NFC", form.lower())
+
+
+def code_points(text: str) -> np.ndarray:
+    """Return the [characters] code points of a text, as read-only 32-bit numbers."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+
+def hash_text(text: str) -> int:
+    """Return a 32-bit hash that is the same in every process. Stored weights depend on it."""
+    return zlib.crc32(text.encode(errors="replace"))

@@ -37,6 +37,7 @@ def format_by_name(path: Path) -> OutputFormat | None:
 
 
 def output_format(path: Path, source_format: InputFormat, nlp: Language) -> OutputFormat:
+    """Choose by the output's name, or else as suits a terminal, the input and the pipeline."""
     if path == STDIO and sys.stdout.isatty():
         return OutputFormat.table
     as_rows = source_format in ROW_FORMATS or not gives_trees(nlp)
@@ -46,7 +47,12 @@ def output_format(path: Path, source_format: InputFormat, nlp: Language) -> Outp
 def encode(
     target_format: OutputFormat, nlp: Language | None, doc: Doc, fields: dict[str, Any]
 ) -> Any:
-    """A Doc's piece of the output. It needs the Doc no more, and can travel between processes."""
+    """Return a Doc's part of the output, which holds no Doc and can travel between processes.
+
+    Args:
+        nlp: The pipeline, from which a page takes alternative trees and attention.
+        fields: Those of the row that the Doc came from.
+    """
     if target_format == OutputFormat.conllu:
         return _sentences(doc)
     if target_format == OutputFormat.jsonl:
@@ -57,6 +63,7 @@ def encode(
 
 
 def write_pieces(pieces: Iterable[Any], path: Path, target_format: OutputFormat) -> None:
+    """Write the results of `encode` as one file, which appears whole or not at all."""
     with write_whole(path) as stream:
         if target_format == OutputFormat.docbin:
             whole = DocBin(store_user_data=True)
@@ -78,7 +85,7 @@ def as_conllu(doc: Doc) -> str:
 
 
 def _sentences(doc: Doc) -> list[tuple[bool, str]]:
-    """Whether each sentence's id is ours to choose, and its lines with the id 0."""
+    """Return whether each sentence's id is ours to choose, and its lines with the id 0."""
     # A form of the whole Doc is written above its first sentence.
     own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
     return [
@@ -93,6 +100,7 @@ def _numbered(sentences: Iterable[tuple[bool, str]]) -> Iterator[str]:
 
 
 def as_row(doc: Doc, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return a row's `fields` with the Doc's annotation added, as JSON values."""
     row: dict[str, Any] = dict(fields) or {"text": doc.text}
     known = {
         "lang": doc._.ml_lang,

@@ -57,7 +57,7 @@ def test_letter_analogies_agree_with_a_plain_loop():
     network = nlp.get_pipe("ml_depparser").network
     characters = network.reader.of(0).filters.characters
     with torch.no_grad():
-        table, index = characters(), characters.index
+        table, index = characters(), network.featurizer.character_index
         for latin, cyrillic in LETTER_PAIRS[::2]:
             table[index[cyrillic]] = table[index[latin]] + 1
     vector = {letter: table[row].detach().numpy() for letter, row in index.items()}

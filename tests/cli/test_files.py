@@ -144,7 +144,12 @@ def test_language_codes_ignore_case_and_region(mlparse, full_model, write, code)
         ("a.csv", "text,form\n", "has no questions", "Name a file"),
         ("a.conllu", "\n", "has no sentences", "Name a file"),
         ("a.spacy", "text", "is not a spaCy DocBin", "Save it again"),
-        ("a.conllu.gz", gzip.compress(TREES.encode())[:-20], "Cannot read", "ended before"),
+        (
+            "a.conllu.gz",
+            gzip.compress(TREES.encode(), mtime=0)[:-20],
+            "Cannot read",
+            "ended before",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

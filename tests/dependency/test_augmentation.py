@@ -3,11 +3,16 @@ import random
 
 from helpers import TREEBANK, is_tree
 
-from spacy_mlparse.dependency.augmentation import Substitutes
+from spacy_mlparse.dependency.augmentation import Augmenter
 from spacy_mlparse.ud.conllu import read_conllu
-from spacy_mlparse.ud.sentence import Word
+from spacy_mlparse.ud.sentence import Sentence, Sentences, SurfaceToken, TrainingSentence, Word
 
 SENTENCES = [s.words for s in read_conllu(TREEBANK / "train/en_sample-ud-train.conllu")]
+
+
+def augmenter_of(sentences):
+    whole = [Sentence([SurfaceToken(word, [word]) for word in words]) for words in sentences]
+    return Augmenter(Sentences([TrainingSentence("en", sentence) for sentence in whole]))
 
 
 def text(words):
@@ -24,8 +29,8 @@ def arcs(words):
 
 def test_varied_sentences_are_new_trees_made_of_known_arcs():
     originals, rng = copy.deepcopy(SENTENCES), random.Random(0)
-    substitutes = Substitutes(SENTENCES)
-    varied = [substitutes.vary(words, rng, 0.7) for words in SENTENCES]
+    augmenter = augmenter_of(SENTENCES)
+    varied = [augmenter.vary(words, rng, 0.7) for words in SENTENCES]
     assert originals == SENTENCES
     assert all(is_tree([0, *(word.head for word in words)]) for words in varied)
     assert set().union(*map(arcs, varied)) <= set().union(*map(arcs, SENTENCES))
@@ -43,7 +48,7 @@ def test_a_phrase_of_another_length_renumbers_the_heads_around_it():
     long = sentence(
         "In all those ones be", "ADP DET DET PRON AUX", [4, 4, 4, 5, 0], "case det det obl root"
     )
-    varied = Substitutes([long]).vary(short, random.Random(0), 1.0)
+    varied = augmenter_of([long]).vary(short, random.Random(0), 1.0)
     assert (text(varied), [word.head for word in varied]) == (
         "In all those ones go",
         [4, 4, 4, 5, 0],
@@ -51,9 +56,9 @@ def test_a_phrase_of_another_length_renumbers_the_heads_around_it():
 
 
 def test_a_rate_of_zero_and_partial_or_cyclic_trees_change_nothing():
-    substitutes, rng = Substitutes(SENTENCES), random.Random(0)
-    assert [substitutes.vary(words, rng, 0.0) for words in SENTENCES] == SENTENCES
+    augmenter, rng = augmenter_of(SENTENCES), random.Random(0)
+    assert [augmenter.vary(words, rng, 0.0) for words in SENTENCES] == SENTENCES
     for head in (None, 1):
         words = copy.deepcopy(SENTENCES[0])
         words[0].head = head
-        assert substitutes.vary(words, rng, 1.0) == words
+        assert augmenter.vary(words, rng, 1.0) == words

@@ -1,17 +1,25 @@
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
-from helpers import adamw, fit, network_of, small_pipeline, tree_examples
+from helpers import BILSTM, adamw, fit, network_of, small_pipeline, tree_examples
+from hypothesis import given
+from hypothesis import strategies as st
 from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
+from spacy_mlparse.dependency.features import RESERVED, ROOT, UNKNOWN, Featurizer
 from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
+from spacy_mlparse.dependency.network.blocks import _WeightedWindows
 from spacy_mlparse.dependency.network.readers import Characters, FilterbankReader
-from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
+from spacy_mlparse.dependency.network.taggers import BiLSTMTagger, ConvAttentionTagger
+from spacy_mlparse.dependency.targets import Instance
+from spacy_mlparse.nn.tensors import as_tensors
 from spacy_mlparse.util.presets import default_settings
+from spacy_mlparse.util.text import fold
 
 MODULES = {
     "reader": ["reader"],
@@ -35,8 +43,21 @@ def bilingual(**model):
 
 
 def loss_of(nlp, examples):
-    pipe = nlp.get_pipe("ml_depparser")
-    return network_of(nlp).loss([item for eg in examples for item in pipe.training_items(eg)])
+    pipe, network = nlp.get_pipe("ml_depparser"), network_of(nlp)
+    items = [item for example in examples for item in pipe.training_items(example)]
+    batch = network.make_batch([Instance(i.lang, i.sentence.words, i.sentence) for i in items])
+    return network.loss(as_tensors(batch, "cpu"))
+
+
+def spell(featurizer, words):
+    languages, forms = zip(*words, strict=True)
+    spellings, rows = featurizer.spell(np.array(languages), forms)
+    return as_tensors(spellings, "cpu"), rows
+
+
+def read(network, words):
+    spellings, rows = spell(network.featurizer, words)
+    return network.reader.of(0)(spellings)[rows]
 
 
 @pytest.mark.parametrize("shared", TABLE_2, ids="+".join)
@@ -58,32 +79,45 @@ def test_training_one_language_changes_only_the_shared_parts_of_another(shared):
     "shared, rate, moves",
     [(TABLE_2[-1], 1.0, True), (TABLE_2[-1], 0.0, False), (["reader"], 1.0, False)],
 )
-def test_language_dropout_trains_other_languages_marks_only_if_all_is_shared(shared, rate, moves):
+def test_language_dropout_trains_other_languages_ids_only_if_all_is_shared(shared, rate, moves):
     nlp, english, _ = bilingual(shared=shared, language_dropout=rate)
-    network = network_of(nlp).train()
-    loss_of(nlp, english * 4).backward()
-    polish_fences = network.reader.of(1).filters.fences.weight.grad[2:]
-    assert bool(polish_fences.any()) == moves
+    nlp.update(english * 4, sgd=False)
+    polish_bos_and_eos = network_of(nlp).reader.of(1).filters.fences.weight.grad[2:]
+    assert bool(polish_bos_and_eos.any()) == moves
 
 
-def test_a_shared_reader_tells_languages_apart_by_their_fence_marks():
-    reader = network_of(bilingual()[0]).reader.of(0)
-    english, polish, capital = reader([(0, "to"), (1, "to"), (0, "To")])
+def test_a_shared_reader_tells_languages_apart_by_their_bos_and_eos():
+    english, polish, capital = read(network_of(bilingual()[0]), [(0, "to"), (1, "to"), (0, "To")])
     assert not torch.equal(english, polish)
     assert torch.allclose(english, capital)
 
 
 def test_the_filters_equal_a_convolution_over_each_word_alone():
-    filters = network_of(bilingual(init_std=0.5)[0]).reader.of(0).filters
-    words = [(0, "kitchen"), (1, "a"), (0, "the")]
-    table = torch.cat([filters.characters(), filters.fences.weight])
-    for word, found in zip(words, filters(words), strict=True):
+    network = network_of(bilingual(init_std=0.5)[0])
+    spellings, _ = spell(network.featurizer, [(0, "kitchen"), (1, "a"), (0, "the")])
+    filters = network.reader.of(0).filters
+    table = filters.table()
+    for letters, found in zip(spellings.letters.tolist(), filters(spellings), strict=True):
         expected = []
         for size, bank in zip(filters.sizes, filters.banks, strict=True):
-            padded = [0] * ((size - 1) // 2) + filters._spell(*word) + [0] * (size // 2)
+            padded = [0] * ((size - 1) // 2) + list(filter(None, letters)) + [0] * (size // 2)
             kernel = bank.weight.unflatten(1, (size, -1)).mT
             expected.append(torch.conv1d(table[padded].T[None], kernel, bank.bias).amax(2))
         assert torch.allclose(found, torch.cat(expected, 1)[0], atol=1e-5)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 1), st.text("abAé\u0301İ𝒳")), min_size=1), st.integers(1, 7)
+)
+def test_spellings_equal_those_of_a_loop(words, most):
+    known = ["b", "é", "𝒳", "a"]
+    inventory = {"characters": known, "languages": ["en", "pl"]}
+    spellings, rows = spell(Featurizer(inventory, max_chars=most, routes=[0, 0]), words)
+    for (language, form), letters in zip(words, spellings.letters[rows].tolist(), strict=True):
+        form, kept, bos = fold(form), (most - 1) // 2, RESERVED + len(known) + 2 * language
+        form = form if len(form) <= most else form[:kept] + form[kept - most :]
+        inner = [RESERVED + known.index(c) if c in known else UNKNOWN for c in form] or [ROOT]
+        assert list(filter(None, letters)) == [bos, *inner, bos + 1]
 
 
 def test_he_init_lets_differences_between_words_through_the_papers_reader():
@@ -92,7 +126,8 @@ def test_he_init_lets_differences_between_words_through_the_papers_reader():
         inventory = {"characters": list("abcdef"), "languages": ["en"]}
         sizes = {"char_width": 15, "filters": [40, 80], "width": 128, "depth": 3, "max_chars": 9}
         reader = FilterbankReader(inventory, **sizes, he_init=he_init)
-        vectors = reader([(0, word) for word in ("ace", "bad", "fed", "cab", "deaf")])
+        words = [(0, word) for word in ("ace", "bad", "fed", "cab", "deaf")]
+        vectors = reader(spell(Featurizer(inventory, max_chars=9, routes=[0]), words)[0])
         return vectors.std(0).norm() / vectors.mean(0).norm()
 
     assert spread(True) > 2 * spread(False)
@@ -106,9 +141,20 @@ def test_sums_between_equal_a_loop():
     torch.testing.assert_close(sums_between(values), expected)
 
 
-def test_padding_changes_no_state_of_the_bilstm_tagger():
+def test_weighted_windows_are_a_convolution_with_the_right_gradients():
     torch.manual_seed(0)
-    tagger = BiLSTMTagger(8, width=8, depth=3, word_dropout=0.0, dropout=0.0).eval()
+    values, taps = (
+        torch.randn(*s, dtype=torch.double, requires_grad=True) for s in [(2, 8, 3), (5, 3)]
+    )
+    expected = torch.conv1d(values.mT, taps.T[:, None], groups=3).mT
+    torch.testing.assert_close(_WeightedWindows.apply(values, taps), expected)
+    assert torch.autograd.gradcheck(_WeightedWindows.apply, (values, taps))
+
+
+@pytest.mark.parametrize("kind", [BiLSTMTagger, ConvAttentionTagger])
+def test_padding_changes_no_state_of_a_tagger(kind):
+    torch.manual_seed(0)
+    tagger = kind(8, width=8, depth=3, word_dropout=0.0, dropout=0.0).eval()
     for norm in tagger.norms:
         torch.nn.init.normal_(norm.bias)
     words = torch.randn(2, 7, 8)
@@ -147,7 +193,7 @@ def test_the_paper_network_learns():
 
 def test_the_untrained_paper_reader_tells_words_apart_clearly_enough_to_learn():
     sizes = {"reader.filters": [50, 100, 150], "reader.width": 512, "reader.depth": 3}
-    vectors = network_of(bilingual(**sizes)[0]).reader.of(0)([(0, "the"), (0, "kitchen")])
+    vectors = read(network_of(bilingual(**sizes)[0]), [(0, "the"), (0, "kitchen")])
     assert (vectors[0] - vectors[1]).abs().max() > 0.01
 
 
@@ -164,7 +210,7 @@ def test_a_misspelt_shared_part_is_refused():
 
 
 def test_a_sentence_padded_beside_a_far_longer_one_gets_finite_gradients():
-    nlp = small_pipeline("dep")
+    nlp = small_pipeline("dep", BILSTM)
     network = network_of(fit(nlp, tree_examples(nlp, "en", 8), steps=0))
     for layer in network.tagger.of(0).layers:
         cell_weights = layer.weight_hh_l0_reverse.data.chunk(4)[2]
@@ -184,7 +230,7 @@ def test_spellings_of_one_sound_share_a_letter(spellings):
 def test_learning_a_character_moves_only_those_with_its_plain_letter():
     characters = Characters(["ž", "a", "ж", "z"], 4, share_letters=True)
     before = characters().detach()
-    characters()[characters.index["ж"]].sum().backward()
+    characters()[RESERVED + 2].sum().backward()
     torch.optim.SGD(characters.parameters(), lr=1).step()
     moved = (characters() != before).any(1)
-    assert [c for c, row in characters.index.items() if moved[row]] == ["ž", "ж", "z"]
+    assert moved[RESERVED:].tolist() == [True, False, True, True]

@@ -1,5 +1,3 @@
-import pickle
-
 import pytest
 import spacy
 from helpers import (
@@ -20,7 +18,7 @@ from spacy.training import Example
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.pipe import LONGEST_SENTENCE
-from spacy_mlparse.pipeline import shim as bridge
+from spacy_mlparse.runtime import precision
 from spacy_mlparse.ud.boundaries import LONGEST_FOUND_SENTENCE
 
 
@@ -158,17 +156,11 @@ def test_partly_annotated_sentences_train_on_the_arcs_that_they_have():
     assert [(t.head.i, t.dep_) for t in doc] == [(1, "nsubj"), (1, "ROOT"), (3, "amod"), (1, "obj")]
 
 
-def test_reduced_precision_follows_the_weights_and_stays_close_to_float32(dep_model, monkeypatch):
-    monkeypatch.setattr(bridge, "_has_native_bfloat16", lambda device: True)
-    exact = spacy.load(dep_model, config={"components.ml_depparser.precision": "float32"})
-    reduced, text = spacy.load(dep_model), "Key the where map bought cook?"
+def test_it_trains_in_bfloat16_and_stays_close_to_float32(dep_model, monkeypatch):
+    def loss(is_native):
+        monkeypatch.setattr(precision, "has_native_bfloat16", lambda device: is_native)
+        nlp = spacy.load(dep_model)
+        spacy.util.fix_random_seed(0)
+        return nlp.update(tree_examples(nlp, "en", 60), sgd=adamw())["ml_depparser"]
 
-    def probs(nlp):
-        return [token._.ml_head_prob for token in nlp(make_doc(nlp, text, "en"))]
-
-    before = probs(reduced)
-    assert before != probs(exact) and before == pytest.approx(probs(exact), abs=0.1)
-    assert probs(pickle.loads(pickle.dumps(reduced))) == before
-    reduced.update(tree_examples(reduced, "en", 5), sgd=adamw(0.05))
-    fresh = spacy.load(dep_model).from_bytes(reduced.to_bytes())
-    assert probs(reduced) == probs(fresh) != before
+    assert loss(False) != loss(True) == pytest.approx(loss(False), rel=0.3)

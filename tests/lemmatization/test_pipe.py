@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from spacy_mlparse.data.treebanks import read_annotated
 from spacy_mlparse.lemmatization.edits import LONGEST_WORD, Edits
-from spacy_mlparse.lemmatization.network import Query, _word_features
+from spacy_mlparse.lemmatization.features import word_features
 from spacy_mlparse.pipeline.docs import gold_word_examples
 from spacy_mlparse.util.sources import Source
 
@@ -76,7 +76,7 @@ def test_each_sample_is_among_its_candidates_also_after_storing(pairs):
     edits = Edits(Edits(["X", form, lemma] for form, lemma in pairs).samples)
     for form, lemma in pairs:
         for upos in ("X", ""):
-            assert lemma in [candidate.lemma for candidate in edits.candidates(form, upos)]
+            assert lemma in [found for found, _, _ in edits.candidates(form, upos)]
 
 
 def test_a_very_long_word_is_its_own_lemma(nlp):
@@ -87,6 +87,4 @@ def test_a_very_long_word_is_its_own_lemma(nlp):
 @pytest.mark.parametrize("form", ["Zoë", "École", "été"])
 def test_decomposed_accents_give_the_same_features(form):
     plain, other = (unicodedata.normalize(kind, form) for kind in ("NFC", "NFD"))
-    assert _word_features(Query("fr", other, "X", "")) == _word_features(
-        Query("fr", plain, "X", "")
-    )
+    assert word_features(("fr", other, "X", "")) == word_features(("fr", plain, "X", ""))

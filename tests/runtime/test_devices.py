@@ -43,6 +43,8 @@ class Crossings(TorchFunctionMode):
 @pytest.mark.parametrize("training", [False, True])
 def test_transfers_and_waits_do_not_grow_with_the_sentences(request, kind, training):
     nlp = spacy.load(request.getfixturevalue(f"{kind}_model"))
+    for _, pipe in nlp.pipeline:
+        pipe.shim.precision = "float32"  # A GPU runs PyTorch, not the int8 engine.
     asked = question(nlp, "Which soups contain garlic?", "with(dishes(soup), 'garlic')")
     (example,) = tree_examples(nlp, "en", 1) if kind == "full" else [asked]
 

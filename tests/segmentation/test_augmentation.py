@@ -2,7 +2,7 @@ import random
 
 from helpers import conllu
 
-from spacy_mlparse.segmentation.augmentation import Clitics
+from spacy_mlparse.segmentation.augmentation import Clitics, count_clitics
 from spacy_mlparse.ud.conllu import read_conllu
 
 PAST = "_ VERB _ Tense=Past"
@@ -13,7 +13,7 @@ def test_clitics_go_only_to_words_that_are_like_their_hosts(write):
         f"1 pił {PAST}", f"2 piła {PAST}", "3 pył _ NOUN"
     )
     sentences = list(read_conllu(write("a.conllu", text)))
-    clitics, rng = Clitics(sentences), random.Random(0)
+    clitics, rng = Clitics(count_clitics(sentences).items()), random.Random(0)
     varied = [clitics.vary(sentences[1], rng) for _ in range(30)]
     assert {(own.text, len(own.words)) for own in varied} == {
         ("pił piła pył", 3),

@@ -20,6 +20,8 @@ from spacy_mlparse import MLParseError
 from spacy_mlparse.data.treebanks import read_annotated
 from spacy_mlparse.pipeline.docs import gold_word_examples
 from spacy_mlparse.segmentation import network
+from spacy_mlparse.segmentation.characters import read_characters
+from spacy_mlparse.segmentation.features import Text
 from spacy_mlparse.util.sources import Source
 
 TIGHT = "_ _ _ _ 1 dep _ SpaceAfter=No"
@@ -117,10 +119,10 @@ def test_given_or_annotated_tokens_stay(nlp, tmp_path, write):
 
 def test_neither_the_batch_nor_the_blocks_change_an_answer(nlp, monkeypatch):
     pipe, texts = nlp.get_pipe("ml_segmenter"), ["Dr. Li won't.", "看书", "Loin du port. " * 9]
-    inputs = [network.Text("fr", network.read_characters(text)) for text in texts]
-    alone = [pipe.model.predict([text])[0] for text in inputs]
+    inputs = [Text("fr", read_characters(text)) for text in texts]
+    alone = [pipe.probabilities([text])[0] for text in inputs]
     monkeypatch.setattr(network, "CHARACTERS_AT_ONCE", 7)
-    for found, expected in zip(pipe.model.predict(inputs), alone, strict=True):
+    for found, expected in zip(pipe.probabilities(inputs), alone, strict=True):
         assert found == pytest.approx(expected, abs=1e-5)
 
 
@@ -131,8 +133,8 @@ def test_a_new_language_changes_nothing_for_the_earlier_ones(tmp_path):
         "init_from": str(tmp_path / "earlier")
     }
     fit(grown, examples_of(grown, tmp_path, ["fr"]), steps=100)
-    text = [network.Text("en", network.read_characters("Loin du port, Dr. Li."))]
-    before, after = (own.pipeline[0][1].model.predict(text)[0] for own in (earlier, grown))
+    text = [Text("en", read_characters("Loin du port, Dr. Li."))]
+    before, after = (own.pipeline[0][1].probabilities(text)[0] for own in (earlier, grown))
     assert after == pytest.approx(before, abs=1e-6)
     assert grown(make_doc(grown, "Loin du port.", "fr"))[1]._.ml_words
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from spacy_mlparse.segmentation.characters import read_characters
 from spacy_mlparse.segmentation.contractions import expand
+from spacy_mlparse.segmentation.decode import find_tokens
 from spacy_mlparse.segmentation.lexicon import as_table, count_words, match_words
-from spacy_mlparse.segmentation.marks import Start
-from spacy_mlparse.segmentation.tokens import find_tokens
+from spacy_mlparse.segmentation.targets import Start
 
 ADDRESSES = [
     "https://example.org/a_(b)?c=1&d=e#f",

@@ -12,7 +12,7 @@ from spacy_mlparse.dependency.scorer import score_examples
 from spacy_mlparse.pipeline.docs import make_doc
 from spacy_mlparse.ud.conllu import read_conllu
 from spacy_mlparse.ud.scores import METRICS
-from spacy_mlparse.ud.sentence import Sentence, Token, Word
+from spacy_mlparse.ud.sentence import Sentence, SurfaceToken, Word
 
 
 def corrupt_words(sentences, rng):
@@ -40,11 +40,11 @@ def corrupt_tokens(sentences, rng):
             form, chance, tokens = token.surface.form, rng.random(), found[-1].tokens
             if chance < 0.05 and tokens:
                 glued = Word(tokens.pop().surface.form + form)
-                tokens.append(Token(glued, [glued]))
+                tokens.append(SurfaceToken(glued, [glued]))
             elif chance < 0.1 and len(form) > 1 and " " not in form:
-                tokens += [Token(word, [word]) for word in (Word(form[:1]), Word(form[1:]))]
+                tokens += [SurfaceToken(word, [word]) for word in (Word(form[:1]), Word(form[1:]))]
             elif chance < 0.15 or (token.is_multiword and chance < 0.4):
-                tokens.append(Token(Word(form), [Word(token.words[0].form), Word("x")]))
+                tokens.append(SurfaceToken(Word(form), [Word(token.words[0].form), Word("x")]))
             else:
                 tokens.append(token)
     for sentence in found:

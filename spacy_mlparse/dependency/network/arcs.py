@@ -32,7 +32,7 @@ class AdditiveScorer(nn.Module):
 
 
 def sums_between(values: Tensor) -> Tensor:
-    """For [..., i, j], the sum of [..., i, k] over the k that lie strictly between i and j."""
+    """Return at [..., i, j] the sum of `values[..., i, k]` over the k strictly between i and j."""
     through = values.cumsum(-1)
     before = through - values
     rightward = before - through.diagonal(dim1=-2, dim2=-1)[..., None]
@@ -41,9 +41,13 @@ def sums_between(values: Tensor) -> Tensor:
 
 
 class BilinearScorer(nn.Module):
-    """f(dependent) . U g(head), plus each one's liking for the distance and the words between them.
+    """f(dependent) . U g(head), plus each one's score for the distance and the words between them.
 
     The last two terms let a word want the nearest noun, say, without the tagger having to count.
+
+    Args:
+        width: That of f and g.
+        max_distance: Longer arcs share one score for each direction.
     """
 
     BETWEEN_WIDTH = 16
@@ -64,8 +68,8 @@ class BilinearScorer(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         hidden, between = self.project(self.dropout(states)).split(self.sizes, dim=2)
         dependents, heads = self.dropout(nn.functional.gelu(hidden)).chunk(2, dim=2)
-        outputs, head_likings = self.dependent(dependents).float(), self.head(heads).float()
-        dependents, dependent_likings = outputs[..., : self.width], outputs[..., self.width :]
+        outputs, head_distances = self.dependent(dependents).float(), self.head(heads).float()
+        dependents, dependent_distances = outputs[..., : self.width], outputs[..., self.width :]
         ends, passed = between.float().unflatten(2, (2, 2, -1)).permute(2, 3, 0, 1, 4)
         with torch.autocast(states.device.type, enabled=False):
             scores = dependents @ heads.float().mT * self.width**-0.5
@@ -74,11 +78,24 @@ class BilinearScorer(nn.Module):
         distances = (nodes - nodes[:, None]).clamp(-self.max_distance, self.max_distance)
         distances[:, 0] = self.max_distance + 1
         distances = (distances + self.max_distance).expand_as(scores)
-        likings = dependent_likings.gather(2, distances) + head_likings.mT.gather(1, distances)
-        return scores + likings + (for_dependent + for_head.mT) * (nodes > 0)
+        by_distance = dependent_distances.gather(2, distances) + head_distances.mT.gather(
+            1, distances
+        )
+        return scores + by_distance + (for_dependent + for_head.mT) * (nodes > 0)
 
 
-class MaxoutLabeller(nn.Module):
+class Labeller(nn.Module):
+    """What every labeller has."""
+
+    output: Linear
+
+    def inherit(self, earlier: "Labeller") -> None:
+        """Start the labels that `earlier` lacks as unlikely."""
+        labels, known = list(range(self.output.out_features)), earlier.output.out_features
+        self.output.start_unlikely(labels[known:], labels[:known])
+
+
+class MaxoutLabeller(Labeller):
     """The paper's labeller: maxout units over A dependent + B head."""
 
     def __init__(
@@ -96,7 +113,7 @@ class MaxoutLabeller(nn.Module):
         return self.output(self.dropout(hidden.unflatten(1, (-1, self.pieces)).amax(2)))
 
 
-class ProductLabeller(nn.Module):
+class ProductLabeller(Labeller):
     """A linear layer over f(dependent), g(head) and their product."""
 
     def __init__(self, n_in: int, n_labels: int, *, width: int, dropout: float) -> None:

@@ -1,37 +1,29 @@
-"""Readers: from a word's characters to its vector."""
+"""Readers, which map `Spellings` to one vector for each word: [words, width]."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...nn.layers import Linear
-from ...nn.tensors import device_of, pad
 from ...util.inventories import index_of
-from ...util.text import fold
+from ..features import PADDING, RESERVED, UNKNOWN, Spellings
 from ..inventory import Inventory
 from ..letters import plain_letter
-
-# A language's number and a word's form. The root is the pseudo-word with no form.
-Spelling = tuple[int, str]
-ROOT_FORM = ""
 
 
 class Characters(nn.Module):
     """A vector for each character: its own, plus one for its plain letter if those are shared."""
 
-    PADDING, UNKNOWN, ROOT, RESERVED = range(4)
     letter_of: Tensor
 
     def __init__(self, characters: Sequence[str], width: int, *, share_letters: bool) -> None:
         super().__init__()
-        self.index = index_of(characters, self.RESERVED)
-        self.own = nn.Parameter(torch.randn(self.RESERVED + len(characters), width))
+        self.own = nn.Parameter(torch.randn(RESERVED + len(characters), width))
         self.letters = None
         if share_letters:
-            plain = [*range(self.RESERVED), *map(plain_letter, characters)]
+            plain = [*range(RESERVED), *map(plain_letter, characters)]
             numbers = index_of(dict.fromkeys(plain))
             letter_of = torch.tensor([numbers[letter] for letter in plain])
             self.register_buffer("letter_of", letter_of, persistent=False)
@@ -39,19 +31,24 @@ class Characters(nn.Module):
             self.own.data *= 0.1
 
     def forward(self) -> Tensor:
-        """[characters, width]"""
+        """Return the [characters, width] table."""
         return self.own if self.letters is None else self.own + self.letters(self.letter_of)
 
     def inherit(self, earlier: "Characters") -> None:
-        """New characters start as what they were: unknown."""
+        """Start the characters that `earlier` lacks as what they were: unknown."""
         table, known = self(), len(earlier.own)
-        self.own[known:] += table[self.UNKNOWN] - table[known:]
+        self.own[known:] += table[UNKNOWN] - table[known:]
 
 
 class Filters(nn.Module):
-    """R[w, i] = max over positions of (C_w * F_i), where C_w has its language's fence marks.
+    """Convolutions over a word's characters, each pooled by its maximum.
 
-    Words are lower-cased. One of more than `max_chars` characters loses its middle.
+    Args:
+        char_width: The width of a character's vector.
+        counts: For each length of filter, how many there are.
+        max_chars: A longer word loses its middle.
+        share_letters: Whether a character's vector builds on that of its plain letter.
+        char_dropout: The chance that training hides a character.
     """
 
     WORDS_AT_ONCE = 512
@@ -70,49 +67,38 @@ class Filters(nn.Module):
         self.characters = Characters(
             inventory["characters"], char_width, share_letters=share_letters
         )
-        self.first_fence = len(self.characters.own)
         self.char_dropout = char_dropout
+        # Each language's BOS and EOS. Stored weights have them under this name.
         self.fences = nn.Embedding(2 * len(inventory["languages"]), char_width)
         self.banks = nn.ModuleList(Linear(size * char_width, n) for size, n in counts.items())
         self.sizes = list(counts)
         self.width = sum(counts.values())
         self.max_chars = max_chars
 
-    def _spell(self, language: int, form: str) -> list[int]:
-        form = fold(form)
-        if len(form) > self.max_chars:
-            kept = (self.max_chars - 1) // 2  # Endings say more about syntax than beginnings.
-            form = form[:kept] + form[kept - self.max_chars :]
-        opening, index = self.first_fence + 2 * language, self.characters.index
-        letters = [index.get(character, Characters.UNKNOWN) for character in form]
-        return [opening, *(letters or [Characters.ROOT]), opening + 1]
+    def table(self) -> Tensor:
+        """Return the [symbols, char_width] vectors that `Spellings.letters` refers to."""
+        return torch.cat([self.characters(), self.fences.weight])
 
-    def forward(self, words: Sequence[Spelling]) -> Tensor:
-        """[words, width]"""
-        spelt = [self._spell(*word) for word in words]
-        table = torch.cat([self.characters(), self.fences.weight])
+    def forward(self, spellings: Spellings) -> Tensor:
+        table, letters = self.table(), spellings.letters
         if torch.is_autocast_enabled(table.device.type):
             table = table.to(torch.get_autocast_dtype(table.device.type))
-        # Words of one length go together: no padding is multiplied, and none can win the maximum.
-        order = sorted(range(len(spelt)), key=lambda index: len(spelt[index]))
-        pooled = [
-            self._pool([spelt[index] for index in order[start : start + self.WORDS_AT_ONCE]], table)
-            for start in range(0, len(order), self.WORDS_AT_ONCE)
-        ]
-        original = torch.from_numpy(np.argsort(order)).to(table.device)
-        return torch.cat(pooled).index_select(0, original)
-
-    def _pool(self, spelt: Sequence[list[int]], table: Tensor) -> Tensor:
-        shapes = [(len(list(run)), size) for size, run in groupby(map(len, spelt))]
-        ids = pad(spelt, table.device)
-        present = ids != Characters.PADDING
         if self.training and self.char_dropout:
-            hidden = torch.rand(ids.shape, device=ids.device) < self.char_dropout
-            is_letter = (ids >= Characters.RESERVED) & (ids < self.first_fence)
-            ids = ids.masked_fill(hidden & is_letter, Characters.UNKNOWN)
+            hidden = torch.rand(letters.shape, device=letters.device) < self.char_dropout
+            is_letter = (letters >= RESERVED) & (letters < len(self.characters.own))
+            letters = letters.masked_fill(hidden & is_letter, UNKNOWN)
+        lengths = [length for count, length in spellings.runs for _ in range(count)]
+        size = self.WORDS_AT_ONCE
+        blocks = (slice(start, start + size) for start in range(0, len(lengths), size))
+        return torch.cat([self._pool(letters[own], lengths[own], table) for own in blocks])
+
+    def _pool(self, letters: Tensor, lengths: list[int], table: Tensor) -> Tensor:
+        """Pool words of one length together, so that no padding is multiplied or can win."""
+        shapes = [(lengths.count(length), length) for length in dict.fromkeys(lengths)]
+        present = letters != PADDING
         pooled = []
         for size, bank in zip(self.sizes, self.banks, strict=True):
-            windows = nn.functional.pad(ids, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
+            windows = nn.functional.pad(letters, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
             responses = bank(nn.functional.embedding(windows[present], table).flatten(1))
             runs = responses.split([count * length for count, length in shapes])
             maxima = [run.unflatten(0, s).amax(1) for run, s in zip(runs, shapes, strict=True)]
@@ -120,8 +106,25 @@ class Filters(nn.Module):
         return torch.cat(pooled, dim=1)
 
 
-class FilterbankReader(nn.Module):
-    """The paper's reader: filters of several lengths, tanh, a projection, then ReLU layers."""
+class Reader(nn.Module):
+    """What every reader has."""
+
+    filters: Filters
+    width: int
+
+    def inherit(self, earlier: Any) -> None:
+        self.filters.characters.inherit(earlier.filters.characters)
+
+
+class FilterbankReader(Reader):
+    """The paper's reader: filters of several lengths, tanh, a projection, then ReLU layers.
+
+    Args:
+        filters: How many filters there are of length 1, 2 and so on.
+        depth: The number of ReLU layers.
+        he_init: Whether to start from He's weights. PyTorch's shrink the signal at each layer,
+            until biases drown it.
+    """
 
     def __init__(
         self,
@@ -141,10 +144,9 @@ class FilterbankReader(nn.Module):
         self.layers = nn.Sequential(nn.Tanh(), Linear(self.filters.width, width), *hidden)
         self.width = width
         if he_init:
-            self._keep_words_apart()
+            self._initialize_he()
 
-    def _keep_words_apart(self) -> None:
-        """PyTorch's initial weights shrink the signal at each layer, until biases drown it."""
+    def _initialize_he(self) -> None:
         self.filters.characters.own.data *= 0.1
         self.filters.fences.weight.data *= 0.1
         for module in self.modules():
@@ -152,8 +154,8 @@ class FilterbankReader(nn.Module):
                 nn.init.kaiming_normal_(module.weight)
                 nn.init.zeros_(module.bias)
 
-    def forward(self, words: Sequence[Spelling]) -> Tensor:
-        return self.layers(self.filters(words))
+    def forward(self, spellings: Spellings) -> Tensor:
+        return self.layers(self.filters(spellings))
 
 
 class CommonWords(nn.Module):
@@ -161,23 +163,27 @@ class CommonWords(nn.Module):
 
     DROPOUT = 0.25
 
-    def __init__(self, words: Sequence[str], *, word_width: int, width: int) -> None:
+    def __init__(self, n_words: int, *, word_width: int, width: int) -> None:
         super().__init__()
-        self.index = index_of(words, 1)
         # Zeros, so that a word that is added later starts as what it was: unknown.
-        self.vectors = nn.Parameter(torch.zeros(1 + len(words), word_width))
+        self.vectors = nn.Parameter(torch.zeros(1 + n_words, word_width))
         self.project = Linear(word_width, width, bias=False)
 
-    def forward(self, words: Sequence[Spelling]) -> Tensor:
-        numbers = [self.index.get(fold(form), 0) for _, form in words]
-        ids = torch.tensor(numbers, device=self.vectors.device)
+    def forward(self, ids: Tensor) -> Tensor:
+        """Map [words] numbers, with 0 for a rare word, to [words, width]."""
         if self.training:
             ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.DROPOUT)
         return self.project(nn.functional.embedding(ids, self.vectors, padding_idx=0))
 
 
-class ConvReader(nn.Module):
-    """Filters of one length and a projection, plus vectors for the language and letter case."""
+class ConvReader(Reader):
+    """Filters of one length and a projection, plus vectors for the language and letter case.
+
+    Args:
+        window: The filters' length.
+        filters: Their number.
+        word_width: The width of the common words' vectors; 0 for none.
+    """
 
     def __init__(
         self,
@@ -208,21 +214,16 @@ class ConvReader(nn.Module):
             nn.init.normal_(table.weight, std=0.1)
         self.common = None
         if word_width:
-            self.common = CommonWords(inventory["words"], word_width=word_width, width=width)
+            self.common = CommonWords(len(inventory["words"]), word_width=word_width, width=width)
         self.normalize = nn.LayerNorm(width)
         self.width = width
 
-    def forward(self, words: Sequence[Spelling]) -> Tensor:
-        facts = [
-            (language, form[:1].isupper() + (len(form) > 1 and form.isupper()))
-            for language, form in words
-        ]
-        language, case = torch.tensor(facts, device=device_of(self)).T
-        spelling = self.project(self.filters(words).relu())
+    def forward(self, spellings: Spellings) -> Tensor:
+        vectors = self.project(self.filters(spellings).relu())
         if self.common is not None:
-            spelling = spelling + self.common(words)
-        marks = self.languages(language) + self.cases(case)
-        return self.normalize(spelling + marks.to(spelling.dtype))
+            vectors = vectors + self.common(spellings.common)
+        added = self.languages(spellings.languages) + self.cases(spellings.cases)
+        return self.normalize(vectors + added.to(vectors.dtype))
 
 
 class ContextProjection(nn.Module):
@@ -232,7 +233,6 @@ class ContextProjection(nn.Module):
         super().__init__()
         self.project = nn.Sequential(nn.Dropout(0.1), Linear(n_in, width), nn.LayerNorm(width))
 
-    def forward(self, sentences: list[Tensor]) -> Tensor:
-        """[words, n_in] for each sentence, to [batch, nodes, width]."""
-        projected = self.project(nn.utils.rnn.pad_sequence(sentences, batch_first=True))
-        return nn.functional.pad(projected, (0, 0, 1, 0))
+    def forward(self, context: Tensor) -> Tensor:
+        """Map [sentences, nodes - 1, n_in] to [sentences, nodes, width]."""
+        return nn.functional.pad(self.project(context), (0, 0, 1, 0))

@@ -1,6 +1,7 @@
 """Taggers, in the paper's sense: they put each word's vector in the context of its sentence.
 
-A tagger maps [batch, words, n_in] to one [batch, words, width] tensor for each of its layers.
+A tagger maps [batch, nodes, n_in] vectors and [batch] lengths to one [batch, nodes, width] tensor
+for each of its layers.
 """
 
 from typing import cast
@@ -8,9 +9,10 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import BiLSTM
+from ...nn.layers import BiLSTM, Linear
 from ...nn.recurrent import GRU, Bidirectional
 from ...nn.tensors import length_mask
+from .blocks import GatedConvolution, RelativeAttention
 
 
 class SentenceDropout(nn.Dropout):
@@ -49,6 +51,11 @@ class BiLSTMTagger(nn.Module):
 
     The layers have no biases, so zero input keeps a zero state. The leftward pass can therefore
     start in the padding, and one fused kernel runs both directions with no packing or reversing.
+
+    Args:
+        depth: The number of layers.
+        word_dropout: The chance that training hides a word's whole vector.
+        dropout: That on each layer's input, with one mask for a sentence.
     """
 
     # An LSTM's states start far smaller than the normalised ones that they are added to.
@@ -80,4 +87,43 @@ class BiLSTMTagger(nn.Module):
                 states.add(found, alpha=self.GAIN) if states.shape == found.shape else found
             )
             outputs.append(states.transpose(0, 1))
+        return outputs
+
+
+class ConvAttentionTagger(nn.Module):
+    """Gated convolutions and self-attention, with residuals and layer normalisation.
+
+    Attention is in every second layer from the third, and in the last. No layer is recurrent, so
+    even a single sentence is a few matrix products.
+
+    Args:
+        depth: The number of layers.
+        word_dropout: The chance that training hides a word's whole vector.
+        dropout: That on each layer's input, with one mask for a sentence.
+    """
+
+    def __init__(
+        self, n_in: int, *, width: int, depth: int, word_dropout: float, dropout: float
+    ) -> None:
+        super().__init__()
+        if min(width, depth) < 1:
+            raise ValueError("the tagger's `width` and `depth` must be at least 1.")
+        self.project = None if n_in == width else Linear(n_in, width)
+        attends = (n == depth or (n > 1 and n % 2) for n in range(1, depth + 1))
+        self.layers = nn.ModuleList(
+            RelativeAttention(width) if own else GatedConvolution(width) for own in attends
+        )
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(depth))
+        self.word_dropout = word_dropout
+        self.dropout = SentenceDropout(dropout)
+        self.width = width
+
+    def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:
+        states = words if self.project is None else self.project(words)
+        present = length_mask(lengths, states.shape[1])[..., None].to(states.dtype)
+        if self.training:
+            states = states * (torch.rand_like(present) >= self.word_dropout)
+        outputs = []
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            outputs.append(states := norm(states + layer(self.dropout(states), present)))
         return outputs

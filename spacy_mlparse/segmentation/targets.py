@@ -18,8 +18,10 @@ class Start(IntEnum):
     SENTENCE = 3
 
 
-def mark_paragraph(sentences: Sequence[Sentence], spaced: Sequence[bool]) -> tuple[str, np.ndarray]:
-    """The text, and three rows with a number for each character.
+def label_paragraph(
+    sentences: Sequence[Sentence], spaced: Sequence[bool]
+) -> tuple[str, np.ndarray]:
+    """Return the text, and three rows with a number for each character.
 
     They are its `Start`, whether a contraction begins there, and the length of a token that ends.
     `spaced` says which sentences get a space after them, whatever their last token says.
@@ -39,8 +41,8 @@ def mark_paragraph(sentences: Sequence[Sentence], spaced: Sequence[bool]) -> tup
             pieces.append(token.surface.form + " " * has_space)
             offset += len(pieces[-1])
         starts[first] = Start.SENTENCE
-    marks = np.zeros((3, offset), dtype=np.int64)
-    marks[0, list(starts)] = list(starts.values())
-    marks[1, contractions] = 1
-    marks[2, list(lengths)] = list(lengths.values())
-    return "".join(pieces), marks
+    labels = np.zeros((3, offset), dtype=np.int64)
+    labels[0, list(starts)] = list(starts.values())
+    labels[1, contractions] = 1
+    labels[2, list(lengths)] = list(lengths.values())
+    return "".join(pieces), labels

@@ -1,6 +1,7 @@
 """From the network's probabilities to tokens that spell the text exactly."""
 
-from itertools import pairwise
+from itertools import repeat
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..ud.boundaries import choose_starts
 from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand
-from .marks import Start
+from .targets import Start
 
 _JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
@@ -29,6 +30,13 @@ class Segmentation(NamedTuple):
 def find_tokens(
     text: str, characters: Characters, probs: np.ndarray, contractions: Contractions
 ) -> Segmentation:
+    """Cut a text that is more than whitespace into tokens and sentences.
+
+    Args:
+        characters: The text's.
+        probs: [characters, 5]: the probability of each `Start`, then of a contraction.
+        contractions: Those of its language.
+    """
     places, is_whole = _token_places(text, characters, probs)
     _, word, token, sentence, contracted = probs[places].T
     follows_space = np.append(True, characters.kinds == Kind.SPACE)[places]
@@ -36,24 +44,22 @@ def find_tokens(
     continues[1:] &= ~is_whole[:-1]
     edges = [*characters.offsets[places].tolist(), len(text)]
     texts, spaces, numbers = _cut_text(text, edges)
-    continuations = [numbers[index] for index in np.flatnonzero(continues)]
-    presets = [0] * len(texts)
-    for number in continuations:
-        presets[number] = -1
-    starts = choose_starts(texts, presets, iter((sentence - 0.5).tolist())) if texts else []
+    presets = np.zeros(len(texts), np.int64)
+    presets[numbers[continues]] = -1
+    starts = choose_starts(texts, presets, sentence - 0.5)
     stands_alone = ~continues & ~np.append(continues, False)[1:] & ~is_whole
     expanded = {
-        numbers[index]: words
-        for index in np.flatnonzero((contracted > 0.5) & stands_alone)
-        if (words := expand(texts[numbers[index]], contractions))
+        number: words
+        for number in numbers[(contracted > 0.5) & stands_alone].tolist()
+        if (words := expand(texts[number], contractions))
     }
-    return Segmentation(texts, spaces, starts, expanded, continuations)
+    return Segmentation(texts, spaces, starts, expanded, numbers[continues].tolist())
 
 
 def _token_places(
     text: str, characters: Characters, probs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The characters at which tokens begin, and which of those tokens are addresses."""
+    """Return the characters at which tokens begin, and which of those tokens are addresses."""
     offsets, letters, kinds = characters
     begins = probs[:, Start.NOTHING] < 0.5
     is_tone = (letters >= _SKIN_TONES[0]) & (letters <= _SKIN_TONES[1])
@@ -76,20 +82,20 @@ def _token_places(
     return places, is_address[places]
 
 
-def _cut_text(text: str, edges: list[int]) -> tuple[list[str], list[bool], list[int]]:
-    """Tokens in spaCy's manner, and the number of the one at each edge.
+def _cut_text(text: str, edges: list[int]) -> tuple[list[str], list[bool], np.ndarray]:
+    """Return tokens and their spaces in spaCy's manner, and the number of the one at each edge.
 
     One space after a token belongs to it, and other whitespace is a token of its own.
     """
-    texts = [text[: edges[0]]] if edges[0] else []
-    spaces, numbers = [False] * len(texts), []
-    for start, end in pairwise(edges):
-        form = text[start:end].rstrip()
-        gap = text[start + len(form) : end]
-        numbers.append(len(texts))
-        texts.append(form)
-        spaces.append(gap[:1] == " ")
-        if rest := gap.removeprefix(" "):
-            texts.append(rest)
-            spaces.append(False)
-    return texts, spaces, numbers
+    stretches = list(map(text.__getitem__, map(slice, edges, edges[1:])))
+    forms = list(map(str.rstrip, stretches))
+    gaps = list(map(str.removeprefix, stretches, forms))
+    rests = list(map(str.removeprefix, gaps, repeat(" ")))
+    has_rest = np.fromiter(map(bool, rests), bool, len(rests))
+    numbers = np.arange(len(forms)) + has_rest.cumsum() - has_rest + bool(edges[0])
+    size = len(forms) + has_rest.sum() + bool(edges[0])
+    texts, spaces = np.empty(size, object), np.zeros(size, bool)
+    texts[:1] = text[: edges[0]]
+    texts[numbers], spaces[numbers] = forms, list(map(ne, gaps, rests))
+    texts[numbers[has_rest] + 1] = list(filter(None, rests))
+    return texts.tolist(), spaces.tolist(), numbers

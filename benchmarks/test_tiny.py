@@ -1,0 +1,86 @@
+"""Each benchmark runs at a tiny size. `make benchmarks` runs these; the figures mean nothing."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ASSETS = HERE.parent / "assets"
+TRAIN, TEST = (ASSETS / f"treebank/{own}/en_sample-ud-{own}.conllu" for own in ("train", "test"))
+QUESTIONS = ASSETS / "questions/test.tsv"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*arguments):
+        environment = {**os.environ, "OMP_NUM_THREADS": "1", "MLPARSE_CACHE": str(tmp_path)}
+        command = [sys.executable, *map(str, arguments)]
+        result = subprocess.run(command, cwd=HERE, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
+
+
+def test_every_benchmark_is_run_here():
+    scripts = {path.name for path in HERE.glob("*.py") if "__main__" in path.read_text()}
+    assert scripts - {Path(__file__).name} == set(
+        re.findall(r'"(\w+\.py)"', Path(__file__).read_text())
+    )
+
+
+def test_compare(run, tmp_path):
+    flags = ["--output", tmp_path, "--epochs=1", "--spacy-steps=2", "--rounds=1"]
+    assert "| UDPipe 1 |" in run("compare.py", TEST, TEST, TEST, *flags)
+
+
+def test_efficiency(run):
+    assert "int8 GOP/s" in run("efficiency.py", TEST, "--rounds=1")
+
+
+def test_sizes(run):
+    assert "Two workers" in run("sizes.py", TEST, "--words=200", "--rounds=1")
+
+
+def test_training(run, tmp_path):
+    (tmp_path / "large.tsv").write_text(f"lang\trole\tpath\nen\ttrain\t{TRAIN}\n")
+    assert "words a second" in run("training.py", "speed", TEST, "--steps=2")
+    printed = run("training.py", "memory", TEST, tmp_path / "large.tsv", TEST, "--steps=1")
+    assert "The table" in printed
+
+
+def test_serving(run):
+    assert " | 0 of " in run("serving.py", TEST, "--clients=2", "--rounds=1")
+
+
+def test_bundled_accuracy(run):
+    assert "LAS lost to int8" in run("bundled_accuracy.py", TEST)
+
+
+def test_accuracy(run, tmp_path):
+    for part in ("train", "dev", "test"):
+        path = tmp_path / f"ud/r2.15/UD_Greek-GDT/el_gdt-ud-{part}.conllu"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(TEST, path)
+    flags = ["--data", tmp_path, "--output", tmp_path, "--minutes=0.01"]
+    assert "| greek |" in run("accuracy.py", "greek", *flags)
+
+
+def test_the_semantic_parsers(run, tmp_path):
+    run("-m", "spacy_mlparse", "train", tmp_path, "--train", QUESTIONS, "--training.max_steps=30")
+    few = tmp_path / "few.tsv"
+    few.write_text("".join(QUESTIONS.read_text("utf-8").splitlines(True)[:9]), "utf-8")
+    assert "Calibration error" in run("semantic_accuracy.py", tmp_path / "model-best", few)
+    assert "as fast as" in run("semantic_speed.py", tmp_path / "model-best", few, "--rounds=1")
+
+
+def test_the_library_that_hides_avx512_compiles(tmp_path):
+    if not (shutil.which("cc") and Path("/usr/include/x86_64-linux-gnu/asm/prctl.h").exists()):
+        pytest.skip("it needs a C compiler for Linux on x86-64")
+    command = ["cc", "-Wall", "-Werror", "-shared", "-fPIC", HERE / "hide_avx512.c"]
+    assert subprocess.run([*command, "-o", tmp_path / "hide.so"]).returncode == 0

@@ -1,0 +1,67 @@
+"""The cache of corpora: a folder for each file's arrays, and a file for each count of a corpus.
+
+An entry is named by a hash of the content and the settings that it was made from.
+"""
+
+import atexit
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from ..runtime.storage import pack, unpack
+from ..util.errors import MLParseError
+from ..util.files import write_whole
+
+# Raise this whenever the same input would give other arrays or other counts.
+VERSION = 1
+
+
+def cache_folder() -> Path:
+    """Return the folder that MLPARSE_CACHE names, or else the user's, or else a temporary one."""
+    if named := os.environ.get("MLPARSE_CACHE"):
+        return Path(named).expanduser().absolute()
+    with suppress(OSError):
+        folder = platformdirs.user_cache_path("spacy-mlparse", ensure_exists=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return _temporary_folder()
+
+
+@cache
+def _temporary_folder() -> Path:
+    folder = tempfile.mkdtemp(prefix="spacy-mlparse-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def file_checksum(path: Path) -> str:
+    """Return the SHA-256 of a file, which is read a block at a time."""
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        for block in iter(partial(stream.read, 2**20), b""):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def entry_path(*key: Any) -> Path:
+    """Return the place in the cache of what is made from these JSON values."""
+    return cache_folder() / hashlib.sha256(json.dumps([VERSION, *key]).encode()).hexdigest()[:32]
+
+
+def cached_state(path: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return the state that is stored at `path`. If it is missing or damaged, make it first."""
+    with suppress(OSError, MLParseError):
+        return unpack("statistics", path.read_bytes())
+    content = pack("statistics", make())
+    with write_whole(path) as stream:
+        stream.write(content)
+    return unpack("statistics", content)

@@ -1,0 +1,108 @@
+"""From scores to trees, labels and tags."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..ud.alternatives import best_trees, log_sum_of_trees
+from ..ud.sentence import ROOT_LABEL, Analysis
+from ..ud.trees import Decoder, are_trees
+from .engine import Engine
+from .features import Chunk, Text
+from .network.parser import Scores
+
+T = TypeVar("T")
+# Gives [arcs, labels] scores for [arcs] dependents and heads among a chunk's flattened nodes.
+Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def map_chunks(
+    engine: Engine, texts: Sequence[Text], decode: Callable[[Chunk, Scores, Labeller], T]
+) -> Iterator[tuple[Chunk, T]]:
+    """Score the sentences, and yield each chunk of them with what `decode` makes of its scores."""
+
+    def run(language: int, vectors: Any, chunk: Chunk) -> tuple[Chunk, T]:
+        scores = engine.score(language, vectors, chunk)
+        return chunk, decode(chunk, scores, partial(engine.score_labels, language, scores.states))
+
+    for language, spellings, chunks in engine.network.featurizer.groups(texts):
+        yield from engine.map(partial(run, language, engine.read(language, spellings)), chunks)
+
+
+def choose_heads(chunk: Chunk, arcs: np.ndarray, decoder: Decoder) -> np.ndarray:
+    """Return the [words] heads of one tree for each sentence, given `Scores.arcs`."""
+    heads = arcs.argmax(axis=2)
+    # Where each word's best head already makes a tree, no decoder could do better.
+    for row in (~are_trees(heads, chunk.lengths)).nonzero()[0].tolist():
+        nodes = chunk.lengths[row]
+        heads[row, :nodes] = decoder(arcs[row, :nodes, :nodes])
+    return heads.ravel()[chunk.words]
+
+
+def head_nodes(chunk: Chunk, heads: np.ndarray) -> np.ndarray:
+    """Map [words] heads, counted within their sentences, to the chunk's flattened nodes."""
+    return chunk.words - chunk.words % chunk.rows.shape[1] + heads
+
+
+def _label_names(labels: Sequence[str], heads: np.ndarray, best: np.ndarray) -> list[str]:
+    return list(map([*labels, ROOT_LABEL].__getitem__, np.where(heads, best, -1).tolist()))
+
+
+def parse(engine: Engine, texts: Sequence[Text], decoder: Decoder) -> Analysis:
+    """Return the annotation of all the sentences' words, in order. There must be some."""
+    network = engine.network
+
+    def decode(chunk: Chunk, scores: Scores, labeller: Labeller) -> list[np.ndarray]:
+        heads = choose_heads(chunk, scores.arcs, decoder)
+        log_probs = scores.arcs.reshape(-1, chunk.rows.shape[1])[chunk.words, heads]
+        labels = labeller(chunk.words, head_nodes(chunk, heads)).argmax(axis=1)
+        tags = [] if scores.tags is None else [network.tags.choose(scores.tags)]
+        return [heads, log_probs, labels, *tags]
+
+    chunks, results = zip(*map_chunks(engine, texts, decode), strict=True)
+    sizes = np.array([len(text.forms) for text in texts])
+    columns = results[0]
+    if len(texts) > 1:
+        members = np.concatenate([chunk.members for chunk in chunks])
+        order = members.repeat(sizes[members]).argsort(kind="stable")
+        columns = [np.concatenate(parts)[order] for parts in zip(*results, strict=True)]
+    heads, log_probs, labels, *tags = columns
+    languages = np.array([network.featurizer.language_index[text.lang] for text in texts]).repeat(
+        sizes
+    )
+    upos: Any
+    feats: Any
+    upos, feats = network.tags.names(*tags) if tags else ([None] * len(heads),) * 2
+    probs = network.calibration.apply_to(log_probs, languages)
+    return Analysis(heads, _label_names(network.labels, heads, labels), upos, feats, probs)
+
+
+def alternatives(engine: Engine, texts: Sequence[Text], k: int) -> list[list[dict[str, Any]]]:
+    """Return each sentence's `k` likeliest trees, each with its own labels."""
+
+    def trees_of(chunk: Chunk, scores: Scores, labeller: Labeller, row: int) -> Iterator[Any]:
+        forms, root = texts[chunk.members[row]].forms, row * chunk.rows.shape[1]
+        log_probs = scores.arcs[row, : len(forms) + 1, : len(forms) + 1]
+        trees = list(islice(best_trees(log_probs), k))
+        # The determinant loses its precision where all the likely arcs make cycles.
+        listed = np.logaddexp.reduce([score for score, _ in trees])
+        total = max(listed, log_sum_of_trees(log_probs))
+        for score, heads in trees:
+            best = labeller(root + np.arange(1, len(heads)), root + heads[1:]).argmax(axis=1)
+            yield {
+                "words": list(forms),
+                "heads": heads[1:].tolist(),
+                "deprels": _label_names(engine.network.labels, heads[1:], best),
+                "prob": math.exp(score - total),
+            }
+
+    def decode(chunk: Chunk, scores: Scores, labeller: Labeller) -> dict[int, list[Any]]:
+        rows = enumerate(chunk.members)
+        return {place: list(trees_of(chunk, scores, labeller, row)) for row, place in rows}
+
+    found = {place: own for _, by in map_chunks(engine, texts, decode) for place, own in by.items()}
+    return [found[place] for place in range(len(texts))]

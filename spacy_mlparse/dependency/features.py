@@ -1,0 +1,214 @@
+"""From words to the arrays that the network reads. No string goes further.
+
+The records hold NumPy arrays, which `as_tensors` turns into tensors for PyTorch. A sentence's
+*nodes* are the root and then its words.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, count, groupby, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ..nn.tensors import chunk_by_length
+from ..util.inventories import index_of, look_up
+from ..util.text import code_points, fold, hash_text
+from .inventory import Inventory
+
+# The first rows of the table of characters. After the characters come each language's BOS and EOS.
+PADDING, UNKNOWN, ROOT, RESERVED = range(4)
+ROOT_FORM = ""
+
+NODES_IN_A_GROUP = 50_000
+NODES_IN_A_CHUNK = 800
+MOST_PADDING = 200
+# In padding no gate saturates, so a gradient can grow at each step until it overflows.
+MOST_PADDING_IN_A_ROW = 30
+
+BOUNDARY_BUCKETS = 2**13
+BOUNDARY_REACH = 4  # Tokens seen on each side of a sentence boundary.
+
+
+class Text(NamedTuple):
+    """A sentence's words. `context` is [words, width], from an outside encoder."""
+
+    lang: str
+    forms: list[str]
+    context: Tensor | None = None
+
+
+class Spellings(NamedTuple):
+    """Distinct words, from the shortest to the longest.
+
+    Attributes:
+        letters: [words, longest], each word's characters between BOS and EOS.
+        runs: For each length in `letters`, the number of words and that length.
+        languages: [words], each one's language.
+        cases: [words], with 0 for lower case, 1 for a capital first, and 2 for all capitals.
+        common: [words], each one's number among the common words from 1, or else 0.
+    """
+
+    letters: Any
+    runs: tuple[tuple[int, int], ...]
+    languages: Any
+    cases: Any
+    common: Any
+
+
+class Chunk(NamedTuple):
+    """Sentences of like length, padded.
+
+    Attributes:
+        members: The sentences' places in the batch.
+        rows: [sentences, nodes], each node's row in the group's `Spellings`.
+        lengths: [sentences], in nodes.
+        words: [words], where each word is among the flattened nodes.
+        context: [sentences, nodes - 1, width], from an outside encoder.
+    """
+
+    members: tuple[int, ...]
+    rows: Any
+    lengths: Any
+    words: Any
+    context: Tensor | None
+
+
+class Group(NamedTuple):
+    """Sentences that pass through the same copies of the parts: those that serve `language`."""
+
+    language: int
+    spellings: Spellings
+    chunks: list[Chunk]
+
+
+class Windows(NamedTuple):
+    """What the sentence finder reads.
+
+    Attributes:
+        features: [distinct tokens, 4], hashed.
+        windows: [tokens, 2 * BOUNDARY_REACH], rows of `features` from 1, or 0 outside the text.
+    """
+
+    features: Any
+    windows: Any
+
+
+class Featurizer:
+    """Numbers words by an inventory.
+
+    Args:
+        max_chars: A longer word loses its middle.
+        routes: For each language, a number that it shares with those that share all its parts.
+    """
+
+    def __init__(self, inventory: Inventory, *, max_chars: int, routes: Sequence[int]) -> None:
+        self.language_index = index_of(inventory["languages"])
+        self.character_index = index_of(inventory["characters"], RESERVED)
+        self.word_index = index_of(inventory.get("words", ()), 1)
+        self.max_chars, self.routes = max_chars, routes
+        codes = code_points("".join(inventory["characters"]))
+        # By code point. The last entry serves all higher ones.
+        self._rows = np.full(int(codes.max(initial=0)) + 2, UNKNOWN, np.int32)
+        self._rows[codes] = RESERVED + np.arange(len(codes))
+
+    def language_number(self, lang: str) -> int:
+        return look_up(self.language_index, lang, "language")
+
+    def spell(self, languages: np.ndarray, forms: Sequence[str]) -> tuple[Spellings, np.ndarray]:
+        """Return the words' spellings, and for each of `forms` its row among them.
+
+        Args:
+            languages: [words], each form's language.
+        """
+        folded = list(map(fold, forms))
+        sizes = np.fromiter(map(len, folded), np.int64, len(forms))
+        order = sizes.argsort(kind="stable")
+        starts, sizes, languages = (sizes.cumsum() - sizes)[order], sizes[order], languages[order]
+        characters = self._rows.take(code_points("".join(folded) + " "), mode="clip")
+        kept = np.minimum(np.maximum(sizes, 1), self.max_chars)
+        places = np.arange(kept[-1])
+        # Endings say more about syntax than beginnings.
+        skipped = (places >= (self.max_chars - 1) // 2) * (sizes - kept)[:, None]
+        inner = characters.take(starts[:, None] + places + skipped, mode="clip")
+        letters = np.zeros((len(forms), len(places) + 2), np.int64)
+        letters[:, 1:-1] = inner * (places < kept[:, None])
+        letters[sizes == 0, 1] = ROOT
+        letters[:, 0] = RESERVED + len(self.character_index) + 2 * languages
+        letters[np.arange(len(forms)), kept + 1] = letters[:, 0] + 1
+        runs = tuple((n, size + 2) for size, n in enumerate(np.bincount(kept).tolist()) if n)
+        cases = [form[:1].isupper() + (len(form) > 1 and form.isupper()) for form in forms]
+        common = np.fromiter(map(self.word_index.get, folded, repeat(0)), np.int64, len(forms))
+        found = Spellings(letters, runs, languages, np.array(cases, np.int64)[order], common[order])
+        return found, order.argsort()
+
+    def groups(self, texts: Sequence[Text]) -> Iterator[Group]:
+        """Yield the features of a batch of sentences. A group spells each distinct word once."""
+        languages = [self.language_number(text.lang) for text in texts]
+        lengths = np.array([len(text.forms) + 1 for text in texts])
+        routes = [self.routes[language] for language in languages]
+        for members in chunk_by_length(lengths.tolist(), routes, NODES_IN_A_GROUP):
+            members.sort(key=languages.__getitem__)
+            forms: list[str] = []
+            form_languages: list[int] = []
+            numbers: list[int] = []
+            for language, own in groupby(members, languages.__getitem__):
+                nodes = list(chain.from_iterable((ROOT_FORM, *texts[i].forms) for i in own))
+                index = dict(zip(dict.fromkeys(nodes), count(len(forms))))
+                numbers += map(index.__getitem__, nodes)
+                forms += index
+                form_languages += [language] * len(index)
+            spellings, rows = self.spell(np.array(form_languages), forms)
+            chunks = _chunks(texts, np.array(members), lengths[members], rows[numbers])
+            yield Group(languages[members[0]], spellings, list(chunks))
+
+
+def _chunks(
+    texts: Sequence[Text], members: np.ndarray, lengths: np.ndarray, rows: np.ndarray
+) -> Iterator[Chunk]:
+    """Pad a group's sentences.
+
+    Args:
+        members: [sentences], their places in `texts`.
+        lengths: [sentences], in nodes.
+        rows: The spelling of each node, one sentence after another.
+    """
+    starts = lengths.cumsum() - lengths
+    limits = NODES_IN_A_CHUNK, MOST_PADDING, MOST_PADDING_IN_A_ROW
+    for own in chunk_by_length(lengths.tolist(), [0] * len(lengths), *limits):
+        nodes, places = np.arange(lengths[own[0]]), tuple(members[own].tolist())
+        is_node = nodes < lengths[own, None]
+        padded = rows.take(starts[own, None] + nodes, mode="clip") * is_node
+        contexts = [vectors for i in places if (vectors := texts[i].context) is not None]
+        context = pad_sequence(contexts, batch_first=True) if contexts else None
+        yield Chunk(
+            places, padded, lengths[own], (is_node & (nodes > 0)).ravel().nonzero()[0], context
+        )
+
+
+@lru_cache(maxsize=2**14)
+def _boundary_features(text: str, spaced: bool) -> tuple[int, ...]:
+    folded, first = fold(text), text[0]
+    kind = "A" if first.isupper() else "a" if first.isalpha() else "0" if first.isdigit() else first
+    shape = f"{kind}{text.isupper()}{min(len(folded), 4)}"
+    features = (f"w{folded}", f"e{folded[-2:]}", f"k{kind}{spaced}", f"s{shape}")
+    return tuple([hash_text(feature) % BOUNDARY_BUCKETS for feature in features])
+
+
+def boundary_windows(texts: Sequence[Sequence[tuple[str, bool]]]) -> Windows:
+    """Return a window around the start of each token, for all texts in a row.
+
+    Args:
+        texts: For each token, its text and whether a space follows it.
+    """
+    index = dict(zip(dict.fromkeys(chain.from_iterable(texts)), count(1)))
+    gap = [0] * BOUNDARY_REACH
+    stream = list(gap)
+    for text in texts:
+        stream += map(index.__getitem__, text)
+        stream += gap
+    numbers = np.array(stream)
+    windows = numbers[np.flatnonzero(numbers)[:, None] + np.arange(-BOUNDARY_REACH, BOUNDARY_REACH)]
+    return Windows(np.array([_boundary_features(*token) for token in index]), windows)

@@ -1,0 +1,171 @@
+"""The base of the components that learn from treebanks, and the corpus as they read it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example, validate_get_examples
+from spacy.util import minibatch
+from spacy.vocab import Vocab
+
+from ..language.detection import count_ngrams
+from ..language.network import Network
+from ..ud.sentence import Sentences, TrainingSentence
+from ..util.text import hash_text
+from .extensions import extension_key
+from .pipe import NetworkPipe
+from .words import WordView
+
+Statistics = dict[str, Any]
+# A language and some of its sentences. The blocks of a language come one after another.
+Block = tuple[str, list[TrainingSentence]]
+
+SENTENCES_IN_A_BLOCK = 2000
+# Keys of `user_data`: a streamed example's sentences, and a hash of the languages that a Doc's
+# own was detected among.
+_SENTENCES = "ml_training_sentences"
+_DETECTED_AMONG = "ml_detected_among"
+
+
+class Treebank:
+    """Training sentences by language. Those of a cached corpus are read only when asked for."""
+
+    def __init__(self, by_language: Mapping[str, Sentences]) -> None:
+        self.by_language = by_language
+
+    def statistics(self, name: str, count: Callable[[], Statistics]) -> Statistics:
+        """Return `count()`. A cached corpus keeps the result under `name`."""
+        return count()
+
+
+class CachedExamples(Sequence[Example]):
+    """Examples whose sentences can be had without making their Docs."""
+
+    def treebank(self, default_lang: str | None) -> Treebank:
+        """Return all sentences, with `default_lang` for those whose file names no language."""
+        raise NotImplementedError
+
+
+def has_real_tokens(reference: Doc) -> bool:
+    """Tell a treebank's tokens from those of an example for NER, say, which are a tokenizer's."""
+    has_sentences = len(reference) > 1 and reference.has_annotation("SENT_START")
+    return has_sentences or reference.has_annotation("DEP")
+
+
+def sentences_in(reference: Doc, lang: str) -> list[TrainingSentence]:
+    """Return a reference's own sentences and words, so that a tokenizer's mistakes cost none."""
+    facts = has_real_tokens(reference), not reference.has_unknown_spaces
+    return [TrainingSentence(lang, sentence, *facts) for sentence in WordView(reference).read()]
+
+
+def streamed_example(
+    vocab: Vocab, sentences: Sequence[TrainingSentence], lang: str | None
+) -> Example:
+    """Wrap sentences for `nlp.update`. The Docs are empty, so only a `TreebankPipe` can learn."""
+    data = {_SENTENCES: sentences, extension_key("ml_lang"): lang}
+    return Example(Doc(vocab), Doc(vocab, user_data=data))
+
+
+class TreebankPipe(NetworkPipe):
+    """A pipe whose training items are sentences, and whose inventory comes from counting them."""
+
+    def can_use(self, item: TrainingSentence) -> bool:
+        """Tell whether a sentence counts for the component at all."""
+        return True
+
+    def count(self, blocks: Iterable[Block]) -> Statistics:
+        """Return what `extend_inventory` needs to know of a corpus, as JSON values and tensors."""
+        raise NotImplementedError
+
+    def prepare_augmenter(self, treebank: Treebank, statistics: Statistics) -> None:
+        """Keep what is needed to vary training sentences. It is never saved."""
+
+    def training_items(self, example: Example) -> list[TrainingSentence]:
+        lang, reference = self.training_lang(example), example.reference
+        if _SENTENCES in reference.user_data:
+            items = [item._replace(lang=lang) for item in reference.user_data[_SENTENCES]]
+        else:
+            items = sentences_in(reference, lang)
+        return list(filter(self.can_use, items))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+    ) -> None:
+        """Build an untrained network for the examples, or grow the one saved in `init_from`."""
+        treebank = self._treebank(get_examples)
+        statistics = treebank.statistics(self.shim.kind, partial(self._count_all, treebank))
+        if statistics["taught"] or (init_from is not None and statistics["languages"]):
+            self.build_network(statistics, init_from)
+            self.prepare_augmenter(treebank, statistics)
+        else:
+            self.require_weights()
+
+    def _treebank(self, get_examples: Callable[[], Iterable[Example]]) -> Treebank:
+        if callable(get_examples) and isinstance(examples := get_examples(), CachedExamples):
+            return examples.treebank(self.policy.lang)
+        validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
+        by_language = defaultdict(list)
+        for example in get_examples():
+            for item in self.training_items(example):
+                by_language[item.lang].append(item)
+        return Treebank({lang: Sentences(items) for lang, items in by_language.items()})
+
+    def _count_all(self, treebank: Treebank) -> Statistics:
+        """Return `count`'s result with the languages, those with targets, and their n-grams."""
+        ngrams: dict[str, Any] = defaultdict(int)
+        taught = set()
+
+        def blocks() -> Iterator[Block]:
+            for lang, items in treebank.by_language.items():
+                for block in minibatch(filter(self.can_use, items), SENTENCES_IN_A_BLOCK):
+                    ngrams[lang] += count_ngrams(item.sentence.text for item in block)
+                    taught.update([lang] * any(map(self.has_target, block)))
+                    yield lang, block
+
+        own = self.count(blocks())
+        return {
+            **own,
+            "languages": list(ngrams),
+            "taught": sorted(taught),
+            "detector": dict(ngrams),
+        }
+
+    def ngram_counts(self, data: Statistics) -> Mapping[str, torch.Tensor]:
+        return data["detector"]
+
+    def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
+        """Return each Doc's language, or None for a Doc to skip.
+
+        An earlier component's guess holds if it was made among the same languages.
+        """
+        among = self.shim.derived(_hash_languages)
+
+        def asked_of(doc: Doc) -> str:
+            code = self.policy.asked_of(doc)
+            if doc.user_data.get(_DETECTED_AMONG) == among:
+                guess = doc.user_data.get(extension_key("ml_detected_lang"))
+                known = self.languages
+                if guess in known and self.policy.choose(code, known) == self.policy.DETECT:
+                    return guess
+            return code
+
+        return self.choose_languages([(asked_of(doc), doc) for doc in docs])
+
+    def note_detection(self, doc: Doc, lang: str) -> None:
+        key = extension_key("ml_detected_lang")
+        if doc.user_data.get(key) is None:
+            super().note_detection(doc, lang)
+            if doc.user_data.get(key) is not None:
+                doc.user_data[_DETECTED_AMONG] = self.shim.derived(_hash_languages)
+
+
+def _hash_languages(network: Network) -> int:
+    return hash_text(" ".join(sorted(network.languages)))

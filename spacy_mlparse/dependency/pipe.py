@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -14,7 +12,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..nn.tensors import as_tensors, device_of, draw_rng
+from ..nn.tensors import draw_rng
 from ..pipeline.annotation import Keys, write_analysis
 from ..pipeline.docs import gold_word_examples
 from ..pipeline.encoders import Place, encode_words, initialize_encoder, is_listener
@@ -22,10 +20,7 @@ from ..pipeline.shim import Architecture, ArchitectureMismatch
 from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
 from ..pipeline.words import Extent, WordView
 from ..runtime.precision import uses_int8
-from ..ud.boundaries import choose_starts
 from ..ud.sentence import (
-    LONGEST_SENTENCE,
-    LONGEST_WORD,
     NO_HEAD,
     Analysis,
     TrainingSentence,
@@ -38,10 +33,11 @@ from . import decode
 from .augmentation import Augmenters
 from .chunks import install_noun_chunks
 from .engine import Engine, Int8Engine, TorchEngine
-from .features import Text, boundary_windows
+from .features import Text
 from .former_defaults import former_architectures
 from .inventory import count_words, extend_inventory
 from .network.parser import DependencyNetwork
+from .sentences import find_sentences, may_pass_limits
 from .targets import Instance
 
 MOST_TREES = 1000
@@ -209,8 +205,8 @@ class DependencyParser(TreebankPipe):
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
-        if _may_pass_limits(doc) and (lang := self.doc_languages([doc])[0]):
-            self._find_sentences([lang], [WordView(doc)])
+        if may_pass_limits(doc) and (lang := self.doc_languages([doc])[0]):
+            find_sentences(self.network, [lang], [WordView(doc)])
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Return a parse of each Doc; None for one that is empty or in a language to skip."""
@@ -240,7 +236,7 @@ class DependencyParser(TreebankPipe):
         views = [WordView(docs[index]) for index in langs]
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
-        found = self._find_sentences(list(langs.values()), views)
+        found = find_sentences(self.network, list(langs.values()), views)
         for (index, lang), view, extents in zip(langs.items(), views, found, strict=True):
             parses[index] = Parse(lang, view, extents, _NO_WORDS)
             for words in (slice(own.first, own.last) for own in extents if own.has_words):
@@ -252,43 +248,6 @@ class DependencyParser(TreebankPipe):
                 vectors, _ = encode_words(self.encoder, docs, places, is_train=False)
             texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
         return parses, texts
-
-    def _find_sentences(
-        self, langs: Sequence[str], views: Sequence[WordView]
-    ) -> list[list[Extent]]:
-        """Return each Doc's sentences, and refuse any that is past the limits."""
-        undecided = [i for i, view in enumerate(views) if view.forms and not view.presets.all()]
-        scores = self._score_starts([langs[i] for i in undecided], [views[i] for i in undecided])
-        scores_of, found = dict(zip(undecided, scores, strict=True)), []
-        for place, view in enumerate(views):
-            if place in scores_of:
-                starts = choose_starts(view.texts, view.presets, scores_of[place])
-            else:
-                starts = [0, *(1 + (view.presets[1:] == 1).nonzero()[0]).tolist()]
-            found.append(view.split(starts))
-            for start, end, first, last in found[-1] if _may_pass_limits(view.doc) else ():
-                n_tokens = end - start - int(np.count_nonzero(view.is_space[start:end]))
-                check_sentence(view.forms[first:last], n_tokens)
-        return found
-
-    def _score_starts(self, langs: Sequence[str], views: Sequence[WordView]) -> list[np.ndarray]:
-        """Return for each Doc the log-odds that each token, whitespace aside, starts a sentence."""
-        if not views:
-            return []
-        network, found = self.network, dict[int, np.ndarray]()
-        languages = map(network.featurizer.language_number, langs)
-        for finder, places in network.sentence_finder.group(languages).items():
-            texts = [
-                list(compress(zip(view.texts, view.spaced, strict=True), (~view.is_space).tolist()))
-                for view in map(views.__getitem__, places)
-            ]
-            with torch.inference_mode():
-                scores = (
-                    finder(as_tensors(boundary_windows(texts), device_of(network))).cpu().numpy()
-                )
-            by_doc = np.split(scores, np.cumsum([len(text) for text in texts[:-1]], dtype=int))
-            found.update(zip(places, by_doc, strict=True))
-        return [found[place] for place in range(len(views))]
 
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse | None]) -> None:
         keys: dict[Vocab, Keys] = {}
@@ -303,11 +262,6 @@ class DependencyParser(TreebankPipe):
                 cast(Any, doc).noun_chunks_iterator = install_noun_chunks(doc.vocab)
                 if view.forms:
                     self.note_detection(doc, lang)
-
-
-def _may_pass_limits(doc: Doc) -> bool:
-    """Tell whether a Doc is long enough to have a sentence or a word that is too long."""
-    return len(doc) > LONGEST_SENTENCE or bool(len(doc) and doc[:].end_char > LONGEST_WORD)
 
 
 def _predicted_tokens(example: Example) -> Iterator[list[int]]:

@@ -17,9 +17,9 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_mlparse import MLParseError
-from spacy_mlparse.dependency.pipe import LONGEST_SENTENCE
 from spacy_mlparse.runtime import precision
 from spacy_mlparse.ud.boundaries import LONGEST_FOUND_SENTENCE
+from spacy_mlparse.ud.sentence import LONGEST_SENTENCE
 
 
 @pytest.fixture(scope="module", params=["dep", "dep-paper"])

@@ -116,11 +116,6 @@ class Graph:
     def slice(self, value: Value, start: int, end: int = END, axis: int = -1) -> Value:
         return self.rearrange("Slice", value, [start], [end], [axis])
 
-    def sum(self, first: Value, *others: Value) -> Value:
-        for other in others:
-            first = self.op("Add", first, other)
-        return first
-
     def quantize(self, value: Value) -> Value:
         """Turn a value that has a bound into bytes, only once however many layers read it."""
         assert value.bound is not None

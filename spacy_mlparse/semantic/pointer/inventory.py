@@ -1,6 +1,5 @@
 """Learning a domain from examples: its symbols, grammar, literal formats and names."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from ...util.codes import NO_LANGUAGE
 from ...util.inventories import extended
+from ...util.text import hash_text
 from ..items import Entity, Item
 from ..nodes import Node, untyped
 from ..notations import read_form, reads_back, recognize_notation
@@ -156,7 +156,7 @@ def extend_inventory(
     rules["variables"] = sorted(variables)
     counts = Counter(f for r in utterances for token in features_of(r.keys) for f in token)
     features = [] if context_width else [f for f, _ in counts.most_common(MOST_NEW_FEATURES)]
-    examples.sort(key=lambda e: zlib.crc32(e.text.encode(errors="replace")))
+    examples.sort(key=lambda e: hash_text(e.text))
     return Inventory(
         languages=extended(known["languages"], (example.lang for example in new)),
         notation=notation,

@@ -1,99 +1,173 @@
 """The one stored format: safetensors, with a version and JSON in its header. Nothing is pickled."""
 
+import io
 import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import safetensors.torch
 import torch
 
-from ..util.errors import MLParseError
+from ..util.errors import MLParseError, located
+from ..util.files import write_whole
 
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "weights.safetensors"
+MODEL_BEST = "model-best"
+# One header entry, since safetensors orders several at random and equal models should be equal.
+_ENTRY = "spacy_mlparse"
 _TENSOR, _BYTES = "@tensor", "@bytes"
 
+Tensors = Mapping[str, torch.Tensor]
 
-def pack(kind: str, state: dict[str, Any]) -> bytes:
-    """Serialise a state as safetensors.
+
+def write_state(path: Path, kind: str, state: Mapping[str, Any]) -> None:
+    """Write a state as safetensors, atomically and without copying its tensors.
 
     Args:
-        kind: What is being stored, such as "checkpoint". `unpack` checks it.
+        kind: What is being stored, such as "checkpoint". `read_state` checks it.
         state: Nested dicts and lists whose leaves are tensors, bytes or JSON values. Tuples are
             read back as lists, and keys as strings.
     """
-    tensors: dict[str, torch.Tensor] = {}
-    seen: set[int] = set()
-
-    def extract_tensors(value: Any, name: str) -> Any:
-        """Move the tensors and bytes in `value` to `tensors`, under the path `name`.
-
-        Returns:
-            The value with references in their place.
-        """
-        if isinstance(value, torch.Tensor):
-            # safetensors refuses tensors that share memory, but copying all would double it.
-            memory = value.untyped_storage()
-            is_shared = memory.data_ptr() in seen or memory.nbytes() != value.nbytes
-            seen.add(memory.data_ptr())
-            tensors[name] = value.detach().to("cpu", copy=is_shared).contiguous()
-            return {_TENSOR: name}
-        if isinstance(value, bytes):
-            tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)
-            return {_BYTES: name}
-        if isinstance(value, dict):
-            return {key: extract_tensors(item, f"{name}/{key}") for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [extract_tensors(item, f"{name}/{index}") for index, item in enumerate(value)]
-        return value
-
-    skeleton = {key: extract_tensors(value, key) for key, value in state.items()}
-    # One header entry, since safetensors orders several at random and equal models should be equal.
-    record = {"format_version": FORMAT_VERSION, "kind": kind, "state": skeleton}
-    return safetensors.torch.save(tensors, {"spacy_mlparse": json.dumps(record)})
+    with write_whole(path) as stream:
+        _write(stream, kind, state)
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    """Read a file's state without loading its tensors, which are left as references."""
-    with safetensors.safe_open(path, "pt") as file:
-        return json.loads(file.metadata()["spacy_mlparse"])["state"]
+def pack(kind: str, state: Mapping[str, Any]) -> bytes:
+    """Return the bytes that `write_state` writes."""
+    _write(stream := io.BytesIO(), kind, state)
+    return stream.getvalue()
+
+
+def read_state(path: Path, kind: str) -> dict[str, Any]:
+    """Read what `write_state` wrote, with its tensors on the CPU.
+
+    Raises:
+        MLParseError: The file is damaged, of a newer format, or of another kind than `kind`. The
+            message names it.
+    """
+    # A memory map would keep the file in use for as long as any of its tensors lives.
+    with (
+        located(str(path)),
+        _reading(),
+        path.open("rb"),  # safetensors reports every failure to open as a missing file.
+        safetensors.safe_open(path, "pt", backend="pread") as file,
+    ):
+        return _restore(kind, (file.metadata() or {})[_ENTRY], file.get_tensors())
 
 
 def unpack(kind: str, data: bytes) -> dict[str, Any]:
-    """Deserialise the result of `pack`, with its tensors on the CPU.
-
-    Args:
-        kind: What the data is expected to hold.
-        data: The file's content.
-
-    Raises:
-        MLParseError: The data is damaged, of a newer format, or of another kind.
-    """
-
-    def restore_tensors(item: dict[str, Any]) -> Any:
-        """Replace a JSON object that is a reference by its tensor or bytes."""
-        if _BYTES in item:
-            return tensors[item[_BYTES]].numpy().tobytes()
-        return tensors[item[_TENSOR]] if _TENSOR in item else item
-
-    try:
+    """Deserialise the result of `pack`, as `read_state` does."""
+    with _reading():
         tensors = safetensors.torch.load(data)
         # safetensors reads its metadata only from a path; the header is a length and then JSON.
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        record = json.loads(header["__metadata__"]["spacy_mlparse"], object_hook=restore_tensors)
-        version, found, state = record["format_version"], record["kind"], record["state"]
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise MLParseError(
-            f"This is damaged, or was not written by spacy-mlparse ({error}). Copy it again."
-        ) from None
-    if version > FORMAT_VERSION:
+        return _restore(kind, header["__metadata__"][_ENTRY], tensors)
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """Read a file's state, unchecked, without its tensors, which are left as references."""
+    with located(str(path)), _reading(), safetensors.safe_open(path, "pt") as file:
+        return json.loads((file.metadata() or {})[_ENTRY])["state"]
+
+
+def _write(stream: IO[bytes], kind: str, state: Mapping[str, Any]) -> None:
+    """Write safetensors' layout: the header's length, the header, and each tensor's bytes.
+
+    The library's `save` holds two copies of everything. Its `save_file` makes a file that only its
+    owner can read, leaves a nameless one when it is killed, and raises no OSError on a full disk.
+    """
+    tensors: dict[str, torch.Tensor] = {}
+    skeleton = {key: _extract_tensors(value, key, tensors) for key, value in state.items()}
+    # The checksum is the record's first field, and covers the text after it.
+    text = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, "state": skeleton})[1:]
+    record = f'{{"crc32": {_checksum(text, tensors)},{text}'
+    header: dict[str, Any] = {"__metadata__": {_ENTRY: record}}
+    # With the widest elements first, every tensor is aligned.
+    names, end = sorted(tensors, key=lambda name: (-tensors[name].element_size(), name)), 0
+    for name in names:
+        tensor, start = tensors[name], end
+        end += tensor.nbytes
+        dtype = str(tensor.dtype).removeprefix("torch.")
+        spec = safetensors.TensorSpec(dtype=dtype, shape=tensor.shape, data_ptr=0, data_len=0)
+        header[name] = {"dtype": spec.dtype, "shape": spec.shape, "data_offsets": [start, end]}
+    encoded = json.dumps(header, separators=(",", ":")).encode()
+    encoded += b" " * (-len(encoded) % 8)
+    stream.write(len(encoded).to_bytes(8, "little") + encoded)
+    for name in names:
+        stream.write(_content(tensors[name]))
+
+
+def _extract_tensors(value: Any, name: str, tensors: dict[str, torch.Tensor]) -> Any:
+    """Add the tensors and bytes in `value` to `tensors`, under the path `name`.
+
+    Returns:
+        The value with references in their place.
+    """
+    if isinstance(value, torch.Tensor):
+        tensors[name] = value.detach()
+        return {_TENSOR: name}
+    if isinstance(value, bytes):
+        tensors[name] = torch.frombuffer(bytearray(value), dtype=torch.uint8)
+        return {_BYTES: name}
+    if isinstance(value, dict):
+        return {k: _extract_tensors(item, f"{name}/{k}", tensors) for k, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_extract_tensors(item, f"{name}/{i}", tensors) for i, item in enumerate(value)]
+    return value
+
+
+def _content(tensor: torch.Tensor) -> memoryview:
+    """Return a tensor's bytes, which are copied only if it is on a GPU or is not contiguous."""
+    flat = tensor.cpu().contiguous().as_strided([tensor.numel()], [1])
+    return flat.view(torch.uint8).numpy().data
+
+
+def _checksum(text: str, tensors: Tensors) -> int:
+    """Return the CRC-32 of a text, and of each tensor's name, type, shape and content."""
+    checksum = zlib.crc32(text.encode())
+    for name, tensor in sorted(tensors.items()):
+        checksum = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), checksum)
+        checksum = zlib.crc32(_content(tensor), checksum)
+    return checksum
+
+
+def _restore(kind: str, text: str, tensors: Tensors) -> dict[str, Any]:
+    """Check a header's record against the file's tensors, and return the state that they hold."""
+
+    def restore_tensors(item: dict[str, Any]) -> Any:
+        """Replace a JSON object that is a reference by its tensor or bytes."""
+        if len(item) == 1 and _BYTES in item:
+            return tensors[item[_BYTES]].numpy().tobytes()
+        return tensors[item[_TENSOR]] if len(item) == 1 and _TENSOR in item else item
+
+    record = json.loads(text, object_hook=restore_tensors)
+    if (version := record["format_version"]) > FORMAT_VERSION:
         raise MLParseError(
             f"This has format version {version}, but this spacy-mlparse reads up to "
             f"{FORMAT_VERSION}. Upgrade spacy-mlparse."
         )
-    if found != kind:
-        raise MLParseError(f"Expected a saved {kind}, but this is a saved {found}.")
-    return state
+    # The first release stored no checksum.
+    if "crc32" in record and record["crc32"] != _checksum(text.partition(",")[2], tensors):
+        raise MLParseError("This is damaged: its content does not fit its checksum. Copy it again.")
+    if record["kind"] != kind:
+        raise MLParseError(f"Expected a saved {kind}, but this is a saved {record['kind']}.")
+    return record["state"]
 
 
-MODEL_BEST = "model-best"
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Turn a failure to read the format into an error that says so."""
+    try:
+        yield
+    except MLParseError:
+        raise
+    except OSError as error:
+        raise MLParseError(f"This cannot be read: {error.strerror or error}.") from None
+    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+        raise MLParseError(
+            f"This is damaged, or was not written by spacy-mlparse ({error}). Copy it again."
+        ) from None

@@ -80,6 +80,7 @@ def train(
         output.mkdir(parents=True, exist_ok=True)
     if checkpoint is not None:
         trainer.restore(checkpoint)
+        del checkpoint  # Its copy of the weights need not last for the whole run.
     trainer.train()
     return trainer.run
 

@@ -11,10 +11,9 @@ from thinc.api import Model, Optimizer, get_current_ops, xp2torch
 
 from ..nn.optimizers import TorchOptimizer
 from ..pipeline.encoders import torch_modules
-from ..pipeline.pipe import network_pipes
-from ..runtime.storage import pack, unpack
-from ..util.errors import located
-from ..util.files import remove_partial_files, write_whole, writing
+from ..pipeline.pipe import NetworkPipe, network_pipes
+from ..runtime.storage import read_state, write_state
+from ..util.files import remove_partial_files, writing
 
 CHECKPOINT = "checkpoint.safetensors"
 # A marker file that exists while the checkpoint may hold a better model than MODEL_BEST.
@@ -95,20 +94,18 @@ def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -
     state = {
         "run": asdict(run),
         "performance": nlp.meta.get("performance", {}),
-        "components": {n: p.to_bytes(exclude=["vocab"]) for n, p in _trainable(nlp).items()},
+        "components": {name: _component_state(pipe) for name, pipe in _trainable(nlp).items()},
         "rules": {name: rule.state() for name, rule in _rules(nlp, optimizer).items()},
         "thinc": {name: _thinc_state(optimizer, key) for name, key in _thinc_keys(nlp).items()},
         "random": torch.get_rng_state(),
     }
     remove_partial_files(path)
-    with write_whole(path) as stream:
-        stream.write(pack("checkpoint", state))
+    write_state(path, "checkpoint", state)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """Read a checkpoint's state. An error names the file."""
-    with located(str(path)):
-        return unpack("checkpoint", path.read_bytes())
+    return read_state(path, "checkpoint")
 
 
 def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimizer) -> None:
@@ -120,7 +117,10 @@ def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimize
         optimizer: A new optimiser. Its schedules are advanced to the saved step.
     """
     for name, pipe in _trainable(nlp).items():
-        pipe.from_bytes(state["components"][name], exclude=["vocab"])
+        if isinstance(saved := state["components"][name], bytes):
+            pipe.from_bytes(saved, exclude=["vocab"])
+        else:
+            pipe.load_state(saved)
     for name, rule in _rules(nlp, optimizer).items():
         rule.load_state(state["rules"][name])
     for name, key in _thinc_keys(nlp).items():
@@ -138,6 +138,13 @@ def restore_checkpoint(state: dict[str, Any], nlp: Language, optimizer: Optimize
 def _trainable(nlp: Language) -> dict[str, Any]:
     """Return the components that have a Thinc model, by name."""
     return {n: p for n, p in nlp.pipeline if isinstance(getattr(p, "model", None), Model)}
+
+
+def _component_state(pipe: Any) -> dict[str, Any] | bytes:
+    """Return a network's own tensors, or a serialised copy of a component with Thinc layers."""
+    if isinstance(pipe, NetworkPipe) and pipe.encoder is None:
+        return pipe.shim.state()
+    return pipe.to_bytes(exclude=["vocab"])
 
 
 def _rules(nlp: Language, optimizer: Optimizer) -> dict[str, Any]:

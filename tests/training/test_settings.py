@@ -7,7 +7,6 @@ from helpers import TREEBANK, fit, network_of, small_flags, small_pipeline, tree
 from thinc.api import SGD
 
 from spacy_mlparse.pipeline.shim import NetworkShim
-from spacy_mlparse.runtime.storage import unpack
 from spacy_mlparse.training import loop
 from spacy_mlparse.training.saving import CHECKPOINT, read_checkpoint
 from spacy_mlparse.util.presets import PRESETS
@@ -109,6 +108,6 @@ def test_thincs_averages_are_saved_in_the_model_and_not_trained_on(train, tmp_pa
         "reader.copies.0.project.weight",
     )
     average = checkpoint["thinc"][f"ml_depparser.0.{name}"]["averages"]
-    last = unpack("ml_depparser", checkpoint["components"]["ml_depparser"])["weights"][name]
+    last = checkpoint["components"]["ml_depparser"]["weights"][name]
     saved = network_of(spacy.load(tmp_path / "out/model-best")).state_dict()[name]
     assert torch.equal(saved, average.view_as(saved)) and not torch.equal(saved, last)

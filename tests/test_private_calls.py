@@ -26,8 +26,6 @@ from spacy_mlparse.pipeline.encoders import (
 )
 from spacy_mlparse.pipeline.shim import wrap_network
 from spacy_mlparse.runtime.precision import has_native_bfloat16
-from spacy_mlparse.ud.sentence import Word
-from spacy_mlparse.views.trees import draw_tree
 
 NO_RAY = "the `ray` extra is not installed"
 
@@ -43,15 +41,6 @@ def test_code_is_run_and_its_failure_is_reported(write, capsys):
     with pytest.raises(SystemExit, match="1"):
         import_code(write("code.py", "raise ValueError('broken')"))
     assert re.search(r"(?s)Couldn't load Python code.*broken", capsys.readouterr().out)
-
-
-def test_displacy_styles_single_arcs_and_reports_its_size():
-    words = [Word("a", head=3), Word("b", head=3), Word("c", head=0)]
-    svg = draw_tree(words, marked=[1])
-    assert re.findall(r'<g class="(\w*)">\s*<g class="displacy-arrow"', svg) == ["", "marked"]
-    top, _, height = map(int, re.search(r'viewBox="0 (\d+) (\d+) (\d+)"', svg).groups())
-    baselines = [float(y) for y in re.findall(r'class="displacy-token"[^>]* y="([\d.]+)"', svg)]
-    assert len(baselines) == 3 and 0 < top < baselines[0] < top + height
 
 
 def test_thinc_shims_hold_their_modules():

@@ -1,9 +1,11 @@
 """Choosing a GPU, or saying what is missing."""
 
+from collections.abc import Callable
+
 import spacy
 import torch
 from thinc import compat
-from thinc.api import CupyOps, get_current_ops, get_torch_default_device
+from thinc.api import CupyOps, get_current_ops, get_torch_default_device, set_current_ops
 
 from ..util.errors import MLParseError
 
@@ -45,3 +47,19 @@ def default_device() -> torch.device:
     if isinstance(get_current_ops(), CupyOps):
         require_cuda()
     return get_torch_default_device()
+
+
+def device_setter() -> Callable[[], None]:
+    """Return a function that gives the thread that calls it this thread's device.
+
+    A new thread has Thinc's CPU ops and CUDA's device 0, whatever `spacy.require_gpu` chose. The
+    result suits a thread pool's `initializer`, and is cheap enough to call for each batch.
+    """
+    ops, device = get_current_ops(), get_torch_default_device()
+
+    def set_device() -> None:
+        set_current_ops(ops)
+        if device.type == "cuda":
+            torch.cuda.set_device(device)  # CuPy shares CUDA's current device with torch.
+
+    return set_device

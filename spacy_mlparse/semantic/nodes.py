@@ -68,11 +68,21 @@ class Node:
         return _evaluate(self, functions, {})
 
 
+class CopiedValue(NamedTuple):
+    """A value's character offsets in the question, and the argument that it fills."""
+
+    start: int
+    end: int
+    argument: str
+
+
 class Candidate(NamedTuple):
     """A form that a decoder found."""
 
     tree: Node
     log_prob: float
+    values: tuple[CopiedValue, ...] = ()  # In the question's first source.
+    missing: tuple[str, ...] = ()  # The required arguments that it lacks.
 
 
 class Attention(NamedTuple):

@@ -28,7 +28,7 @@ from .seq2tree.warm_start import find_donors, inherited_inventory
 from .seq2tree.warm_start import warm_start as copy_from_donors
 from .symbols import CALL, LEAF
 from .tokens import MOST_TOKENS, check_length
-from .view import check_translations, entities_in, write_forms
+from .view import VALUES, check_translations, entities_in, value_spans, write_forms
 
 
 class Parse(NamedTuple):
@@ -237,10 +237,17 @@ class SemanticParser(NetworkPipe):
         for doc, parse in zip(docs, parses, strict=True):
             answers: list[tuple[Doc | Span, list[Candidate]]] = [(doc, parse.candidates)]
             answers += [(doc[start:end], found) for start, end, found in parse.sentences]
+            values = None
             for holder, candidates in answers:
                 # What is skipped keeps the form that another parser gave it.
                 if candidates or holder._.logical_form is None:
                     write_forms(holder, candidates, notation, self.threshold)
+                    values = values or []
+                    is_whole = holder is doc and parse.sentences
+                    if holder._.logical_form is not None and not is_whole:
+                        values += value_spans(holder, candidates[0])
+            if values is not None:
+                doc.spans[VALUES] = values
             if parse.lang is not None:
                 self.note_detection(doc, parse.lang)
 

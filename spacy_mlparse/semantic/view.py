@@ -1,7 +1,8 @@
 """The semantic parser's extensions. They store only plain values, so that Docs serialise."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from spacy.tokens import Doc, Span
@@ -12,13 +13,16 @@ from .items import Entity
 from .nodes import Candidate, Node
 from .notations import get_notation, read_form, recognize_notation
 
-
-def _forms_key(holder: Doc | Span) -> Any:
-    return holder._._get_key("logical_forms")
+VALUES = "ml_values"
 
 
-def _get_forms(holder: Doc | Span) -> list[dict[str, Any]]:
-    return list(holder.doc.user_data.get(_forms_key(holder), ()))
+def _key(holder: Doc | Span, name: str) -> Any:
+    return holder._._get_key(name)
+
+
+def _get_list(name: str, holder: Doc | Span) -> list[Any]:
+    """Return a stored list, which serialising may have made a tuple."""
+    return list(holder.doc.user_data.get(_key(holder, name), ()))
 
 
 def _get_tree(holder: Doc | Span) -> Node | None:
@@ -33,7 +37,8 @@ for _name in ("ml_translations", "ml_id"):
 for _holder in (Doc, Span):
     for _name in ("logical_form", "logical_form_prob", "ml_notation"):
         _holder.set_extension(_name, default=None, force=True)
-    _holder.set_extension("logical_forms", getter=_get_forms, force=True)
+    for _name in ("logical_forms", "ml_missing"):
+        _holder.set_extension(_name, getter=partial(_get_list, _name), force=True)
     _holder.set_extension("logical_tree", getter=_get_tree, force=True)
 
 
@@ -72,7 +77,7 @@ def entities_in(holder: Doc | Span) -> list[Entity]:
 
 
 def write_forms(
-    holder: Doc | Span, candidates: Iterable[Candidate], notation: str, threshold: float = 0.0
+    holder: Doc | Span, candidates: Sequence[Candidate], notation: str, threshold: float = 0.0
 ) -> None:
     """Set the logical form extensions.
 
@@ -83,11 +88,23 @@ def write_forms(
         threshold: Below this probability, `logical_form` is None.
     """
     probs: dict[str, float] = {}
-    for tree, log_prob in candidates:
+    for tree, log_prob, *_ in candidates:
         probs.setdefault(get_notation(notation).write(tree), math.exp(log_prob))
     form, prob = next(iter(probs.items()), (None, None))
     extensions = holder._
     extensions.logical_form = None if prob is None or prob < threshold else form
     extensions.logical_form_prob, extensions.ml_notation = prob, notation
     forms = [{"form": form, "prob": prob} for form, prob in probs.items()]
-    holder.doc.user_data[_forms_key(holder)] = forms
+    holder.doc.user_data[_key(holder, "logical_forms")] = forms
+    missing = () if extensions.logical_form is None else candidates[0].missing
+    holder.doc.user_data[_key(holder, "ml_missing")] = list(missing)
+
+
+def value_spans(holder: Doc | Span, candidate: Candidate) -> list[Span]:
+    """Return the tokens that cover each value that a form copied, labelled with its argument."""
+    offset = holder.start_char if isinstance(holder, Span) else 0
+    spans = (
+        holder.doc.char_span(offset + start, offset + end, label, alignment_mode="expand")
+        for start, end, label in sorted(candidate.values)
+    )
+    return [span for span in spans if span is not None]

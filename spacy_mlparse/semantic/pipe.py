@@ -252,6 +252,19 @@ class SemanticParser(NetworkPipe):
                 self.note_detection(doc, parse.lang)
 
 
+def set_threshold(nlp: Language, threshold: float | None) -> None:
+    """Give a pipeline's semantic parsers the value of `--threshold`. None changes nothing."""
+    if threshold is None:
+        return
+    if not 0 <= threshold <= 1:
+        raise MLParseError(f"--threshold must be from 0 to 1, but got {threshold}.")
+    parsers = [pipe for _, pipe in nlp.components if isinstance(pipe, SemanticParser)]
+    if not parsers:
+        raise MLParseError("--threshold is for ml_semparser, which this pipeline lacks.")
+    for parser in parsers:
+        parser.threshold = threshold
+
+
 @Language.factory(
     "ml_semparser",
     assigns=["doc._.logical_form", "doc._.logical_form_prob"],

@@ -20,7 +20,7 @@ from ..ud.sentence import Sentence
 from ..util import tables
 from ..util.errors import Report, all_at_once, error_at, refuse
 from ..util.files import UNREADABLE, describe, extension, read_lines
-from ..util.sources import Source
+from ..util.sources import JSON_EXTENSIONS, Source
 from .corpora import DEPPARSER, LEMMATIZER, SEMPARSER
 from .corpus import read_docbin
 from .questions import read_annotated, row_to_doc
@@ -63,8 +63,7 @@ class InputFormat(str, Enum):
 FORMAT_OF_EXTENSION = {
     ".conllu": "conllu",
     ".conll": "conllu",
-    ".jsonl": "jsonl",
-    ".json": "jsonl",
+    **dict.fromkeys(JSON_EXTENSIONS, "jsonl"),
     ".spacy": "docbin",
 }
 ROW_FORMATS = (InputFormat.jsonl, InputFormat.table)
@@ -139,7 +138,8 @@ def read_fields(
     name, lines = describe(source.path), read_lines(source.path, source.encoding, report)
     if source_format in ROW_FORMATS:
         is_json, columns = source_format == InputFormat.jsonl, COLUMNS._replace(needed=1)
-        yield from tables.parse_records(source, lines, columns, report, is_json=is_json)
+        records = tables.parse_records(source, lines, columns, report, is_json=is_json)
+        yield from ((record.place, record.fields) for record in records)
         return
     if source_format == InputFormat.text:
         lines = _paragraphs(name, lines, longest, report)

@@ -54,6 +54,7 @@ class Word:
     deps: str | None = None
     misc: str | None = None
     head_prob: float | None = None
+    label_prob: float | None = None
 
 
 @dataclass(slots=True)
@@ -144,6 +145,7 @@ class Analysis(NamedTuple):
     upos: Sequence[str | None]
     feats: Sequence[str | None]
     head_prob: np.ndarray | None = None
+    label_prob: np.ndarray | None = None
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Analysis":

@@ -1,11 +1,15 @@
 """Our errors, and the ways in which readers report a bad record."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 MAX_PLACES_LISTED = 200
+
+# For what a user should know of their input, though it is no error. Commands print it.
+logger = logging.getLogger("spacy_mlparse")
 
 
 class MLParseError(ValueError):

@@ -10,7 +10,8 @@ from .errors import MLParseError
 from .files import STDIO, UTF8, extension
 
 Paths = str | list[str] | None
-CORPUS_EXTENSIONS = (".conllu", ".conll", ".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt")
+JSON_EXTENSIONS = (".jsonl", ".ndjson", ".json")
+CORPUS_EXTENSIONS = (".conllu", ".conll", ".spacy", *JSON_EXTENSIONS, ".tsv", ".csv", ".txt")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""Splitting the lines of a table into rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .errors import Report, error_at, logger
+from .files import LONGEST_LINE
+
+Cells = list[str]
+
+# The separator of a CSV file with one column, whose commas are text. No table holds it.
+NO_SEPARATOR = "\x1f"
+
+
+class TableRow(NamedTuple):
+    """A row's first line number, and its cells without the spaces around them."""
+
+    number: int
+    cells: Cells
+
+    @property
+    def filled(self) -> Cells:
+        """The cells that are not empty."""
+        return [cell for cell in self.cells if cell]
+
+
+def split_rows(
+    name: str, lines: Sequence[tuple[int, str]], separator: str, report: Report
+) -> list[TableRow]:
+    """Return the rows that are not empty. A quoted cell may span lines.
+
+    Args:
+        name: The file, as messages name it.
+        lines: Its numbered lines.
+        separator: The character between cells.
+        report: Takes the error of each row that cannot be split.
+    """
+    texts = [line for _, line in lines]
+    is_plain_list = separator == "\t" and not any("\t" in line for line in texts)
+    rows, start, width, has_warned = [], 0, 0, False
+    with _long_cells():
+        while start < len(lines):
+            number, end = lines[start][0], start + 1
+            try:
+                cells, end = _read_row(texts, start, separator)
+            except csv.Error as error:
+                if not (cells := _split_loosely(texts[start], separator)):
+                    advice = 'Put a cell that holds quotes within "...", and double those inside.'
+                    report(error_at(name, number, f"cannot split this row ({error}). {advice}"))
+            joins_list_items = is_plain_list and end > start + 1
+            if joins_list_items and not has_warned:
+                has_warned = True
+                logger.warning(
+                    f"{name}, line {number}: a quote opens here and closes on a later line. Each "
+                    "line is read as a row. If cells hold line breaks, save the table as CSV."
+                )
+            if joins_list_items or (
+                separator == "\t" and _swallows_cells(texts[start:end], cells, width)
+            ):
+                cells, end = texts[start].split("\t"), start + 1
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(TableRow(number, cells))
+                width = max(width, len(cells))
+            start = end
+    return rows
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """Lift the `csv` module's limit of 131,072 characters in a cell, for the block only."""
+    earlier = csv.field_size_limit(LONGEST_LINE)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(earlier)
+
+
+def _read_row(lines: Sequence[str], start: int, separator: str) -> tuple[Cells, int]:
+    """Read the row at index `start` by CSV's rules. Return its cells, and the index after it."""
+    if '"' not in lines[start]:
+        return lines[start].split(separator), start + 1
+    following = (lines[index] + "\n" for index in range(start, len(lines)))
+    reader = csv.reader(following, delimiter=separator, strict=True, skipinitialspace=True)
+    return next(reader), start + reader.line_num
+
+
+def _split_loosely(line: str, separator: str) -> Cells:
+    """Split a line that breaks CSV's rules. Return no cells if their edges are in doubt."""
+    tidy = re.sub(rf'" +(?={separator}|$)', '"', line)
+    try:
+        return _read_row([tidy], 0, separator)[0]
+    except csv.Error:
+        # With tabs, or in one column, people type quotes as they are.
+        return line.split(separator) if separator in ("\t", NO_SEPARATOR) else []
+
+
+def _swallows_cells(lines: Sequence[str], cells: Cells, width: int) -> bool:
+    """Return whether quotes in a TSV are text, so that CSV's rules joined cells that are apart.
+
+    Args:
+        lines: The lines that those rules read as one row.
+        cells: That row.
+        width: The most cells in any row above, or 0.
+    """
+    if not all("\t" in line for line in lines if line.strip()):
+        return False
+    holds_tab = any("\t" in cell for cell in cells)
+    if len(lines) == 1:
+        return holds_tab and len(cells) < (width or 2)
+    return holds_tab or 1 < width < len(cells)

@@ -1,8 +1,10 @@
 """Aligning system words with gold words over the same text, by the rules of CoNLL 2018."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..util.text import fold
 from .sentence import Sentence, Word
 
 
@@ -26,19 +28,20 @@ class WordSpan:
 
     @property
     def normalized_form(self) -> str:
-        """Return the lower-case form to align by.
+        """Return the composed lower-case form to align by.
 
         As in the official scorer, a word of a multiword token keeps its spaces, and others lose
         them.
         """
-        form = self.word.form.lower()
+        form = fold(self.word.form)
         return form if self.in_multiword else "".join(form.split())
 
 
 class TextSpans:
     """The character spans of the sentences, tokens and words of one analysis of a text.
 
-    Offsets do not count whitespace, so two analyses of the same text can be compared.
+    Offsets count decomposed characters and no whitespace, so two analyses of the same text can be
+    compared however each has its accents and spaces.
     """
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
@@ -49,7 +52,8 @@ class TextSpans:
         for sentence in sentences:
             sentence_start, spans = end, []
             for token in sentence.tokens:
-                start, end = end, end + len("".join(token.surface.form.split()))
+                form = unicodedata.normalize("NFD", token.surface.form)
+                start, end = end, end + len("".join(form.split()))
                 self.tokens.add((start, end))
                 spans += [WordSpan(word, start, end, token.is_multiword) for word in token.words]
             for item in spans:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from ..util.metrics import calibration_error
+from ..util.text import compose
 from .alignment import TextSpans, WordSpan, align
 from .sentence import Sentence, Word
 
@@ -106,7 +107,9 @@ class Tally:
             gold_word, system_word = gold_span.word, system_span.word
             upos, xpos = gold_word.upos == system_word.upos, gold_word.xpos == system_word.xpos
             feats = _universal(gold_word.feats) == _universal(system_word.feats)
-            lemma = gold_word.lemma in (None, system_word.lemma)
+            lemma = not gold_word.lemma or compose(gold_word.lemma) == compose(
+                system_word.lemma or ""
+            )
             head = has_same_head(gold_span, system_span, alignment)
             if system_word.head_prob is not None and gold_word.head is not None:
                 self.confidences.append((system_word.head_prob, head))

@@ -1,13 +1,17 @@
 """A sentence as Universal Dependencies sees it: surface tokens, each of one or more words."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..util.codes import UNKNOWN_LANGUAGE, normalize_lang
 from ..util.errors import MLParseError
+from ..util.text import compose
 
 ROOT_LABEL = "root"
 NO_HEAD = -1
@@ -93,6 +97,29 @@ class Sentence:
     def text(self) -> str:
         return "".join(t.surface.form + " " * t.space_after for t in self.tokens).rstrip(" ")
 
+    @property
+    def lang(self) -> str | None:
+        """The language that a `# lang =` comment names, if that is a language's code."""
+        with suppress(MLParseError):
+            code = normalize_lang(self.comment("lang"))
+            return code if len(code) <= 3 and code != UNKNOWN_LANGUAGE else None
+        return None
+
+    def comment(self, key: str) -> str | None:
+        """Return the value of the first `# key = value` comment, if there is one."""
+        pairs = (line[1:].partition("=") for line in self.comments or ())
+        return next((value.strip() for own, _, value in pairs if own.strip() == key), None)
+
+    def composed(self) -> "Sentence":
+        """Return a copy whose forms and lemmas have composed accents, or itself if they do."""
+        texts = " ".join([self.text, *(f"{word.form} {word.lemma}" for word in self.words)])
+        if compose(texts) == texts:
+            return self
+        copy = deepcopy(self)
+        for word in (word for token in copy.tokens for word in (token.surface, *token.words)):
+            word.form, word.lemma = compose(word.form), word.lemma and compose(word.lemma)
+        return copy
+
     def without_annotation(self) -> "Sentence":
         """Return a copy with only the forms and the spaces between them."""
         tokens = []
@@ -146,6 +173,7 @@ class Analysis(NamedTuple):
     feats: Sequence[str | None]
     head_prob: np.ndarray | None = None
     label_prob: np.ndarray | None = None
+    xpos: Sequence[str | None] | None = None
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Analysis":

@@ -6,6 +6,11 @@ import zlib
 import numpy as np
 
 
+def compose(text: str) -> str:
+    """Return text with its accents composed (NFC)."""
+    return unicodedata.normalize("NFC", text)
+
+
 def fold(form: str) -> str:
     """Lower-case a word, and compose its accents."""
     return unicodedata.normalize("NFC", form.lower())

@@ -1,5 +1,6 @@
 import copy
 import random
+import unicodedata
 from itertools import islice
 
 import pytest
@@ -11,7 +12,7 @@ from udtools import udeval
 from spacy_mlparse.dependency.scorer import score_examples
 from spacy_mlparse.pipeline.docs import make_doc
 from spacy_mlparse.ud.conllu import read_conllu
-from spacy_mlparse.ud.scores import METRICS
+from spacy_mlparse.ud.scores import METRICS, Tally
 from spacy_mlparse.ud.sentence import Sentence, SurfaceToken, Word
 
 
@@ -83,6 +84,27 @@ def test_scores_equal_the_official_ones(lang, corrupt, write):
 def test_scores_equal_the_official_ones_on_real_treebanks(name, corrupt, write):
     path = sorted(real_data().glob(f"ud/r2*/UD_{name}/*-dev.*"))[0]
     check_against_official(list(islice(read_conllu(path), 200)), corrupt, write)
+
+
+@pytest.mark.parametrize("corrupt", [corrupt_words, corrupt_tokens])
+@pytest.mark.parametrize("lang", ["es", "pl"])
+def test_decomposed_accents_change_no_score(lang, corrupt):
+    gold = list(read_conllu(TREEBANK / f"test/{lang}_sample-ud-test.conllu"))
+    system = corrupt(gold, random.Random(0))
+
+    def decomposed(sentences):
+        sentences = copy.deepcopy(sentences)
+        for word in (w for s in sentences for t in s.tokens for w in (t.surface, *t.words)):
+            word.form = unicodedata.normalize("NFD", word.form)
+            word.lemma = word.lemma and unicodedata.normalize("NFD", word.lemma)
+        return sentences
+
+    tallies = Tally(), Tally(), Tally()
+    tallies[0].add(gold, system)
+    tallies[1].add(decomposed(gold), system)
+    tallies[2].add(gold, decomposed(system))
+    assert tallies[0].scores() == tallies[1].scores() == tallies[2].scores()
+    assert decomposed(gold) != gold == [sentence.composed() for sentence in decomposed(gold)]
 
 
 def test_the_main_language_alone_decides_the_overall_score():

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..runtime.storage import pack, unpack
+from ..runtime.storage import read_state, write_state
 from ..ud.sentence import NO_HEAD, NO_SPACE, Sentence, SurfaceToken, Word, in_ud_order
 from ..util.errors import MLParseError
 from ..util.files import write_whole
@@ -71,8 +71,7 @@ def write_arrays(folder: Path, documents: Iterable[Document], facts: dict[str, A
     }
     state = {name: torch.from_numpy(np.array(values)) for name, values in arrays.items()}
     text = "".join([*strings, " "]).encode(errors="surrogatepass")
-    with write_whole(folder / INDEX) as stream:
-        stream.write(pack(KIND, {**state, "strings": text, "facts": facts}))
+    write_state(folder / INDEX, KIND, {**state, "strings": text, "facts": facts})
 
 
 def _rows(sentence: Sentence, numbers: dict[str | None, int]) -> array:
@@ -101,7 +100,7 @@ class TreebankArrays:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, str(folder / ROWS)
-        state = unpack(KIND, (folder / INDEX).read_bytes())
+        state = read_state(folder / INDEX, KIND)
         self.facts = state["facts"]
         self.documents = state["documents"].numpy().reshape(-1, 4).copy()
         self.sentence_edges = state["sentence_edges"].numpy().copy()

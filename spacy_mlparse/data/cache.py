@@ -17,9 +17,8 @@ from typing import Any
 
 import platformdirs
 
-from ..runtime.storage import pack, unpack
+from ..runtime.storage import read_state, write_state
 from ..util.errors import MLParseError
-from ..util.files import write_whole
 
 # Raise this whenever the same input would give other arrays or other counts.
 VERSION = 1
@@ -59,9 +58,7 @@ def entry_path(*key: Any) -> Path:
 
 def cached_state(path: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Return the state that is stored at `path`. If it is missing or damaged, make it first."""
-    with suppress(OSError, MLParseError):
-        return unpack("statistics", path.read_bytes())
-    content = pack("statistics", make())
-    with write_whole(path) as stream:
-        stream.write(content)
-    return unpack("statistics", content)
+    with suppress(MLParseError):
+        return read_state(path, "statistics")
+    write_state(path, "statistics", make())
+    return read_state(path, "statistics")

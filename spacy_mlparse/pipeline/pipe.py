@@ -16,7 +16,7 @@ from thinc.api import Model, Optimizer
 from ..language.detection import count_ngrams
 from ..nn.tensors import as_tensors, device_of
 from ..nn.update_rules import Progress
-from ..runtime.storage import WEIGHTS_FILE, pack, unpack
+from ..runtime.storage import WEIGHTS_FILE, pack, read_state, unpack, write_state
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, check_choice, located
 from ..util.presets import default_settings
@@ -166,9 +166,7 @@ class NetworkPipe(TrainablePipe):
 
     def read_saved(self, pipeline: str) -> dict[str, Any]:
         """Return the inventory and weights of this component's namesake in a saved pipeline."""
-        path = Path(pipeline) / self.name / WEIGHTS_FILE
-        with located(str(path)):
-            return unpack(self.shim.kind, _read_weights(path))
+        return _read_weights(Path(pipeline) / self.name / WEIGHTS_FILE, self.shim.kind)
 
     def training_lang(self, example: Example) -> str:
         return example_lang(example, self.policy.lang)
@@ -262,14 +260,19 @@ class NetworkPipe(TrainablePipe):
             doc.user_data[key] = lang
 
     # Labels become strings only in the vocabulary of the Doc at hand, so there is none to save.
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+    def _stored_state(self) -> dict[str, Any]:
         state = self.shim.state()
         if state and self.encoder is not None:
             state["encoder"] = self.encoder.to_bytes()
-        return pack(self.shim.kind, state)
+        return state
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return pack(self.shim.kind, self._stored_state())
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
-        state = unpack(self.shim.kind, bytes_data)
+        return self._restore(unpack(self.shim.kind, bytes_data))
+
+    def _restore(self, state: Mapping[str, Any]) -> "NetworkPipe":
         if state and ("encoder" in state) != (self.encoder is not None):
             raise MLParseError(
                 f"These weights were trained {'with' if 'encoder' in state else 'without'} a "
@@ -286,13 +289,13 @@ class NetworkPipe(TrainablePipe):
         self.shim.load_state(state)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        Path(path).mkdir(parents=True, exist_ok=True)
-        (Path(path) / WEIGHTS_FILE).write_bytes(self.to_bytes())
+        write_state(Path(path) / WEIGHTS_FILE, self.shim.kind, self._stored_state())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NetworkPipe":
         file = Path(path) / WEIGHTS_FILE
+        state = _read_weights(file, self.shim.kind)
         with located(str(file)):
-            return self.from_bytes(_read_weights(file))
+            return self._restore(state)
 
 
 def _characters_in(doc: Doc) -> int:
@@ -312,10 +315,10 @@ def batches_of(items: Iterable[T], most: int, size_of: Callable[[T], int]) -> It
         yield batch
 
 
-def _read_weights(path: Path) -> bytes:
+def _read_weights(path: Path, kind: str) -> dict[str, Any]:
     if not path.is_file():
-        raise MLParseError("There are no weights here. Name a trained pipeline's folder.")
-    return path.read_bytes()
+        raise MLParseError(f"{path}: There are no weights here. Name a trained pipeline's folder.")
+    return read_state(path, kind)
 
 
 def network_pipes(nlp: Language) -> dict[str, NetworkPipe]:

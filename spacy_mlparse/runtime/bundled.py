@@ -6,8 +6,7 @@ from typing import Any
 
 from thinc.api import Config
 
-from ..util.errors import located
-from .storage import WEIGHTS_FILE, read_header, unpack
+from . import storage
 
 FOLDER = Path(__file__).parents[1] / "pretrained"
 
@@ -18,12 +17,10 @@ def read_config() -> Config:
 
 @cache
 def read_inventory(kind: str) -> dict[str, Any]:
-    return read_header(FOLDER / kind / WEIGHTS_FILE)["inventory"]
+    return storage.read_header(FOLDER / kind / storage.WEIGHTS_FILE)["inventory"]
 
 
 def read_state(kind: str) -> dict[str, Any]:
     """Return a component's weights with their architecture, which need not be its default."""
-    path = FOLDER / kind / WEIGHTS_FILE
-    with located(str(path)):
-        state = unpack(kind, path.read_bytes())
+    state = storage.read_state(FOLDER / kind / storage.WEIGHTS_FILE, kind)
     return {**state, "architecture": read_config()["components"][kind]["model"]}

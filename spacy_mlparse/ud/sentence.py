@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..util.codes import UNKNOWN_LANGUAGE, normalize_lang
+from ..util.codes import UNDETERMINED, normalize_lang
 from ..util.errors import MLParseError
 from ..util.text import compose
 
@@ -102,7 +102,7 @@ class Sentence:
         """The language that a `# lang =` comment names, if that is a language's code."""
         with suppress(MLParseError):
             code = normalize_lang(self.comment("lang"))
-            return code if len(code) <= 3 and code != UNKNOWN_LANGUAGE else None
+            return code if len(code) <= 3 and code != UNDETERMINED else None
         return None
 
     def comment(self, key: str) -> str | None:

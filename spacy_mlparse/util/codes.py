@@ -5,7 +5,7 @@ import re
 from .errors import MLParseError
 
 NO_LANGUAGE = "xx"
-UNKNOWN_LANGUAGE = "und"  # What is detected of a text that fits none of a model's languages.
+UNDETERMINED = "und"  # What is detected of a text that fits none of a model's languages.
 
 
 def normalize_lang(code: object) -> str:

@@ -8,6 +8,8 @@ from torch import nn
 MIN_PREDICTIONS = 500
 # Pulls a curve towards the identity, so that dev data with no mistake cannot make it certain.
 PRIOR_WEIGHT = 1.0
+# About this share of wrong arcs still have the right label.
+LABEL_RIGHT_IF_HEAD_WRONG = 0.4
 
 
 def _features(log_probs: np.ndarray) -> np.ndarray:
@@ -92,3 +94,35 @@ class Calibration(nn.Module):
 
         optimizer.step(loss)
         return curve.detach()
+
+
+class ArcCalibration(Calibration):
+    """The curves of heads, and in `labels` those of labels, which stored weights may lack."""
+
+    def __init__(self, *, n_languages: int) -> None:
+        super().__init__(n_languages=n_languages)
+        self.labels = Calibration(n_languages=n_languages)
+        self.register_load_state_dict_pre_hook(_add_label_curves)
+
+    def reset(self, languages: list[int]) -> None:
+        super().reset(languages)
+        self.labels.reset(languages)
+
+
+def _add_label_curves(module: ArcCalibration, state: dict, prefix: str, *_: object) -> None:
+    identity = torch.tensor([Calibration.IDENTITY] * len(module.curves))
+    state.setdefault(f"{prefix}labels.curves", identity)
+
+
+def estimate_label_probs(
+    label_probs: np.ndarray, head_probs: np.ndarray, is_root: np.ndarray
+) -> np.ndarray:
+    """Return the probability that each label is right, whether or not its head is.
+
+    Args:
+        label_probs: [words] The probability of each label, given its head.
+        head_probs: [words] The probability of each head.
+        is_root: [words] Whether the word is the root, whose label is right just if its head is.
+    """
+    fits_head = head_probs + LABEL_RIGHT_IF_HEAD_WRONG * (1 - head_probs)
+    return np.where(is_root, head_probs, label_probs * fits_head)

@@ -9,6 +9,7 @@ from .segmentation import raw_text as _raw_text  # noqa: F401
 from .semantic import pipe as _semantic_pipe  # noqa: F401
 from .semantic.nodes import Node
 from .util.errors import MLParseError
+from .views.conllu import read_conllu, to_conllu
 from .views.docs import render
 
-__all__ = ["MLParseError", "Node", "load", "render"]
+__all__ = ["MLParseError", "Node", "load", "read_conllu", "render", "to_conllu"]

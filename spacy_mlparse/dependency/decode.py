@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..nn.calibration import estimate_label_probs
 from ..ud.alternatives import best_trees, log_sum_of_trees
 from ..ud.sentence import ROOT_LABEL, Analysis
 from ..ud.trees import Decoder, are_trees
+from .constraints import Given, Labeller, constrain, keep_labels
 from .engine import Engine
 from .features import Chunk, Text
 from .network.parser import Scores
 
 T = TypeVar("T")
-# Gives [arcs, labels] scores for [arcs] dependents and heads among a chunk's flattened nodes.
-Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def map_chunks(
@@ -52,16 +52,25 @@ def _label_names(labels: Sequence[str], heads: np.ndarray, best: np.ndarray) -> 
     return list(map([*labels, ROOT_LABEL].__getitem__, np.where(heads, best, -1).tolist()))
 
 
-def parse(engine: Engine, texts: Sequence[Text], decoder: Decoder) -> Analysis:
-    """Return the annotation of all the sentences' words, in order. There must be some."""
+def parse(
+    engine: Engine, texts: Sequence[Text], decoder: Decoder, given: Sequence[Given | None] = ()
+) -> Analysis:
+    """Return the annotation of all the sentences' words, in order. There must be some.
+
+    Args:
+        given: For each sentence, any heads and labels that must stay.
+    """
     network = engine.network
 
     def decode(chunk: Chunk, scores: Scores, labeller: Labeller) -> list[np.ndarray]:
-        heads = choose_heads(chunk, scores.arcs, decoder)
-        log_probs = scores.arcs.reshape(-1, chunk.rows.shape[1])[chunk.words, heads]
-        labels = labeller(chunk.words, head_nodes(chunk, heads)).argmax(axis=1)
+        arcs = (
+            constrain(chunk, scores.arcs, labeller, given, network.labels) if given else scores.arcs
+        )
+        heads = choose_heads(chunk, arcs, decoder)
+        log_probs = arcs.reshape(-1, chunk.rows.shape[1])[chunk.words, heads]
+        labels, label_log_probs = _best_labels(labeller(chunk.words, head_nodes(chunk, heads)))
         tags = [] if scores.tags is None else [network.tags.choose(scores.tags)]
-        return [heads, log_probs, labels, *tags]
+        return [heads, log_probs, labels, label_log_probs, *tags]
 
     chunks, results = zip(*map_chunks(engine, texts, decode), strict=True)
     sizes = np.array([len(text.forms) for text in texts])
@@ -70,15 +79,30 @@ def parse(engine: Engine, texts: Sequence[Text], decoder: Decoder) -> Analysis:
         members = np.concatenate([chunk.members for chunk in chunks])
         order = members.repeat(sizes[members]).argsort(kind="stable")
         columns = [np.concatenate(parts)[order] for parts in zip(*results, strict=True)]
-    heads, log_probs, labels, *tags = columns
+    heads, log_probs, labels, label_log_probs, *tags = columns
     languages = np.array([network.featurizer.language_index[text.lang] for text in texts]).repeat(
         sizes
     )
     upos: Any
     feats: Any
     upos, feats = network.tags.names(*tags) if tags else ([None] * len(heads),) * 2
-    probs = network.calibration.apply_to(log_probs, languages)
-    return Analysis(heads, _label_names(network.labels, heads, labels), upos, feats, probs)
+    names, calibration = _label_names(network.labels, heads, labels), network.calibration
+    has_head, has_label = keep_labels(given, sizes, heads, names)
+    head_probs = calibration.apply_to(log_probs, languages)
+    head_probs[has_head] = 1
+    # The labeller is about as overconfident as the scorer, so the heads' curve gives a fair
+    # estimate even where no curve was fitted for labels.
+    label_probs = calibration.apply_to(label_log_probs, languages)
+    label_probs = estimate_label_probs(label_probs, head_probs, heads == 0)
+    label_probs[has_label] = 1
+    return Analysis(heads, names, upos, feats, head_probs, label_probs)
+
+
+def _best_labels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the best of [arcs, labels] scores for each arc, and its log-probability."""
+    best = scores.argmax(axis=1)
+    shares = np.exp(scores - np.take_along_axis(scores, best[:, None], axis=1))
+    return best, -np.log(np.einsum("al->a", shares))
 
 
 def alternatives(engine: Engine, texts: Sequence[Text], k: int) -> list[list[dict[str, Any]]]:

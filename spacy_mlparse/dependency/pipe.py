@@ -32,6 +32,7 @@ from ..util.presets import default_settings
 from . import decode
 from .augmentation import Augmenters
 from .chunks import install_noun_chunks
+from .constraints import given_arcs
 from .engine import Engine, Int8Engine, TorchEngine
 from .features import Text
 from .former_defaults import former_architectures
@@ -61,7 +62,14 @@ class DependencyParser(TreebankPipe):
     precisions = ("auto", "int8", "float32")
 
     def __init__(
-        self, *args: Any, decoder: str, overwrite: bool, swap_rate: float, **settings: Any
+        self,
+        *args: Any,
+        decoder: str,
+        overwrite: bool,
+        swap_rate: float,
+        keep_arcs: bool = False,
+        split_lines: bool = False,
+        **settings: Any,
     ) -> None:
         check_choice("decoder", decoder, DECODERS)
         if not 0 <= swap_rate <= 1:
@@ -71,6 +79,8 @@ class DependencyParser(TreebankPipe):
         self.decoder = decoder
         self.overwrite = overwrite
         self.swap_rate = swap_rate
+        self.keep_arcs = keep_arcs
+        self.split_lines = split_lines
         self._augmenters = Augmenters({})
 
     @property
@@ -206,14 +216,21 @@ class DependencyParser(TreebankPipe):
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
         if may_pass_limits(doc) and (lang := self.doc_languages([doc])[0]):
-            find_sentences(self.network, [lang], [WordView(doc)])
+            self._find_sentences([lang], [WordView(doc)])
+
+    def _find_sentences(self, langs: list[str], views: list[WordView]) -> list[list[Extent]]:
+        return find_sentences(
+            self.network, langs, views, keep_arcs=self.keep_arcs, split_lines=self.split_lines
+        )
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Return a parse of each Doc; None for one that is empty or in a language to skip."""
         parses, texts = self._prepare(list(docs))
         if texts:
+            kept = filter(None, parses if self.keep_arcs else ())
+            given = [own for parse in kept for own in given_arcs(parse.view, parse.extents)]
             with self.engine() as engine:
-                analysis, start = decode.parse(engine, texts, DECODERS[self.decoder]), 0
+                analysis, start = decode.parse(engine, texts, DECODERS[self.decoder], given), 0
             for place, parse in enumerate(parses):
                 if parse is not None:
                     end = start + len(parse.view.forms)
@@ -236,7 +253,7 @@ class DependencyParser(TreebankPipe):
         views = [WordView(docs[index]) for index in langs]
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
-        found = find_sentences(self.network, list(langs.values()), views)
+        found = self._find_sentences(list(langs.values()), views)
         for (index, lang), view, extents in zip(langs.items(), views, found, strict=True):
             parses[index] = Parse(lang, view, extents, _NO_WORDS)
             for words in (slice(own.first, own.last) for own in extents if own.has_words):
@@ -275,7 +292,11 @@ def _predicted_tokens(example: Example) -> Iterator[list[int]]:
 @Language.factory(
     "ml_depparser",
     assigns=["token.head", "token.dep", "token.pos", "token.morph", "token.is_sent_start"],
-    default_config=default_settings("dep", "ml_depparser"),
+    default_config={
+        **default_settings("dep", "ml_depparser"),
+        "keep_arcs": False,
+        "split_lines": False,
+    },
     default_score_weights={
         "conll_las": 1.0,
         "conll_uas": 0.0,
@@ -293,6 +314,8 @@ def make_depparser(
     decoder: str,
     overwrite: bool,
     swap_rate: float,
+    keep_arcs: bool,
+    split_lines: bool,
     scorer: Callable | None,
 ) -> DependencyParser:
     return DependencyParser(
@@ -305,5 +328,7 @@ def make_depparser(
         decoder=decoder,
         overwrite=overwrite,
         swap_rate=swap_rate,
+        keep_arcs=keep_arcs,
+        split_lines=split_lines,
         scorer=scorer,
     )

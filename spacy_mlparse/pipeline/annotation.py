@@ -1,5 +1,6 @@
 """Writes the annotation of words onto a Doc's tokens, a column at a time."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, cast
@@ -12,8 +13,9 @@ from spacy.vocab import Vocab
 from thinc.types import Ints2d
 
 from ..ud.sentence import NO_HEAD, ROOT_LABEL, Analysis
-from .extensions import extension_keys
-from .words import FIELDS, NO_LABEL, Extent, WordView
+from .extensions import extension_key, extension_keys
+from .multiwords import NO_LABEL, ORIGIN, SHARED, Origin
+from .words import FIELDS, Extent, WordView
 
 _UPOS_KEYS: dict[str | None, int] = {None: 0, **{tag: int(key) for tag, key in POS_IDS.items()}}
 
@@ -58,7 +60,10 @@ def write_multiwords(
         continuations: The tokens that form a multiword token with the one before.
     """
     for position, forms in contractions.items():
-        doc[position]._.ml_words = [{"form": form} for form in forms]
+        token, words = doc[position], [{"form": form} for form in forms]
+        origin = Origin(length=len(token), values=[0] * len(SHARED))
+        doc.user_data[extension_key("ml_words", token.idx)] = words
+        doc.user_data[extension_key(ORIGIN, token.idx)] = origin
     for position in continuations:
         doc[position]._.ml_conllu = {"continues": True}
 
@@ -73,12 +78,16 @@ def write_lemmas(view: WordView, lemmas: Sequence[str], *, overwrite: bool) -> N
             {**word, "lemma": lemma if overwrite else word.get("lemma") or lemma}
             for word, lemma in zip(words, own, strict=True)
         ]
-        view.store("ml_words", position, words)
         found[position] = " ".join(word["lemma"] for word in words)
     keys = np.fromiter(map(view.doc.vocab.strings.add, found), np.uint64, len(found))
     if not overwrite:
         np.copyto(keys, existing := view.doc.to_array(LEMMA), where=existing != 0)
     view.doc.from_array([LEMMA], cast(Ints2d, keys))
+    for position, words in view.multiword.items():
+        if position in view.origins:
+            view.store_words(position, words)
+        else:
+            view.store("ml_words", position, words)
 
 
 def write_analysis(
@@ -101,10 +110,8 @@ def write_analysis(
         analysis = _write_records(view, analysis, firsts, overwrite)
         _choose_tops(view, parents.tolist(), tops)
     tokens = view.sizes.nonzero()[0]
-    tops = tops[tokens]
+    all_tops, tops = tops, tops[tokens]
     targets = view.positions[parents[tops]]
-    if view.multiword:
-        _write_head_parts(view, tokens, (parents[tops] - view.edges[targets]) * (targets != tokens))
     by_word = np.array(
         [
             list(map(_UPOS_KEYS.__getitem__, analysis.upos)),
@@ -126,9 +133,12 @@ def write_analysis(
     doc.from_array([POS, MORPH, DEP, HEAD], cast(Ints2d, columns.T))
     # spaCy derives sentences from the roots, which fails where heads are missing.
     write_sentence_starts(doc, bounds[:, 0].tolist())
-    if analysis.head_prob is not None:
-        places = extension_keys("ml_head_prob", compress(view.offsets, view.sizes.tolist()))
-        doc.user_data.update(zip(places, analysis.head_prob[tops].tolist(), strict=True))
+    for name in ("head_prob", "label_prob"):
+        if (probs := getattr(analysis, name)) is not None:
+            places = extension_keys(f"ml_{name}", compress(view.offsets, view.sizes.tolist()))
+            doc.user_data.update(zip(places, probs[tops].tolist(), strict=True))
+    if view.multiword:
+        _store_records(view, analysis, firsts, parents, all_tops)
 
 
 def _whitespace_heads(view: WordView, extents: Sequence[Extent]) -> Iterator[tuple[int, int]]:
@@ -144,7 +154,7 @@ def _whitespace_heads(view: WordView, extents: Sequence[Extent]) -> Iterator[tup
 def _write_records(
     view: WordView, analysis: Analysis, firsts: np.ndarray, overwrite: bool
 ) -> Analysis:
-    """Fill in `ml_words`, and return the analysis with the tags that those words keep.
+    """Fill in `view.multiword`, and return the analysis with the tags that those words keep.
 
     Args:
         firsts: [words], the index in the Doc of the first word of each one's sentence.
@@ -163,7 +173,6 @@ def _write_records(
                 column[index] = record[name]
             records.append(record)
         view.multiword[position] = records
-        view.store("ml_words", position, records)
     return analysis._replace(upos=upos, feats=feats)
 
 
@@ -187,15 +196,36 @@ def _choose_tops(view: WordView, parents: list[int], tops: np.ndarray) -> None:
         tops[position] = min(range(view.edges[position], view.edges[position + 1]), key=depth)
 
 
-def _write_head_parts(view: WordView, tokens: np.ndarray, parts: np.ndarray) -> None:
-    """Note which word of a multiword token is a token's head, wherever it is not the first.
+def _store_records(
+    view: WordView, analysis: Analysis, firsts: np.ndarray, parents: np.ndarray, tops: np.ndarray
+) -> None:
+    """Store `view.multiword` in the Doc, with the origin of each token.
 
     Args:
-        tokens: The positions that are not whitespace.
-        parts: For each, its head's place within its own token.
+        firsts: [words], the index in the Doc of the first word of each one's sentence.
+        parents: [words], each one's head among the Doc's words, or itself.
+        tops: [tokens], the word that each stands for.
     """
-    kept = view.stored("ml_conllu")
-    found = dict(zip(tokens[parts > 0].tolist(), parts[parts > 0].tolist(), strict=True))
-    for position in {*found, *(i for i, own in kept.items() if own.get("head_part"))}:
-        record = {**kept.get(position, {}), "head_part": found.get(position, 0)}
-        view.store("ml_conllu", position, record)
+    tokens = view.sizes.nonzero()[0]
+    heads = parents[tops[tokens]]
+    targets = view.positions[heads]
+    dependents: dict[int, list[list[int]]] = defaultdict(list)
+    for place in np.flatnonzero(heads != tops[targets]).tolist():
+        token, target = int(tokens[place]), int(targets[place])
+        distance = view.offsets[token] - view.offsets[target]
+        dependents[target].append([distance, int(heads[place] - view.edges[target])])
+    has_probs = analysis.head_prob is not None and analysis.label_prob is not None
+    probs = np.array([analysis.head_prob, analysis.label_prob]).T if has_probs else np.zeros(0)
+    for position, words in view.multiword.items():
+        start, end = view.edges[position : position + 2].tolist()
+        top, numbers = int(tops[position]) - start, {word["head"] for word in words} - {0, None}
+        view.store_words(
+            position,
+            words,
+            top=top,
+            head=words[top]["head"],
+            places=view.places(position, int(firsts[start]), numbers),
+            dependents=dependents[position],
+            n_tokens=len(view.texts),
+            probs=probs[start:end].tolist(),
+        )

@@ -31,15 +31,19 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
             doc[position]._.ml_words = [word_record(0, word) for word in token.words]
     view = WordView(doc)
     starts = list(accumulate((len(sentence.tokens) for sentence in sentences[:-1]), initial=0))
-    opened = dict(zip(starts, sentences, strict=False))
+    extents = view.split(starts)
+    opened = {extent.start: (own, extent) for own, extent in zip(sentences, extents, strict=False)}
     for position, token in enumerate(tokens):
         kept = _without_attribute(token, view.spaced[position])
-        if (sentence := opened.get(position)) and sentence.comments is not None:
-            kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
-        if kept or position == 0:  # Even a Doc of one token then shows that it was given.
+        if position in opened:
+            sentence, extent = opened[position]
+            kept["checksum"] = view.checksum(extent)
+            if sentence.comments is not None:
+                kept.update(comments=sentence.comments, empty_nodes=sentence.empty_nodes)
+        if kept:
             view.store("ml_conllu", position, kept)
     analysis = Analysis.of([word for token in tokens for word in token.words])
-    write_analysis(view, view.split(starts), analysis, Keys(vocab), overwrite=True)
+    write_analysis(view, extents, analysis, Keys(vocab), overwrite=True)
     return doc
 
 

@@ -4,9 +4,10 @@ Whitespace tokens are skipped, multiword tokens are expanded, and the text never
 Doc has no attribute for is kept in the Token extension `ml_conllu`, so that it travels with it.
 """
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -14,30 +15,55 @@ import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc, Token
 
-from ..ud.sentence import NO_SPACE, ROOT_LABEL, Sentence, SurfaceToken, Word, in_ud_order
+from ..ud.sentence import NO_SPACE, Sentence, SurfaceToken, Word, depths, in_ud_order
 from ..util.errors import MLParseError
+from ..util.text import hash_text
 from .extensions import extension_key, extension_keys
+from .multiwords import (
+    ORIGIN,
+    SHARED,
+    UD_LABELS,
+    Numbering,
+    Origin,
+    Records,
+    token_state,
+    token_values,
+    with_token_edits,
+    word_heads,
+)
+from .repairs import match_root_labels, pass_over_spaces, restore_columns, restore_comments
 
 FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-# spaCy sees a head only where there is a label, so an unlabelled arc needs a stand-in.
-NO_LABEL = "_"
-_UD_LABELS = {"ROOT": ROOT_LABEL, NO_LABEL: None}
 
 
-def _get_words(token: Token) -> list[dict[str, Any]] | None:
-    words = token.doc.user_data.get(extension_key("ml_words", token.idx))
-    return None if words is None else list(words)  # Serialising turns lists into tuples.
+def _get_words(token: Token) -> Records | None:
+    data, key = token.doc.user_data, extension_key("ml_words", token.idx)
+    if data.get(key) is None:
+        return None
+    if origin := data.get(extension_key(ORIGIN, token.idx)):
+        if origin["length"] != len(token):
+            return None
+        if "head" in origin and list(origin.get("seen", ())) != token_state(token):
+            WordView(token.doc).refresh_words()
+    return list(data[key])  # Serialising turns lists into tuples.
 
 
-def _set_words(token: Token, words: list[dict[str, Any]] | None) -> None:
+def _set_words(token: Token, words: Records | None) -> None:
     if words is not None and not all(isinstance(w, dict) and w.get("form") for w in words):
         raise MLParseError(f'`ml_words` must be dicts that each have a "form", but got {words!r}.')
-    token.doc.user_data[extension_key("ml_words", token.idx)] = words
+    data, key = token.doc.user_data, extension_key(ORIGIN, token.idx)
+    is_resized = len(_get_words(token) or ()) != len(words or ())
+    if is_resized and token.dep:  # The words after it get other numbers.
+        for other in [own for own in data if own[:2] == key[:2] and data[own]]:
+            data[other] = {**data[other], "seen": ()}
+    if is_resized or not data.get(key):
+        data[key] = Origin(length=len(token), values=token_values(token)) if words else None
+    data[extension_key("ml_words", token.idx)] = words
 
 
 Token.set_extension("ml_words", getter=_get_words, setter=_set_words, force=True)
-Token.set_extension("ml_head_prob", default=None, force=True)
-Token.set_extension("ml_conllu", default=None, force=True)
+for _name in ("ml_head_prob", "ml_label_prob", "ml_conllu", ORIGIN):
+    Token.set_extension(_name, default=None, force=True)
 
 
 class Extent(NamedTuple):
@@ -61,7 +87,9 @@ class WordView:
         offsets: Each token's offset in the Doc's text.
         presets: [tokens], with 1 for a sentence's start, -1 for none and 0 for undecided.
         is_space: [tokens], true for whitespace.
-        multiword: By position, the `ml_words` of each token that has them.
+        multiword: By position, the `ml_words` of each token that has them, with its edits. Their
+            heads are as they were written: `read` has the present ones.
+        origins: By position, the `Origin` of such tokens.
         sizes: [tokens], each token's number of words.
         edges: [tokens + 1], the number of words before each token.
     """
@@ -73,11 +101,70 @@ class WordView:
         self.offsets: list[int] = offsets.tolist()
         self.presets = starts.astype(np.int64)
         self.is_space = np.fromiter(map(str.isspace, self.texts), bool, len(self.texts))
-        self.multiword: dict[int, list[dict[str, Any]]] = self.stored("ml_words")
+        self.multiword: dict[int, Records] = self.stored("ml_words")
+        self.origins: dict[int, Origin] = {}
         self.sizes = 1 - self.is_space
-        for position, words in self.multiword.items():
-            self.sizes[position] = len(words)
+        if self.multiword:
+            self._read_origins()
         self.edges = np.concatenate([[0], self.sizes.cumsum()])
+
+    def _read_origins(self) -> None:
+        """Forget the words of merged and split tokens, and give the rest their tokens' edits."""
+        rows = self.doc.to_array(list(SHARED))[list(self.multiword)].tolist()
+        for (position, words), values in zip(list(self.multiword.items()), rows, strict=True):
+            if origin := self.doc.user_data.get(extension_key(ORIGIN, self.offsets[position])):
+                if origin["length"] != len(self.texts[position]):
+                    del self.multiword[position]
+                    continue
+                self.origins[position] = origin
+                strings = self.doc.vocab.strings
+                self.multiword[position] = with_token_edits(words, origin, values, strings)
+            self.sizes[position] = len(words)
+
+    def store_words(self, position: int, words: Records, **changes: Any) -> None:
+        """Set a token's `ml_words`, and note in its origin that they follow its attributes.
+
+        Args:
+            changes: Other entries of the `Origin`.
+        """
+        token = self.doc[position]
+        origin: Any = {**self.origins.get(position, {}), "seen": (), **changes}
+        origin.update(length=len(token), values=token_values(token))
+        self.multiword[position], self.origins[position] = words, origin
+        self.store("ml_words", position, words)
+        self.store(ORIGIN, position, origin)
+
+    def places(self, position: int, first: int, numbers: Iterable[int]) -> list[list[int]]:
+        """Return a token's `Origin.places` for words of the sentence from word `first` on."""
+        places = []
+        for number in numbers:
+            token = int(self.positions[word := first + number - 1])
+            distance = self.offsets[token] - self.offsets[position]
+            places.append([number, distance, word - int(self.edges[token])])
+        return places
+
+    def refresh_words(self) -> None:
+        """Bring each `ml_words` up to date, and ready for any word to be made a head in it."""
+        extents = self.extents()
+        token_heads, found = self._read_heads(extents)
+        starts = [extent.start for extent in extents]
+        for position, origin in list(self.origins.items()):
+            if "head" in origin:
+                _, _, first, last = extents[bisect_right(starts, position) - 1]
+                pairs = zip(self.multiword[position], found[position], strict=True)
+                words = []
+                for number, (word, head) in enumerate(pairs, int(self.edges[position]) - first + 1):
+                    # A caller may hold a dict that is still right, and edit it later.
+                    is_right = (word.get("id"), word.get("head")) == (number, head)
+                    words.append(word if is_right else {**word, "id": number, "head": head})
+                self.store_words(
+                    position,
+                    words,
+                    head=token_heads[position],
+                    places=self.places(position, first, range(1, last - first + 1)),
+                    n_tokens=len(self.texts),
+                    seen=token_state(self.doc[position]),
+                )
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -131,12 +218,16 @@ class WordView:
     def _conllu(self) -> dict[int, dict[str, Any]]:
         return self.stored("ml_conllu")
 
+    def treebank_starts(self) -> list[int]:
+        """Return the tokens that began a sentence of CoNLL-U."""
+        return [position for position, kept in self._conllu.items() if "comments" in kept]
+
     def extents(self) -> list[Extent]:
         """Return the sentences that the Doc already has, without any of whitespace alone."""
         is_start = self.presets == 1
         is_start[:1] = True
         # Serialising a Doc loses the start of a sentence that has no root, but not its comments.
-        is_start[[i for i, kept in self._conllu.items() if "comments" in kept]] = True
+        is_start[self.treebank_starts()] = True
         return [own for own in self.split(np.flatnonzero(is_start).tolist()) if own.has_words]
 
     def tagged_words(self) -> Iterable[tuple[str, str, str]]:
@@ -152,59 +243,130 @@ class WordView:
         names = {key: strings[key] if key else None for key in set(keys)}
         return list(map(names.__getitem__, keys))
 
-    def read(self) -> list[Sentence]:
-        """Return the Doc's sentences with all their annotation."""
-        if not (extents := self.extents()):
+    def checksum(self, extent: Extent) -> int:
+        """Return a hash that changes when a sentence gets other tokens or more words."""
+        start, end, first, last = extent
+        return hash_text("\t".join([*self.texts[start:end], str(last - first)]))
+
+    def _is_as_given(self, extent: Extent) -> bool:
+        """Tell whether a sentence came from a treebank, and still has the tokens that it had."""
+        kept = self._conllu.get(extent.start, {})
+        return (
+            kept["checksum"] == self.checksum(extent) if "checksum" in kept else "comments" in kept
+        )
+
+    def read(self, extents: Sequence[Extent] | None = None) -> list[Sentence]:
+        """Return the Doc's sentences with all their annotation.
+
+        Args:
+            extents: Sentences to read in place of the Doc's own. Labels then stay as they are,
+                whereas otherwise the root, and only it, is labelled so.
+        """
+        mends_labels = extents is None
+        if not (extents := self.extents() if extents is None else extents):
             return []
-        *columns, offsets = self.doc.to_array([LEMMA, POS, TAG, MORPH, DEP, HEAD]).T
+        columns = self.doc.to_array([LEMMA, POS, TAG, MORPH, DEP]).T
         lemmas, upos, xpos, feats, labels = (self._names(keys.tolist()) for keys in columns)
-        heads = self._read_heads(extents, offsets.astype(np.int64), columns[-1] != 0)
+        heads, inner_heads = self._read_heads(extents)
         deprels = [
-            None if head is None else _UD_LABELS.get(label, label)
+            None if head is None else UD_LABELS.get(label, label)
             for head, label in zip(heads, labels, strict=True)
         ]
         feats = [own and in_ud_order(own) for own in feats]
         misc = map((NO_SPACE, None).__getitem__, self.spaced)
         rows = self.texts, lemmas, upos, xpos, feats, heads, deprels, repeat(None), misc
-        words = list(map(Word, *rows, self._extension("ml_head_prob")))
+        words = list(map(Word, *rows, *map(self._extension, ("ml_head_prob", "ml_label_prob"))))
         tokens = [SurfaceToken(word, [word]) for word in words]
-        for position, records in self.multiword.items():
+        starts = [extent.start for extent in extents]
+        are_as_given = list(map(self._is_as_given, extents))
+        for position in self.multiword:
             surface = Word(self.texts[position], misc=words[position].misc)
-            tokens[position] = SurfaceToken(surface, list(map(word_from_record, records)))
-        sentences = [Sentence() for _ in extents]
-        starts = np.array([extent.start for extent in extents])
-        is_listed = (~self.is_space).tolist()
+            tokens[position] = SurfaceToken(surface, self._words_of(position, inner_heads))
+            if position in self.origins and not are_as_given[bisect_right(starts, position) - 1]:
+                for word in tokens[position].words:
+                    word.deps = None
         for position, kept in self._conllu.items():
-            _restore(tokens[position], kept)
-            if "comments" in kept:
-                sentence = sentences[starts.searchsorted(position, "right") - 1]
-                sentence.comments = list(kept["comments"])
-                sentence.empty_nodes = list(kept["empty_nodes"])
-        self._join_continuations(tokens, is_listed, set(starts.tolist()))
-        for sentence, (start, end, _, _) in zip(sentences, extents, strict=True):
-            sentence.tokens = list(compress(tokens[start:end], is_listed[start:end]))
+            is_as_given = are_as_given[bisect_right(starts, position) - 1]
+            restore_columns(tokens[position], kept, is_as_given=is_as_given)
+        is_listed = (~self.is_space).tolist()
+        self._join_continuations(tokens, is_listed, set(starts))
+        # A Doc as the parser left it needs no look at each word.
+        is_root = np.array(heads, object) == 0
+        mends_labels &= not np.array_equal(is_root, columns[-1] == self.doc.vocab.strings["ROOT"])
+        sentences = []
+        for (start, end, _, _), is_as_given in zip(extents, are_as_given, strict=True):
+            sentences.append(
+                own := Sentence(list(compress(tokens[start:end], is_listed[start:end])))
+            )
+            if "comments" in (kept := self._conllu.get(start, {})):
+                restore_comments(own, kept, is_as_given=is_as_given)
+            if mends_labels and not is_as_given:
+                match_root_labels(own.words)
         return sentences
 
-    def _read_heads(
-        self, extents: Sequence[Extent], offsets: np.ndarray, has_label: np.ndarray
-    ) -> list[int | None]:
-        """Return each token's HEAD: None unless it is a word of the same sentence, or the root.
+    def _words_of(self, position: int, heads: Mapping[int, Sequence[int | None]]) -> list[Word]:
+        words = list(map(word_from_record, self.multiword[position]))
+        for word, head in zip(words, heads.get(position, ()), strict=False):
+            word.head = head
+        for word, probs in zip(
+            words, self.origins.get(position, {}).get("probs", ()), strict=False
+        ):
+            word.head_prob, word.label_prob = probs
+        return words
 
-        Args:
-            offsets: [tokens], from each token to its head.
-            has_label: [tokens], false where spaCy knows no arc.
+    def _read_heads(
+        self, extents: Sequence[Extent]
+    ) -> tuple[list[int | None], dict[int, list[int | None]]]:
+        """Return each token's HEAD, and by position those of the words of multiword tokens.
+
+        A HEAD is None unless it is a word of the same sentence, or the root.
         """
+        labels, offsets = self.doc.to_array([DEP, HEAD]).T
         starts, _, firsts, _ = np.array(extents).T
         tokens = np.arange(len(offsets))
         sentence = starts.searchsorted(tokens, "right") - 1
-        targets = tokens + offsets
-        heads = self.edges[targets] - firsts[sentence] + 1
-        for position, kept in self._conllu.items():
-            if kept.get("head_part") and targets[position] in self.multiword:
-                heads[position] += kept["head_part"]
-        heads[offsets == 0] = 0
-        is_known = has_label & (sentence[targets] == sentence) & ~self.is_space[targets]
-        return np.where(is_known, heads, np.array(None)).tolist()
+        targets = pass_over_spaces(tokens + offsets.astype(np.int64), self.is_space)
+        numbers = self.edges[:-1] - firsts[sentence] + 1
+        heads = np.where(targets == tokens, 0, numbers[targets])
+        is_known = ((labels != 0) | (offsets != 0)) & (sentence[targets] == sentence)
+        if not self.multiword:
+            return np.where(is_known, heads, np.array(None)).tolist(), {}
+        columns = sentence.tolist(), numbers.tolist(), self.sizes.tolist()
+        numbering = Numbering(self.offsets, *columns, self.origins)
+        for token in np.flatnonzero((self.sizes[targets] > 1) & (heads > 0)).tolist():
+            if (target := int(targets[token])) in self.origins:
+                heads[token] += numbering.head_part(token, target)
+            else:
+                heads[token] += self._conllu.get(token, {}).get("head_part", 0)
+        found = np.where(is_known, heads, np.array(None)).tolist()
+        inner = {
+            own: word_heads(own, self.multiword[own], numbering, int(targets[own]), found[own])
+            for own in self.origins
+        }
+        self._break_cycles(extents, numbering, found, inner)
+        return found, inner
+
+    def _break_cycles(
+        self,
+        extents: Sequence[Extent],
+        numbering: Numbering,
+        heads: Sequence[int | None],
+        inner: dict[int, list[int | None]],
+    ) -> None:
+        """Let words hang from their token's top word where retokenising has made a cycle.
+
+        spaCy keeps the tokens a tree, but knows nothing of the other words' arcs.
+        """
+        size = len(self.texts)
+        changed = [i for i, origin in self.origins.items() if origin.get("n_tokens", size) != size]
+        for start, end, _, _ in {extents[numbering.sentences[i]] for i in changed}:
+            tokens = [token for token in range(start, end) if self.sizes[token]]
+            by_token = (inner.get(token, [heads[token]] * self.sizes[token]) for token in tokens)
+            if None in depths(list(chain.from_iterable(by_token))):
+                for token in filter(inner.__contains__, tokens):
+                    top = self.origins[token].get("top", 0)
+                    inner[token] = [numbering.numbers[token] + top] * len(inner[token])
+                    inner[token][top] = heads[token]
 
     def _join_continuations(
         self, tokens: list[SurfaceToken], is_listed: list[bool], starts: set[int]
@@ -219,23 +381,13 @@ class WordView:
         for position, kept in self._conllu.items():
             if kept.get("continues") and position not in starts and is_listed[position - 1]:
                 before, token = tokens[position - 1 : position + 1]
-                if not before.space_after:
-                    form = before.surface.form + token.surface.form
+                form = before.surface.form + token.surface.form
+                if not before.space_after and len(form.split()) == 1:  # A merge may add a space.
                     words = before.words + token.words
                     tokens[position] = SurfaceToken(Word(form, misc=token.surface.misc), words)
                     is_listed[position - 1] = False
                     for word in words:
                         word.misc = None
-
-
-def _restore(token: SurfaceToken, kept: dict[str, Any]) -> None:
-    """Give a token the columns that its `ml_conllu` holds."""
-    word = token.surface
-    word.misc, word.deps = kept.get("misc", word.misc), kept.get("deps")
-    if token.is_multiword:
-        word.lemma, word.upos, word.xpos, word.feats = kept.get("range", (None,) * 4)
-    elif word.head is None:
-        word.deprel = kept.get("deprel")
 
 
 def parsed_sentences(doc: Doc) -> list[Sentence]:

@@ -1,1 +1,1 @@
-"""What `mlparse inspect` shows of a trained pipeline."""
+"""What `mlparse inspect` and the evaluation report compute."""

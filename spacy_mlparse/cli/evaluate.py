@@ -1,4 +1,5 @@
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -41,10 +42,22 @@ def evaluate(
         protect_inputs(report, [code, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
-    parsed = parse_annotated(load_model(model), sources, raw=raw, multi_source=multi_source)
+    nlp = load_model(model)
+    parsed = parse_annotated(nlp, sources, raw=raw, multi_source=multi_source)
     scores, wanted = score_parsed(parsed), RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
     header, rows = ["lang", *columns], [[k, *map(v.get, columns)] for k, v in scores.items()]
     print(json.dumps(scores, indent=2) if as_json else format_table(header, rows, "r"))
     if report:
-        write_report(report, parsed, header, rows)
+        has_lemmas = any(eg.predicted.has_annotation("LEMMA") for eg in chain(*parsed.values()))
+        about = {
+            "Model": [model or "the bundled model"],
+            "Components": [", ".join(nlp.pipe_names)],
+            "Files": [str(source.path) for source in sources],
+            "Input": ["raw text" if raw else "gold words and sentences"],
+        }
+        if "las" not in columns:
+            del about["Input"]
+        elif has_lemmas:
+            columns.insert(columns.index("uas"), "lemmas")
+        write_report(report, parsed, scores, columns, about)

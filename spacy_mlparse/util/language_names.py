@@ -7,9 +7,8 @@ import unicodedata
 from collections import Counter
 from functools import lru_cache
 
-from .codes import NO_LANGUAGE
+from .codes import NO_LANGUAGE, UNDETERMINED
 
-UNDETERMINED = "und"
 # Universal Dependencies gives these private-use codes, which no registry can name.
 UD_NAMES = {
     "qaf": "Maghrebi Arabic-French",

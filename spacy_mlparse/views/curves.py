@@ -1,5 +1,6 @@
 """A training run's losses and dev scores, as line charts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from .pages import write_page
 
-WIDTH, HEIGHT, GRID_INTERVALS = 400, 200, 4
+WIDTH, HEIGHT, GRID_INTERVALS = 400, 200, 6
 
 # A step, and the value of each line there.
 Point = tuple[int, Mapping[str, float]]
@@ -21,7 +22,7 @@ def write_curves(path: Path, losses: Sequence[Point], scores: Sequence[Point]) -
         losses: The mean loss by component, at each recorded step.
         scores: The dev scores by name, at each evaluation.
     """
-    last_step = max((step for step, _ in (*losses, *scores)), default=1)
+    last_step = max((step for step, _ in (*losses, *scores)), default=0) or 1
     plots = [
         _plot(f"Loss of {name}", {"mean since the point before": line}, last_step)
         for name, line in _lines(losses).items()
@@ -54,18 +55,30 @@ def _plot(
         last_step: The step at the right edge.
 
     Returns:
-        The title, the grid lines as (y, label) under `levels`, and the `lines` in pixels.
+        The title, the grid lines as (y, label) under `levels` and as (x, label) under `steps`, and
+        the `lines` in pixels.
     """
     values = [value for line in lines.values() for _, value in line]
-    low, extent = min(values), max(values) - min(values) or 1
+    levels = _round_numbers(min(values), max(values))
+    low, extent = levels[0], levels[-1] - levels[0]
 
-    def to_pixels(step: int, value: float) -> tuple[float, float]:
+    def to_pixels(step: float, value: float) -> tuple[float, float]:
         """Convert a point to SVG coordinates, whose y runs downwards."""
         return round(WIDTH * step / last_step, 1), round(HEIGHT * (1 - (value - low) / extent), 1)
 
-    levels = (low + extent * level / GRID_INTERVALS for level in range(GRID_INTERVALS + 1))
+    steps = (step for step in _round_numbers(0, last_step) if step <= last_step and not step % 1)
     return {
         "title": title,
-        "levels": [(to_pixels(0, value)[1], f"{value:.3g}") for value in levels],
+        "levels": [(to_pixels(0, value)[1], f"{value:g}") for value in levels],
+        "steps": [(to_pixels(step, low)[0], f"{step:,.0f}") for step in steps],
         "lines": {name: [to_pixels(*point) for point in line] for name, line in lines.items()},
     }
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """Return at least two evenly spaced round numbers that reach from `low` to `high`."""
+    least = (high - low or 1) / GRID_INTERVALS
+    power = 10.0 ** math.floor(math.log10(least))
+    interval = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    first = math.floor(low / interval)
+    return [interval * n for n in range(first, max(math.ceil(high / interval), first + 1) + 1)]

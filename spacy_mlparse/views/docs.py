@@ -1,6 +1,7 @@
 """Parsed Docs as HTML."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +11,14 @@ from spacy.tokens import Doc, Span
 
 from ..dependency.pipe import DependencyParser
 from ..pipeline.pipe import network_pipes
-from ..pipeline.words import parsed_sentences
+from ..pipeline.words import WordView, parsed_sentences
 from ..semantic import view as forms
-from ..semantic.nodes import Attention, Node
-from ..semantic.pipe import SemanticParser
-from ..ud.sentence import Sentence
+from ..ud.sentence import Sentence, Word
+from ..util.errors import MLParseError
+from ..util.language_names import text_direction
+from .forms import draw_form, language_of, mark_values
 from .pages import fill
-from .trees import draw_tree, is_right_to_left
-
-MAX_ATTENTION_CELLS = 5000
+from .trees import draw_tree
 
 
 class Html(str):
@@ -34,7 +34,8 @@ def render(docs: Doc | Iterable[Doc], nlp: Language | None = None) -> Html:
 
     Args:
         docs: A parsed Doc, or several.
-        nlp: The pipeline that parsed them. If given, the forms' attention is drawn too.
+        nlp: The pipeline that parsed them. If given, each tree's probability and the forms'
+            attention are shown too.
     """
     sections = (draw_doc(doc, nlp) for doc in ([docs] if isinstance(docs, Doc) else docs))
     return Html("".join(fill("fragment.html", sections=sections)))
@@ -45,28 +46,31 @@ def draw_doc(doc: Doc, nlp: Language | None, max_trees: int = 1) -> Markup:
 
     Args:
         doc: A parsed Doc.
-        nlp: The pipeline that parsed it, which attention and alternative trees need.
+        nlp: The pipeline that parsed it, which attention and the trees' probabilities need.
         max_trees: How many of each sentence's best trees to show.
     """
-    sentences, questions = parsed_sentences(doc), [*forms.parsed_sentences(doc)] or (doc,)
-    others = best_trees(doc, nlp, max_trees) if nlp and max_trees > 1 else []
+    sentences = parsed_sentences(doc)
+    spans = [doc[own.start : own.end] for own in WordView(doc).extents()] if sentences else []
+    trees = []
+    with suppress(MLParseError):  # The Doc may be in a language that this pipeline lacks.
+        trees = best_trees(doc, nlp, max_trees) if nlp and sentences else []
+    if len(trees) != len(sentences):
+        trees = [[]] * len(sentences)
+    holders: Sequence[Doc | Span] = forms.parsed_sentences(doc) or (doc,)
+    questions = [own for own in holders if own._.logical_forms]
     values = {
-        "text": doc.text,
-        "lang": doc._.ml_lang or doc._.ml_detected_lang,
+        "lang": language_of(doc),
         "is_detected": not doc._.ml_lang,
+        "lang_prob": getattr(doc._, "ml_lang_prob", None),
+        "text": doc.text,
+        "pieces": mark_values(doc),
         "sentences": [
-            {
-                "text": sentence.text,
-                "tree": draw_tree(sentence.words),
-                "others": list(_other_trees(sentence, others[number] if others else [])),
-            }
-            for number, sentence in enumerate(sentences)
+            _sentence(*parts, is_alone=len(sentences) == 1 and not questions)
+            for parts in zip(sentences, spans, trees, strict=True)
         ],
-        "questions": [
-            _question(question, nlp) for question in questions if question._.logical_forms
-        ],
+        "answers": [draw_form(own, nlp, shows_text=len(questions) > 1) for own in questions],
     }
-    return Markup("".join(fill("doc.html", is_right_to_left=is_right_to_left, **values)))
+    return Markup("".join(fill("doc.html", **values)))
 
 
 def best_trees(doc: Doc, nlp: Language, k: int) -> list[list[dict[str, Any]]]:
@@ -75,47 +79,39 @@ def best_trees(doc: Doc, nlp: Language, k: int) -> list[list[dict[str, Any]]]:
     return next(filter(None, (parser.best_trees(doc, k) for parser in reversed([*parsers]))), [])
 
 
-def _other_trees(sentence: Sentence, trees: list[dict[str, Any]]) -> Iterator[tuple[float, Markup]]:
-    """Yield the probability and drawing of each tree but the sentence's own.
+def _sentence(
+    sentence: Sentence, span: Span, trees: list[dict[str, Any]], *, is_alone: bool
+) -> dict[str, Any]:
+    """Collect the template's values for a sentence, given the parser's best trees for it.
 
-    Arcs whose heads differ from the sentence's are highlighted.
+    The table of words starts open if the sentence `is_alone`, with no other tree or form to show.
     """
-    words = sentence.words
-    for tree in trees:
-        arcs = list(zip(words, tree["heads"], tree["deprels"], strict=True))
-        if changed := [index for index, (word, head, _) in enumerate(arcs) if word.head != head]:
-            other = [replace(w, head=head, deprel=label, head_prob=None) for w, head, label in arcs]
-            yield tree["prob"], draw_tree(other, changed)
-
-
-def _question(question: Doc | Span, nlp: Language | None) -> dict[str, Any]:
-    """Collect the template's values for a question's logical form. Attention needs `nlp`."""
-    tree = question._.logical_tree
+    words, lang = sentence.words, language_of(span)
+    direction, heads = text_direction(sentence.text, lang), [word.head for word in words]
     return {
-        "text": question.text if isinstance(question, Span) else None,
-        "tree": tree,
-        "candidates": question._.logical_forms,
-        "rows": list(_outline(tree)) if tree else [],
-        "attention": _attention(question, nlp) if nlp else {},
+        "lang": lang,
+        "direction": direction,
+        "pieces": mark_values(span),
+        "tree": draw_tree(words, direction, is_open=is_alone),
+        "prob": next((tree["prob"] for tree in trees if tree["heads"] == heads), None),
+        "others": [_other(words, tree, direction) for tree in trees if tree["heads"] != heads],
     }
 
 
-def _outline(node: Node, depth: int = 0) -> Iterator[tuple[int, str]]:
-    """Yield the depth and label of each node, in preorder."""
-    yield depth, node.label or "()"
-    for child in node.children:
-        yield from _outline(child, depth + 1)
-
-
-def _attention(question: Doc | Span, nlp: Language) -> dict[str, Attention]:
-    """Return attention by source language, from the last semantic parser that gives any.
-
-    A table that is empty or has over `MAX_ATTENTION_CELLS` cells is left out.
-    """
-    parsers = (p for p in network_pipes(nlp).values() if isinstance(p, SemanticParser))
-    found = next(filter(None, (parser.attention(question) for parser in reversed([*parsers]))), {})
+def _other(words: Sequence[Word], tree: dict[str, Any], direction: str) -> dict[str, Any]:
+    """Collect the template's values for another tree: its drawing, and each arc that differs."""
+    other = [
+        replace(word, head=head, deprel=label, head_prob=None, label_prob=None)
+        for word, head, label in zip(words, tree["heads"], tree["deprels"], strict=True)
+    ]
+    changes = {
+        index: (old, new)
+        for index, (old, new) in enumerate(zip(words, other, strict=True))
+        if (old.head, old.deprel) != (new.head, new.deprel)
+    }
     return {
-        lang: attention
-        for lang, attention in found.items()
-        if 0 < len(attention.words) * len(attention.weights) <= MAX_ATTENTION_CELLS
+        "prob": tree["prob"],
+        "tree": draw_tree(other, direction, marked=changes),
+        "words": other,
+        "changes": list(changes.values()),
     }

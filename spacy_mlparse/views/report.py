@@ -6,33 +6,49 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..analysis.comparison import compare_forms, compare_trees
+from ..analysis.arcs import compare_trees
+from ..analysis.forms import compare_forms
 from ..data.corpora import SEMPARSER
 from ..pipeline.pipe import NetworkPipe
+from ..util.language_names import language_name
 from .pages import write_page
-from .trees import draw_tree
+from .trees import draw_wrong_arc
 
 
 def write_report(
     path: Path,
     parsed: Mapping[NetworkPipe, list[Example]],
-    header: Sequence[str],
-    scores: Sequence[Sequence[object]],
+    scores: Mapping[str, Mapping[str, float]],
+    columns: Sequence[str],
+    about: Mapping[str, Sequence[str]],
 ) -> None:
-    """Write an HTML page of scores, confusions and the worst errors.
+    """Write an HTML page of scores, the commonest errors, and examples of them.
 
     Args:
         path: The HTML file.
         parsed: Each parser's examples, with their predictions.
-        header: The column names of the score table.
-        scores: Its rows, one for each language.
+        scores: The scores by language and metric.
+        columns: The metrics to show.
+        about: What was evaluated: the lines to show under each heading, such as `Model`.
     """
-    comparisons = {}
-    cases: dict[str, Any] = {"sentences": [], "questions": []}
+    found: dict[str, Any] = {"trees": {}, "arcs": [], "forms": {}, "questions": []}
     for parser, examples in parsed.items():
         if parser.shim.kind == SEMPARSER:
-            comparisons["Functions"], cases["questions"] = compare_forms(examples, parser)
+            found["forms"], found["questions"] = compare_forms(examples, parser)
         else:
-            comparisons["Arcs"], cases["sentences"] = compare_trees(examples)
-    tables = {"header": header, "scores": scores, "comparisons": comparisons}
-    write_page(path, "report.html", draw_tree=draw_tree, **tables, **cases)
+            found["trees"], found["arcs"] = compare_trees(examples)
+    write_page(
+        path,
+        "report.html",
+        about=about,
+        header=["language", "code", *columns],
+        scores=[[_language_names(key), key, *map(row.get, columns)] for key, row in scores.items()],
+        draw_wrong_arc=draw_wrong_arc,
+        language_names=_language_names,
+        **found,
+    )
+
+
+def _language_names(key: str) -> str:
+    """Name the languages of a key of the scores, such as `de+en` for questions read together."""
+    return " + ".join(map(language_name, key.split("+")))

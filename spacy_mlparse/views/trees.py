@@ -1,29 +1,22 @@
-"""A sentence's tree, drawn by displaCy."""
+"""A sentence's tree, as arcs above its words and as a table with the arcs at its side.
 
-import hashlib
-import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+Both are HTML and CSS. The browser shows the first where it fits, and otherwise the second.
+"""
 
-from markupsafe import Markup, escape
-from spacy.displacy.render import DependencyRenderer
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
 
+from markupsafe import Markup
+
+from ..analysis.arcs import WrongArc
 from ..ud.sentence import Word
+from .layout import Arc, arc_levels, branches, column_widths
+from .pages import LOW_CONFIDENCE, WIDTH_STEPS, confidence, macro, percent
 
-LOW_CONFIDENCE = 0.7
-MAX_WORD_LENGTH = 20
-
-
-# `render_arrow`, `render_svg`, `highest_level` and `height` are undocumented parts of displaCy.
-# `displacy.render` can neither style a single arc nor report the size of its drawing.
-class _Renderer(DependencyRenderer):
-    """A displaCy renderer that gives arc `i` the CSS class `classes[i]`."""
-
-    classes: Sequence[str]
-
-    def render_arrow(self, label: str, start: int, end: int, direction: str, i: int) -> str:
-        """Draw arc `i` as displaCy does, inside a group with its class."""
-        arrow = super().render_arrow(label, start, end, direction, i)
-        return f'<g class="{self.classes[i]}">{arrow}</g>'
+# The fields of a word that the table shows if any word has them.
+OPTIONAL_COLUMNS = ("lemma", "upos", "xpos", "feats", "head_prob", "label_prob")
+OMITTED = "…"
 
 
 def is_doubtful(word: Word) -> bool:
@@ -32,63 +25,98 @@ def is_doubtful(word: Word) -> bool:
 
 
 def _label(word: Word) -> str:
-    """Return the word's arc label, followed by the head's probability if that is low."""
-    return (word.deprel or "") + (f" {word.head_prob:.0%}" if is_doubtful(word) else "")
+    """Return the word's arc label, with a question mark if that is in doubt."""
+    return (word.deprel or "") + "?" * (confidence(word.label_prob) != "likely")
 
 
-def is_right_to_left(words: Iterable[str]) -> bool:
-    """Return whether the first strongly directional character is right-to-left."""
-    kinds = (unicodedata.bidirectional(character) for word in words for character in word)
-    return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
+def _arcs(words: Sequence[Word], marked: Collection[int] = ()) -> list[Arc]:
+    """Return an arc for each word whose head is the root or one of `words`."""
+    return [
+        Arc(
+            index,
+            word.head - 1 if word.head else index,
+            _label(word),
+            "marked" if index in marked else "doubtful" * is_doubtful(word),
+        )
+        for index, word in enumerate(words)
+        if word.head is not None and word.head <= len(words)
+    ]
 
 
-def _width(text: str) -> int:
-    """Measure text in columns, counting a wide East Asian character as two."""
-    return sum(1 + (unicodedata.east_asian_width(character) == "W") for character in text)
+def _diagram(
+    words: Sequence[tuple[str, str]], above: Sequence[Arc], below: Sequence[Arc] = ()
+) -> dict[str, Any]:
+    """Lay out (form, tag) pairs with arcs above and below them, for the `diagram` macro.
+
+    `fits` is the first of `WIDTH_STEPS` that is wide enough, or None.
+    """
+    widths = column_widths(words, [*above, *below])
+    return {
+        "fits": next((step for step in WIDTH_STEPS if step >= sum(widths)), None),
+        "words": [
+            (*word, math.ceil(10 * own) / 10) for word, own in zip(words, widths, strict=True)
+        ],
+        "above": list(zip(above, arc_levels(above), strict=True)),
+        "below": list(zip(below, arc_levels(below), strict=True)),
+    }
 
 
-def draw_tree(words: Sequence[Word], marked: Collection[int] = ()) -> Markup:
-    """Draw a dependency tree as an SVG in a scrolling box.
+def draw_tree(
+    words: Sequence[Word], direction: str, *, marked: Collection[int] = (), is_open: bool = False
+) -> Markup:
+    """Draw a dependency tree with the table of its words.
 
     Args:
-        words: The sentence's syntactic words. There must be at least one.
+        words: The sentence's syntactic words.
+        direction: `ltr` or `rtl`.
         marked: The indices, from 0, of the words whose arcs to highlight.
+        is_open: Whether the table starts open even where the arcs fit above the words.
     """
-    # In its own right-to-left mode, displaCy's labels are upside down in most browsers.
-    is_rtl = is_right_to_left(word.form for word in words)
-    order = range(len(words))[:: -1 if is_rtl else 1]
-    boxes, arcs, classes = [], [], []
-    for position, index in enumerate(order):
-        word = words[index]
-        text = word.form[: MAX_WORD_LENGTH - 1] + "…" if word.form[MAX_WORD_LENGTH:] else word.form
-        tag = f"{word.upos or ''} {_label(word) * (word.head == 0)}".strip()
-        # displaCy escapes the words, but not their tags or labels.
-        boxes.append({"text": text, "tag": escape(tag)})
-        if word.head and word.head <= len(words):
-            head = order.index(word.head - 1)
-            ends = {"start": min(position, head), "end": max(position, head)}
-            direction = "left" if position < head else "right"
-            arcs.append({**ends, "label": escape(_label(word)), "dir": direction})
-            classes.append("marked" if index in marked else "doubtful" * is_doubtful(word))
-    widths = [_width(box["text"]) for box in boxes] + [len(_label(word)) for word in words]
-    distance = max(102, 8 * max(widths) + 24)
-    style = {"color": "inherit", "bg": "none", "font": "inherit", "word_spacing": 22}
-    renderer = _Renderer(
-        {
-            "compact": True,
-            "distance": distance,
-            "offset_x": distance // 2,
-            "arrow_spacing": 8,
-            **style,
-        }
+    arcs = _arcs(words, marked)
+    with_probs = [
+        arc._replace(label=f"{arc.label} {percent(words[arc.dependent].head_prob or 0)}")
+        if is_doubtful(words[arc.dependent])
+        else arc
+        for arc in arcs
+    ]
+    lanes, by_dependent = branches(len(words), arcs)
+    columns = [
+        name
+        for name in OPTIONAL_COLUMNS
+        if any(getattr(word, name) not in (None, "") for word in words)
+    ]
+    return macro("trees.html", "tree")(
+        words=words,
+        picture=_diagram([(word.form, word.upos or "") for word in words], with_probs),
+        arcs={arc.dependent: arc for arc in arcs},
+        lanes=lanes,
+        branches=by_dependent,
+        columns=columns,
+        direction=direction,
+        is_open=is_open,
     )
-    renderer.classes = classes
-    name = hashlib.sha256(ascii((boxes, arcs)).encode()).hexdigest()[:12]
-    svg = renderer.render_svg(name, boxes, arcs)
-    # displaCy leaves room for round arcs, which are three times as high as these.
-    top, width = renderer.highest_level * distance // 3, distance * len(words)
-    height = round(renderer.height) - top
-    return Markup(
-        f'<div class="scroll" dir="{"rtl" if is_rtl else "ltr"}"><svg class="tree" '
-        f'width="{width}" height="{height}" viewBox="0 {top} {width} {height}">{svg}</svg></div>'
+
+
+def draw_wrong_arc(case: WrongArc, direction: str) -> Markup:
+    """Draw a sentence with its gold arcs above the words, and its wrong predicted arcs below.
+
+    Where that does not fit, the browser shows only the words of the arc that `case` is about.
+    """
+    words = [(word.form, word.upos or "") for word in case.words]
+    above = [
+        arc._replace(style="gold" if arc.dependent in case.predicted else "plain")
+        for arc in _arcs(case.words)
+    ]
+    below = [Arc(word, head, label, "marked") for word, (head, label) in case.predicted.items()]
+    gold, predicted = (next(a for a in own if a.dependent == case.word) for own in (above, below))
+    kept = {case.word, gold.head, predicted.head}
+    # Each run of other words is one column.
+    shown = [i for i in range(len(words)) if i in kept or i - 1 in kept or i == 0]
+    gold, predicted = (
+        arc._replace(dependent=shown.index(arc.dependent), head=shown.index(arc.head))
+        for arc in (gold, predicted)
     )
+    excerpt = _diagram(
+        [words[i] if i in kept else (OMITTED, "") for i in shown], [gold], [predicted]
+    )
+    return macro("trees.html", "comparison")(_diagram(words, above, below), excerpt, direction)

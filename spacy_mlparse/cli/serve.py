@@ -1,4 +1,5 @@
 import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -6,6 +7,9 @@ import typer
 from ..pretrained.loading import load_model
 from ..runtime.devices import use_gpu
 from .options import Code, GpuId, Model, import_code, needs_extra
+
+# A short request waits this long for the GIL after each call into torch, if a long one is running.
+SWITCH_SECONDS = 0.0005
 
 
 def serve(
@@ -28,4 +32,5 @@ def serve(
     use_gpu(gpu_id)
     app = make_app(load_model(model), most_bytes=max_bytes, most_waiting=max_waiting)
     gc.freeze()  # Otherwise each full collection walks torch and spaCy, and stalls a batch.
+    sys.setswitchinterval(SWITCH_SECONDS)
     uvicorn.run(app, host=host, port=port, access_log=False)

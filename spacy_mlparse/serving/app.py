@@ -1,89 +1,70 @@
-"""The FastAPI application: `/parse`, `/health` and the demo page."""
+"""The FastAPI application and its routes."""
 
 from functools import partial
 from importlib.metadata import version
 from typing import Any
-from urllib.parse import parse_qsl, quote
 
-from fastapi import FastAPI, HTTPException, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from fastapi_offline import FastAPIOffline
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..data.corpora import SEMPARSER
-from ..pipeline.pipe import network_pipes
+from ..util.codes import UNDETERMINED
 from ..util.errors import MLParseError
-from ..util.terminal import printable
-from ..views.docs import best_trees, draw_doc
+from ..util.language_names import language_name
+from ..views.docs import best_trees
 from ..views.output import as_conllu, as_row
-from ..views.pages import fill
-from .batcher import BadText, Batcher, Job, Overloaded
+from .batcher import Batcher, Overloaded
+from .errors import HANDLERS, as_validation_error
+from .jobs import Job
+from .page import Page
 from .schemas import Health, ParseRequest, ParseResponse
 
-PAGE_TREES = 3
-PAGE_MAX_CHARACTERS = 10_000
-BUSY = "Too many requests are waiting. Try again shortly."
 FAILURES: dict[int | str, dict[str, Any]] = {
+    400: {"description": "The body is not UTF-8, or is nested too deeply."},
     413: {"description": "The body is too large."},
-    503: {"description": BUSY},
+    503: {"description": str(Overloaded())},
 }
 
 
 def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
-    """Build the application that serves a pipeline.
+    """Build the application that serves a pipeline, on the device that this thread has chosen.
 
     Args:
-        nlp: The pipeline. A single thread runs it.
+        nlp: The pipeline.
         most_bytes: The largest request body. A larger one gets 413.
-        most_waiting: The length of the request queue. When it is full, a request gets 503.
+        most_waiting: The most requests that may wait. One more gets 503.
     """
-    app = FastAPI(
+    app = FastAPIOffline(
         title="spacy-mlparse",
         version=version("spacy-mlparse"),
-        max_body_size=most_bytes,
         redoc_url=None,
-        exception_handlers={RequestValidationError: _validation_response},
+        exception_handlers=HANDLERS,
     )
-    batcher, pipes = Batcher(nlp, most_waiting=most_waiting), network_pipes(nlp).values()
-    languages = sorted({lang for pipe in pipes for lang in pipe.languages})
-    translatable = [lang for p in pipes if p.shim.kind == SEMPARSER for lang in p.languages]
+    batcher = Batcher(nlp, most_waiting=most_waiting)
+    page = Page(nlp, batcher, most_bytes)
+    app.add_api_route("/", page.answer, methods=["GET", "POST"], include_in_schema=False)
 
     @app.get("/health")
     async def health() -> Health:
         """List the components and languages, and count the waiting requests."""
-        return Health(components=nlp.pipe_names, languages=languages, waiting=len(batcher.waiting))
+        names = {code: language_name(code) for code in sorted(page.languages)}
+        return Health(
+            components=nlp.pipe_names,
+            languages=list(names),
+            language_names=names,
+            waiting=batcher.waiting,
+        )
 
-    @app.post("/parse", response_model=ParseResponse, responses=FAILURES)
-    async def parse(body: ParseRequest) -> Response:
+    @app.post("/parse", response_model=ParseResponse, responses=FAILURES, max_body_size=most_bytes)
+    async def parse(body: ParseRequest, request: Request) -> Response:
         """Parse one text or a batch. There is one result for each text, in the same order."""
         try:
-            results = await batcher.parse(Job(body.rows(), partial(_result, nlp, body)))
-        except Overloaded:
-            raise HTTPException(503, BUSY, {"Retry-After": "1"}) from None
-        except (BadText, MLParseError) as error:
-            raise RequestValidationError([_error_detail(body, error)]) from None
-        return JSONResponse({"results": results})
-
-    @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
-    async def page(request: Request) -> HTMLResponse:
-        """Show the form and, once it is submitted, the parse of its text."""
-        form = dict(parse_qsl((await request.body()).decode(errors="replace")))
-        text = form.get("text", "").replace("\r\n", "\n")
-        translations = {lang: form.get(f"in-{lang}", "") for lang in translatable}
-        row = {"text": text, "lang": form.get("lang"), "translations": translations}
-        status, error, found = 200, None, None
-        try:
-            if len(text) > PAGE_MAX_CHARACTERS:
-                raise MLParseError(f"This page takes {PAGE_MAX_CHARACTERS:,} characters at most.")
-            if text.strip():
-                (found,) = await batcher.parse(Job([row], partial(_page_result, nlp)))
-        except Overloaded:
-            status, error = 503, BUSY
-        except (BadText, MLParseError) as failure:
-            status, error = 422, str(failure)
-        values = {"languages": languages, "found": found, "error": error, **row}
-        return HTMLResponse("".join(fill("serve.html", **values)), status)
+            results = await batcher.parse(Job(body.rows(), partial(_result, nlp, body)), request)
+        except MLParseError as error:
+            raise as_validation_error(error, body) from None
+        return JSONResponse({"results": results, **_warning(results)})
 
     return app
 
@@ -101,33 +82,15 @@ def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
     return row
 
 
-def _page_result(nlp: Language, doc: Doc) -> dict[str, Any]:
-    """Convert a parsed Doc to HTML, and to URL-quoted CoNLL-U for the download link."""
-    conllu = quote(as_conllu(doc))
-    return {"section": draw_doc(doc, nlp, PAGE_TREES), "conllu": conllu}
-
-
-def _error_detail(body: ParseRequest, error: Exception) -> dict[str, Any]:
-    """Describe a pipeline's error as FastAPI does a validation error, locating it in `body`."""
-    place: list[str | int] = [] if body.texts is None else ["texts"]
-    if isinstance(error, BadText):
-        is_shared = error.field == "lang" and not (body.texts and body.texts[error.index].lang)
-        place = [] if is_shared else place + [error.index] * len(place)
-        place.append(error.field)
-    return {"loc": ["body", *(place or ["text"])], "msg": str(error), "type": "value_error"}
-
-
-async def _validation_response(_: Request, error: RequestValidationError) -> JSONResponse:
-    """Answer 422 without echoing the input.
-
-    FastAPI's own handler echoes it, but it may be large or not be valid JSON.
-    """
-    details = [
-        {
-            "loc": [part if isinstance(part, int) else printable(part) for part in item["loc"]],
-            "msg": printable(item["msg"]),
-            "type": item["type"],
-        }
-        for item in error.errors()
-    ]
-    return JSONResponse({"detail": details}, 422)
+def _warning(results: list[dict[str, Any]]) -> dict[str, str]:
+    """Return the response's `warning` field, if any text is in none of the model's languages."""
+    count = sum(
+        any(part.get("detected_lang") == UNDETERMINED for part in (row, *row.get("sentences", ())))
+        for row in results
+    )
+    message = (
+        f"In {count} of {len(results)} text(s), none of the model's languages fits the whole or a "
+        f'part: see `detected_lang` "{UNDETERMINED}". That was parsed anyway, but is likely to be '
+        "wrong. If you know the language, give `lang`."
+    )
+    return {"warning": message} if count else {}

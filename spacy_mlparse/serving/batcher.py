@@ -1,137 +1,151 @@
-"""Dynamic batching: one thread owns the pipeline, and parses all waiting requests together."""
+"""Dynamic batching. Requests queue by size, so that a short one never waits for a long one."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from contextlib import ExitStack, asynccontextmanager
+from typing import Any
 
+from fastapi import Request
 from spacy.language import Language
-from spacy.tokens import Doc
+from starlette.requests import ClientDisconnect
 
-from ..data.parsing import bounded_vocab
-from ..data.reading import doc_of
-from ..util.errors import MLParseError
+from ..data import parsing
+from ..runtime.devices import device_setter
+from .jobs import Job, JobRunner
 
+# The most characters of a job in each queue but the last. Each queue has a thread.
+QUEUE_LIMITS = (500, 5_000, 50_000)
 MAX_BATCH_CHARACTERS = 100_000
 # A batch waits for more requests while each poll finds new ones, up to MAX_POLLS times.
 POLL_SECONDS, MAX_POLLS = 0.002, 10
 
+# Jobs in the order of their arrival, each with the future of its results.
+Queue = dict[Job, asyncio.Future[list[Any]]]
+
 
 class Overloaded(Exception):
-    """The request queue is full."""
+    """Too many requests are waiting already."""
 
-
-class BadText(Exception):
-    """A row of a job cannot be made into a Doc.
-
-    Args:
-        index: The row's position in the job.
-        field: The invalid field: `text`, `lang` or `translations`.
-        error: The cause, which supplies the message.
-    """
-
-    def __init__(self, index: int, field: str, error: MLParseError) -> None:
-        super().__init__(str(error))
-        self.index, self.field = index, field
-
-
-class Job(NamedTuple):
-    """The work of one request.
-
-    Attributes:
-        rows: The inputs, each with `text` and optionally `lang` and `translations`.
-        to_result: Converts a parsed Doc. It must not keep the Doc: see `bounded_vocab`.
-    """
-
-    rows: Sequence[dict[str, Any]]
-    to_result: Callable[[Doc], Any]
-
-    @property
-    def size(self) -> int:
-        """Count the job's characters, plus one for each row so that empty texts count too."""
-        return sum(len(row["text"]) + 1 for row in self.rows)
+    def __init__(self) -> None:
+        super().__init__("Too many requests are waiting. Try again shortly.")
 
 
 class Batcher:
-    """Queues jobs, and parses them in batches on one thread.
+    """Queues jobs, and parses them in batches. Make it on the thread that chose the device.
 
     Args:
         nlp: The pipeline.
-        most_waiting: The most jobs that may wait in the queue.
+        most_waiting: The most jobs that may wait, in all queues together.
     """
 
     def __init__(self, nlp: Language, *, most_waiting: int) -> None:
-        self.nlp, self.most_waiting = nlp, most_waiting
-        self.waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
-        self._thread = ThreadPoolExecutor(1)
-        self._task: asyncio.Task[None] | None = None
+        self.most_waiting = most_waiting
+        self._runner, self._zone = JobRunner(nlp), SharedZone(nlp)
+        self._queues: list[Queue] = [{} for _ in range(len(QUEUE_LIMITS) + 1)]
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._threads = ThreadPoolExecutor(len(self._queues), initializer=device_setter())
 
-    async def parse(self, job: Job) -> list[Any]:
+    @property
+    def waiting(self) -> int:
+        """The number of jobs that have not begun."""
+        return sum(map(len, self._queues))
+
+    async def parse(self, job: Job, request: Request) -> list[Any]:
         """Queue a job, and return a result for each of its rows.
 
-        Raises:
-            Overloaded: The queue is full.
-            BadText: A row is invalid.
-        """
-        if len(self.waiting) >= self.most_waiting:
-            raise Overloaded
-        self.waiting.append((job, future := asyncio.get_running_loop().create_future()))
-        if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._work())
-        return await future
+        Args:
+            job: The work.
+            request: The request that asks for it, whose body has been read.
 
-    async def _work(self) -> None:
-        """Parse batches and resolve their futures until the queue is empty."""
-        while self.waiting:
-            batch = await self._gather()
-            jobs = [job for job, _ in batch]
-            loop = asyncio.get_running_loop()
-            outcomes = await loop.run_in_executor(self._thread, self._run, jobs)
-            for (_, future), outcome in zip(batch, outcomes, strict=True):
-                if not future.done():
+        Raises:
+            Overloaded: The queues are full.
+            MLParseError: A row is invalid.
+            ClientDisconnect: The client left, and so the job was abandoned.
+        """
+        if self.waiting >= self.most_waiting:
+            raise Overloaded
+        rank = bisect_left(QUEUE_LIMITS, job.size)
+        self._queues[rank][job] = results = asyncio.get_running_loop().create_future()
+        if rank not in self._tasks or self._tasks[rank].done():
+            self._tasks[rank] = asyncio.create_task(self._work(rank))
+        # After the body, the only message that ASGI has left is that the client has gone.
+        gone = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait((results, gone), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            gone.cancel()
+            job.is_wanted = False
+            self._queues[rank].pop(job, None)
+        if not results.done():
+            raise ClientDisconnect
+        return results.result()
+
+    async def _work(self, rank: int) -> None:
+        """Parse batches and resolve their futures until the queue `rank` is empty."""
+        loop = asyncio.get_running_loop()
+        while self._queues[rank]:
+            async with self._zone.join(rank):
+                batch = await _gather(self._queues[rank])
+                outcomes = await loop.run_in_executor(self._threads, self._runner.run, [*batch])
+            for (job, future), outcome in zip(batch.items(), outcomes, strict=True):
+                if job.is_wanted:
                     failed = isinstance(outcome, Exception)
                     (future.set_exception if failed else future.set_result)(outcome)
 
-    async def _gather(self) -> list[tuple[Job, asyncio.Future[Any]]]:
-        """Wait briefly for more jobs, then take a batch from the queue."""
-        for _ in range(MAX_POLLS):
-            before = len(self.waiting)
-            await asyncio.sleep(POLL_SECONDS)
-            if len(self.waiting) == before:
-                break
-        batch, size = [], 0
-        while self.waiting and size < MAX_BATCH_CHARACTERS:
-            batch.append(self.waiting.popleft())
-            size += batch[-1][0].size
-        return batch
 
-    def _run(self, jobs: Sequence[Job]) -> list[Any]:
-        """Return each job's results or its exception. One job's error never fails another."""
-        with bounded_vocab(self.nlp):
-            return self._parse_jobs(jobs)
+async def _gather(queue: Queue) -> Queue:
+    """Wait briefly for more jobs, then take a batch from the queue."""
+    for _ in range(MAX_POLLS):
+        before = len(queue)
+        await asyncio.sleep(POLL_SECONDS)
+        if len(queue) == before:
+            break
+    batch, size = {}, 0
+    while queue and size < MAX_BATCH_CHARACTERS:
+        job = next(iter(queue))
+        batch[job] = queue.pop(job)
+        size += job.size
+    return batch
 
-    def _parse_jobs(self, jobs: Sequence[Job]) -> list[Any]:
-        """Parse jobs as one batch. If that fails, retry each alone to isolate the error."""
+
+class SharedZone:
+    """One `bounded_vocab` for all the batches that overlap in time.
+
+    Ending it frees every thread's strings, so it ends only when no batch is running.
+    """
+
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        self._running: set[int] = set()
+        self._changed = asyncio.Condition()
+        self._exit = ExitStack()
+        self._strings_at_start = 0
+
+    @asynccontextmanager
+    async def join(self, rank: int) -> AsyncIterator[None]:
+        """Keep the zone open while a batch of the queue `rank` runs."""
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._admits(rank))
+            if not self._running:
+                self._strings_at_start = len(self.nlp.vocab.strings)
+                self._exit.enter_context(parsing.bounded_vocab(self.nlp))
+            self._running.add(rank)
         try:
-            docs = iter(self.nlp.pipe([doc for job in jobs for doc in self._docs(job)]))
-            return [[job.to_result(next(docs)) for _ in job.rows] for job in jobs]
-        except Exception as error:
-            return [error] if len(jobs) == 1 else [self._parse_jobs([job])[0] for job in jobs]
+            yield
+        finally:
+            async with self._changed:
+                self._running.remove(rank)
+                if not self._running:
+                    self._exit.close()
+                self._changed.notify_all()
 
-    def _docs(self, job: Job) -> Iterator[Doc]:
-        """Yield an unparsed Doc for each row, raising `BadText` at an invalid one."""
-        for index, row in enumerate(job.rows):
-            try:
-                yield doc_of(row, self.nlp, None)
-            except MLParseError as error:
-                raise BadText(index, self._invalid_field(row), error) from None
+    def _admits(self, rank: int) -> bool:
+        """Tell whether a batch may begin now.
 
-    def _invalid_field(self, row: dict[str, Any]) -> str:
-        """Find which field of a rejected row is invalid, by trying each alone."""
-        for field in ("lang", "translations"):
-            try:
-                doc_of({"text": "", field: row.get(field)}, self.nlp, None)
-            except MLParseError:
-                return field
-        return "text"
+        Under steady load, batches would overlap for ever. So a zone that has grown large admits
+        only those that a longer batch is likely to outlast.
+        """
+        growth = len(self.nlp.vocab.strings) - self._strings_at_start
+        return not self._running or growth <= parsing.MOST_STRINGS_KEPT or rank < max(self._running)

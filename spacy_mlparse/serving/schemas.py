@@ -122,6 +122,7 @@ class ParseResponse(BaseModel):
     """One result for each text, in the order of the request."""
 
     results: list[Result]
+    warning: str | None = Field(None, description="Present if a text's language is undetermined.")
 
 
 class Health(BaseModel):
@@ -130,4 +131,5 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
     components: list[str]
     languages: list[str]
+    language_names: dict[str, str]
     waiting: int

@@ -1,7 +1,10 @@
-"""The demo page, in headless Chromium. MLPARSE_SCREENSHOTS names a folder for screenshots."""
+"""The pages, in headless Chromium. MLPARSE_SCREENSHOTS names a folder for screenshots."""
 
 import os
+import random
+import re
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -10,10 +13,18 @@ from selenium import webdriver
 from selenium.common import WebDriverException
 from selenium.webdriver.support.expected_conditions import staleness_of
 from selenium.webdriver.support.wait import WebDriverWait
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from spacy_mlparse.views.docs import draw_doc
+from spacy_mlparse.views.pages import write_page
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server"""
 MARKUP = """</textarea><img src=x onerror="document.title='x'"> & <b>bold</b>"""
+
+DESKTOP, PHONE = 1280, 360
+LAPTOP_SENTENCE = "The quick brown fox jumped over the lazy dog near the old river yesterday"
 
 
 class Page:
@@ -33,10 +44,22 @@ class Page:
     def parse(self, text):
         """Submit `text`, and wait for the next page."""
         (box,) = self.all("textarea")
-        box.clear()
-        box.send_keys(text)
+        self.driver.execute_script("arguments[0].value = arguments[1]", box, text)
         self.all("button")[0].click()
         WebDriverWait(self.driver, 60, 0.05, [WebDriverException]).until(staleness_of(box))
+
+    def emulate(self, width, scheme="light"):
+        """Set the screen's width and colour scheme."""
+        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": width == PHONE}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+    def boxes(self, selector):
+        """Return the rectangle of each visible element that matches a CSS selector."""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .filter(e => e.checkVisibility()).map(e => e.getBoundingClientRect())"""
+        return self.driver.execute_script(script, selector)
 
     def screenshot(self, name):
         """Save `name.png` in MLPARSE_SCREENSHOTS, if that is set."""
@@ -44,16 +67,15 @@ class Page:
             self.driver.save_screenshot(str(Path(folder) / f"{name}.png"))
 
 
-@pytest.fixture
-def page(serve, joined, tmp_path, monkeypatch):
-    """Serve the joined pipeline, and open its page in a browser that reaches only loopback."""
+@pytest.fixture(scope="module")
+def chrome():
+    """A browser that reaches only loopback."""
     browser, driver = (
         shutil.which("chromium") or shutil.which("google-chrome"),
         shutil.which("chromedriver"),
     )
     if not (browser and driver):
         pytest.skip("chromium and chromedriver are not both on PATH")
-    monkeypatch.setenv("SE_OFFLINE", "true")
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
@@ -63,12 +85,21 @@ def page(serve, joined, tmp_path, monkeypatch):
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ):
         options.add_argument(flag)
-    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
-    url = serve(joined)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        chrome.set_window_size(1100, 900)
-        chrome.get(url)
-        yield Page(chrome)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SE_OFFLINE", "true")
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+            yield chrome
+
+
+@pytest.fixture
+def page(chrome, serve, joined, tmp_path):
+    """Serve the joined pipeline, and open its page."""
+    downloads = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    chrome.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
+    (page := Page(chrome)).emulate(DESKTOP)
+    chrome.get(serve(joined))
+    return page
 
 
 def test_typed_text_shows_its_parses_and_downloads_as_conllu(page, tmp_path):
@@ -76,11 +107,12 @@ def test_typed_text_shows_its_parses_and_downloads_as_conllu(page, tmp_path):
     page.all("input[name=in-es]")[0].send_keys("¿Qué sopas llevan ajo?")
     page.parse("Which soups contain garlic?")
     page.screenshot("desktop")
-    assert page.texts("article .note")[0] == "Language: en, detected"
+    assert page.texts(".language")[0].startswith("English, detected")
     assert page.texts(".form code") == ["with", "dishes", "soup", "'garlic'"]
-    assert page.texts("caption") == ["Attention: en", "Attention: es"]
-    assert page.texts("article summary") == ["Other trees", "Other forms"]
-    assert [tree.is_displayed() for tree in page.all("svg.tree")] == [True, False, False]
+    assert page.texts("caption") == ["Attention: English", "Attention: Spanish"]
+    assert [tree.is_displayed() for tree in page.all(".diagram")] == [True, False, False]
+    shown = [key.get_attribute("data-key") for key in page.all("[data-key]") if key.is_displayed()]
+    assert {"tree", "change"} <= set(shown)
     page.all("a[download]")[0].click()
     WebDriverWait(page.driver, 60, 0.05).until(lambda _: (tmp_path / "parse.conllu").exists())
     assert "\tgarlic\t" in (tmp_path / "parse.conllu").read_text()
@@ -89,15 +121,92 @@ def test_typed_text_shows_its_parses_and_downloads_as_conllu(page, tmp_path):
 
 
 def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(page):
-    phone = {"width": 360, "height": 900, "deviceScaleFactor": 1, "mobile": True}
-    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    page.emulate(PHONE)
     for name, text in (("markup", MARKUP), ("arabic", "ذهب الولد إلى المدرسة في الصباح")):
         page.parse(text)
         page.screenshot(name)
         assert page.all("textarea")[0].get_attribute("value") == text
         assert "".join(page.texts(".text")).replace(" ", "") == text.replace(" ", "")
         assert not page.all("img, b") and page.driver.title == "spacy-mlparse"
-        assert page.driver.execute_script("return document.documentElement.scrollWidth") == 360
-    assert page.all(".text")[0].value_of_css_property("direction") == "rtl"
-    (first,) = [word for word in page.all(".displacy-word")[:6] if word.text == "ذهب"]
-    assert 180 < first.location["x"] < 360
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") == PHONE
+
+
+def test_the_api_page_loads_only_from_the_server(page):
+    page.all("a[href=docs]")[0].click()
+    WebDriverWait(page.driver, 60, 0.05).until(lambda _: page.all(".opblock"))
+    assert page.texts(".opblock-summary-path") == ["/health", "/parse"]
+    loaded = page.driver.execute_script("return performance.getEntriesByType('resource')")
+    assert loaded and all(own["name"].startswith("http://127.0.0.1:") for own in loaded)
+
+
+def open_tree(chrome, tmp_path, words, lang="en"):
+    """Open the page of a random tree over `words`. Return the page and each word's head."""
+    rng, heads = random.Random(0), [0] * len(words)
+    order = rng.sample(range(len(words)), len(words))
+    for place, word in enumerate(order):
+        heads[word] = rng.choice(order[:place] or [word])
+    labels = [rng.choice(["cc", "nsubj:pass", "obl"]) for _ in words]
+    doc = Doc(Vocab(), words, heads=heads, deps=labels)
+    doc._.ml_lang = lang
+    write_page(tmp_path / "tree.html", "parses.html", sections=[draw_doc(doc, None)])
+    chrome.get((tmp_path / "tree.html").as_uri())
+    (page := Page(chrome)).emulate(DESKTOP)
+    return page, heads
+
+
+def middle(box, axis):
+    return box[axis] + box["width" if axis == "x" else "height"] / 2
+
+
+@pytest.mark.parametrize("lang", ["en", "he"])
+def test_arcs_join_their_words_and_hold_their_labels_on_a_laptop(chrome, tmp_path, lang):
+    words = [*LAPTOP_SENTENCE.split()[:-1], "אתמול"]
+    page, heads = open_tree(chrome, tmp_path, words, lang)
+    forms = page.boxes(".word bdi")
+    ordered = forms[::-1] if lang == "he" else forms
+    assert len(forms) == 14 and ordered[0]["left"] > 0 and ordered[-1]["right"] < DESKTOP
+    assert all(left["right"] < right["left"] for left, right in pairwise(ordered))
+    arcs = zip(page.boxes(".diagram .arc"), page.boxes(".diagram .label"), heads, strict=True)
+    for word, (arc, label, head) in enumerate(arcs):
+        assert arc["left"] < label["left"] and label["right"] < arc["right"]
+        if head != word:
+            ends = sorted(middle(forms[own], "x") for own in (word, head))
+            assert [arc["left"], arc["right"]] == pytest.approx(ends, abs=7)
+
+
+@pytest.mark.parametrize("width, size", [(DESKTOP, 60), (PHONE, 60), (PHONE, 14)])
+def test_a_tree_that_is_too_wide_is_drawn_downwards(chrome, tmp_path, width, size):
+    page, heads = open_tree(chrome, tmp_path, (LAPTOP_SENTENCE.split() * 5)[:size])
+    page.emulate(width)
+    forms = page.boxes(".words tbody th")
+    assert not page.boxes(".diagram") and len(forms) == size and forms[0]["right"] < width
+    # A line runs to the nearest row that has the head, or another of its dependents.
+    dependents = [word for word, head in enumerate(heads) if head != word]
+    for word, line in zip(dependents, page.boxes(".words .arc i"), strict=True):
+        step = 1 if heads[word] > word else -1
+        rows = range(word + step, heads[word], step)
+        end = next((row for row in rows if heads[row] == heads[word]), heads[word])
+        ends = sorted(middle(forms[row], "y") for row in (word, end))
+        assert [line["top"], line["bottom"]] == pytest.approx(ends, abs=1)
+
+
+def test_pointing_at_a_word_lights_its_arcs_and_no_others(chrome, tmp_path):
+    page, heads = open_tree(chrome, tmp_path, LAPTOP_SENTENCE.split())
+    script = "return [...document.querySelectorAll('.arc')].map(e => getComputedStyle(e).color)"
+    before, word = chrome.execute_script(script), max(heads, key=heads.count)
+    for selector in (".word", ".words tbody th"):
+        webdriver.ActionChains(chrome, 0).move_to_element(page.all(selector)[word]).perform()
+        lit = [old != new for old, new in zip(before, chrome.execute_script(script), strict=True)]
+        assert lit == [word in arc for arc in enumerate(heads)] * 2
+
+
+def test_dark_mode_gives_light_text_on_a_dark_page(chrome, tmp_path):
+    page, _ = open_tree(chrome, tmp_path, ["a", "b"])
+
+    def brightness(selector, name):
+        colour = page.all(selector)[0].value_of_css_property(name)
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+    assert brightness("body", "background-color") > 200 > 60 > brightness(".arc", "color")
+    page.emulate(DESKTOP, "dark")
+    assert brightness("body", "background-color") < 60 < 200 < brightness(".arc", "color")

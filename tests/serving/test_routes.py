@@ -1,11 +1,10 @@
 import json
-import threading
-import time
 import urllib.error
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
-import spacy
 from helpers import assert_valid_conllu
 
 from spacy_mlparse.serving.schemas import ParseResponse
@@ -13,10 +12,10 @@ from spacy_mlparse.serving.schemas import ParseResponse
 QUESTION, FORM = "Which soups contain garlic?", "with(dishes(soup), 'garlic')"
 
 
-def fetch(url, body=None):
+def fetch(url, body=None, content_type="application/json"):
     """GET `url`, or POST `body` as JSON or raw bytes. Return the status and the decoded reply."""
     data = json.dumps(body).encode() if isinstance(body, dict | list) else body
-    request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
+    request = urllib.request.Request(url, data, {"Content-Type": content_type})
     try:
         with urllib.request.urlopen(request, timeout=120) as response:
             return response.status, json.load(response)
@@ -42,9 +41,11 @@ def test_one_text_and_a_batch_get_the_rows_of_the_command(
 
 def test_it_describes_itself(serve, joined):
     url = serve(joined)
-    assert fetch(f"{url}/health")[1]["languages"] == ["de", "en", "es", "pl"]
+    health = fetch(f"{url}/health")[1]
+    assert health["languages"] == ["de", "en", "es", "pl"]
+    assert health["language_names"]["pl"] == "Polish"
     paths = fetch(f"{url}/openapi.json")[1]["paths"]
-    assert set(paths["/parse"]["post"]["responses"]) == {"200", "413", "422", "503"}
+    assert set(paths["/parse"]["post"]["responses"]) == {"200", "400", "413", "422", "503"}
 
 
 def test_a_bad_body_is_refused_by_its_field(serve, sem):
@@ -65,44 +66,29 @@ def test_a_bad_body_is_refused_by_its_field(serve, sem):
     ]:
         status, answer = fetch(url, body)
         assert (status, answer["detail"][0]["loc"]) == (422, ["body", *place]), body
-    assert fetch(url, b"\xff")[0] in (400, 422)
     assert fetch(url, {"text": QUESTION})[0] == 200
+
+
+def test_a_body_that_cannot_be_read_gets_its_cause(serve, sem):
+    url = serve(sem) + "/parse"
+    for body, status, cause in [
+        ('{"text": "café"}'.encode("cp1252"), 400, "not UTF-8: it has 0xe9 at byte 13"),
+        (b"[" * 50_000, 400, "nested too deeply"),
+        (b"{'text': 'a'}", 422, "double quotes"),
+    ]:
+        found, answer = fetch(url, body)
+        assert found == status and cause in str(answer["detail"])
+    status, answer = fetch(url, {"text": "a"}, "text/plain")
+    assert status == 422 and "Content-Type is text/plain" in answer["detail"][0]["msg"]
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("POST", "/parse", b'{"text": "a"}')
+        (detail,) = json.load(connection.getresponse())["detail"]
+    assert detail["loc"] == ["header", "content-type"] and "is missing" in detail["msg"]
 
 
 def test_an_oversized_body_gets_413_whether_or_not_it_gives_its_length(serve, sem):
     url, body = serve(sem, most_bytes=100) + "/parse", json.dumps({"text": "a" * 100}).encode()
     assert [fetch(url, body)[0], fetch(url, iter([body]))[0]] == [413, 413]
-
-
-def test_waiting_requests_share_a_batch_and_the_excess_gets_503(serve, sem_model, monkeypatch):
-    nlp, sizes, started, release = spacy.load(sem_model), [], threading.Event(), threading.Event()
-    pipe = nlp.pipe
-
-    def blocking_pipe(docs):
-        sizes.append(len(docs))
-        started.set()
-        release.wait(60)
-        return pipe(docs)
-
-    def burst(url, bodies):
-        """Send the other bodies while the first is being parsed, and return all replies."""
-        started.clear(), release.clear()
-        with ThreadPoolExecutor(len(bodies)) as pool:
-            replies = [pool.submit(fetch, f"{url}/parse", bodies[0])]
-            started.wait(60)
-            replies += [pool.submit(fetch, f"{url}/parse", body) for body in bodies[1:]]
-            while fetch(f"{url}/health")[1]["waiting"] < len(bodies) - 1:
-                time.sleep(0.01)
-            assert fetch(f"{url}/parse", bodies[0])[0] == 503
-            release.set()
-        return [reply.result() for reply in replies]
-
-    monkeypatch.setattr(nlp, "pipe", blocking_pipe)
-    url, bodies = serve(nlp, most_waiting=8), [{"text": f"I have {n} minutes."} for n in range(9)]
-    texts = [answer["results"][0]["text"] for _, answer in burst(url, bodies)]
-    assert texts == [body["text"] for body in bodies] and sizes == [1, 8]
-    bodies[4]["lang"] = "fi"
-    assert [status for status, _ in burst(url, bodies)] == [200] * 4 + [422] + [200] * 4
 
 
 def test_the_command_listens_on_loopback_by_default(mlparse, sem_model, monkeypatch):

@@ -1,0 +1,117 @@
+"""Parsing the texts of several requests as one batch, on any of the server's threads."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+
+from ..data.reading import doc_of
+from ..pipeline.pipe import network_pipes
+from ..util.errors import MLParseError
+
+
+class BadText(MLParseError):
+    """A row of a job cannot be made into a Doc.
+
+    Args:
+        index: The row's position in the job.
+        field: The invalid field: `text`, `lang` or `translations`.
+        error: The cause, which supplies the message.
+    """
+
+    def __init__(self, index: int, field: str, error: MLParseError) -> None:
+        super().__init__(str(error))
+        self.index, self.field = index, field
+
+
+@dataclass(eq=False)
+class Job:
+    """The work of one request.
+
+    Attributes:
+        rows: The inputs, each with `text` and optionally `lang` and `translations`.
+        to_result: Converts a parsed Doc. It must not keep the Doc: see `bounded_vocab`.
+        is_wanted: Whether anyone still waits for the results. If not, the work stops early.
+    """
+
+    rows: Sequence[dict[str, Any]]
+    to_result: Callable[[Doc], Any]
+    is_wanted: bool = True
+
+    @property
+    def size(self) -> int:
+        """Count the job's characters, plus one for each text so that empty ones count too."""
+        texts = ([row["text"], *(row.get("translations") or {}).values()] for row in self.rows)
+        return sum(len(text) + 1 for own in texts for text in own)
+
+
+class JobRunner:
+    """Runs jobs through a pipeline. Threads may share it.
+
+    Our own networks and spaCy's tokenizer run side by side. Any other part runs on one thread at a
+    time: a user's component may keep state, and Thinc switches a transformer's mode on each call.
+    """
+
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        ours = network_pipes(nlp)
+        self._thread_safe = {name for name, pipe in ours.items() if pipe.encoder is None}
+        # Alternative trees and attention call our components again.
+        self._results_are_thread_safe = len(self._thread_safe) == len(ours)
+        self._lock = threading.Lock()
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        """Return each job's results or its exception. One job's error never fails another."""
+        try:
+            parsed = self._parse(jobs)
+            return [self._results(job, parsed.get(job, ())) for job in jobs]
+        except Exception as error:
+            return [error] if len(jobs) == 1 else [self.run([job])[0] for job in jobs]
+
+    def _guard(self, *, is_thread_safe: bool) -> AbstractContextManager:
+        """Return the context in which to run one part of the pipeline."""
+        return nullcontext() if is_thread_safe else self._lock
+
+    def _parse(self, jobs: Sequence[Job]) -> dict[Job, list[Doc]]:
+        """Return the parsed Docs of each job, dropping unwanted jobs before each component."""
+        with self._guard(is_thread_safe=isinstance(self.nlp.tokenizer, Tokenizer)):
+            docs = {job: list(self._docs(job)) for job in jobs if job.is_wanted}
+        for name in self.nlp.pipe_names:
+            others = [other for other in self.nlp.pipe_names if other != name]
+            with self._guard(is_thread_safe=name in self._thread_safe):
+                docs = {job: own for job, own in docs.items() if job.is_wanted}
+                batch = [doc for own in docs.values() for doc in own]
+                parsed = list(self.nlp.pipe(batch, disable=others))
+            if len(parsed) != len(batch):
+                raise MLParseError(f"The component {name} dropped a text.")
+            remaining = iter(parsed)
+            docs = {job: list(islice(remaining, len(own))) for job, own in docs.items()}
+        return docs
+
+    def _results(self, job: Job, docs: Sequence[Doc]) -> list[Any]:
+        """Convert a job's parsed Docs, for as long as it is wanted."""
+        with self._guard(is_thread_safe=self._results_are_thread_safe):
+            return [job.to_result(doc) for doc in docs if job.is_wanted]
+
+    def _docs(self, job: Job) -> Iterator[Doc]:
+        """Yield an unparsed Doc for each row, raising `BadText` at an invalid one."""
+        for index, row in enumerate(job.rows):
+            try:
+                yield doc_of(row, self.nlp, None)
+            except MLParseError as error:
+                raise BadText(index, self._invalid_field(row), error) from None
+
+    def _invalid_field(self, row: dict[str, Any]) -> str:
+        """Find which field of a rejected row is invalid, by trying each alone."""
+        for field in ("lang", "translations"):
+            try:
+                doc_of({"text": "", field: row.get(field)}, self.nlp, None)
+            except MLParseError:
+                return field
+        return "text"

@@ -1,26 +1,44 @@
 """Reading text, and writing files atomically."""
 
+import glob
 import gzip
 import io
 import os
 import re
+import secrets
 import shutil
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
+
+from filelock import lock_descriptor
 
 from .errors import MLParseError, Report, error_at, refuse
 
 STDIO = Path("-")
+# By their first bytes, the files that people take for text. No encoding would read them.
+_NOT_TEXT = {
+    b"PK\x03\x04": "a ZIP file, such as .xlsx, .ods or .docx. Save it as CSV or as plain text",
+    b"\xd0\xcf\x11\xe0": "an Office file, such as .xls or .doc. Save it as CSV or as plain text",
+    b"%PDF-1.": "a PDF. Save its text as a plain text file",
+    b"\x1f\x8b\x08": "gzipped. Unpack it, or add .gz to its name",
+}
+_HAS_NUL = (
+    "this holds a NUL character, as UTF-16 text does. Name its encoding, as in --encoding "
+    "utf-16-le or --encoding utf-16-be, or remove the character."
+)
 UTF8 = "utf-8"
 LONGEST_LINE = 50_000_000
 # Stands for a line that could not be read, and has been reported. No text holds this character.
 UNREADABLE = "\udcff"
 SURROGATE = re.compile("[\ud800-\udfff]")
+# A temporary file is unlocked for a moment after it is made, and again before it is renamed.
+UNLOCKED_SECONDS = 1
 
 
 def describe(path: Path) -> str:
@@ -61,14 +79,15 @@ def read_lines(
     Args:
         path: The file, which may be gzipped, or `STDIO`.
         encoding: The name of a Python codec.
-        report: Receives the error of a line that cannot be decoded. If it returns, the line is
-            yielded as `UNREADABLE`.
+        report: Receives the error of a line that cannot be decoded or has a NUL. If it returns,
+            the line is yielded as `UNREADABLE`.
 
     Yields:
         Each line's number, from 1, and its text without the line ending or a byte-order mark.
 
     Raises:
-        MLParseError: The file cannot be read, or a line is longer than `LONGEST_LINE`.
+        MLParseError: The file cannot be read or is not text, or a line is longer than
+            `LONGEST_LINE`.
     """
     name, number = describe(path), 0
     undecodable = (
@@ -87,13 +106,24 @@ def read_lines(
                     raise error_at(
                         name, number, f"the limit is {LONGEST_LINE:,} characters. {advice}"
                     )
-                if SURROGATE.search(line):
-                    report(error_at(name, number, undecodable))
+                if number == 1:
+                    _refuse_binary(name, line[:8].encode(encoding, "surrogateescape"))
+                if (has_surrogate := SURROGATE.search(line)) or "\0" in line:
+                    error = error_at(name, number, undecodable if has_surrogate else _HAS_NUL)
+                    # With a NUL in the first line, the whole file is in another encoding.
+                    (refuse if number == 1 and "\0" in line else report)(error)
                     line = UNREADABLE
                 # Concatenated files may each bring a byte-order mark.
                 yield number, line.removeprefix("\ufeff")
         except UnicodeError:
             raise error_at(name, number + 1, undecodable) from None
+
+
+def _refuse_binary(name: str, start: bytes) -> None:
+    """Raise if the first bytes of the file `name` are those of a spreadsheet or the like."""
+    for signature, kind in _NOT_TEXT.items():
+        if start.startswith(signature):
+            raise MLParseError(f"{name} is not text: it is {kind}.")
 
 
 @contextmanager
@@ -113,10 +143,29 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def remove_partial_files(path: Path) -> None:
-    """Delete the temporary files that killed processes left while writing `path`."""
-    for file in path.parent.glob(f".{path.name}.*.partial"):
-        file.unlink()
+def flush_to_disk(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, would survive a power cut."""
+    # Windows and some network file systems cannot flush a folder.
+    with suppress(OSError) if path.is_dir() else nullcontext():
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def partial_files(path: Path) -> list[Path]:
+    """Return the temporary files of those who are writing `path`, or were killed while they did."""
+    return list(path.parent.glob(f".{glob.escape(path.name[:100])}.*.partial"))
+
+
+def _remove_abandoned(file: Path) -> None:
+    """Delete a temporary file unless its writer is alive, and so has it locked."""
+    with suppress(OSError):
+        with file.open("r+b") as stream:
+            is_free = lock_descriptor(stream.fileno(), blocking=False)
+        if is_free and time.time() - file.stat().st_mtime > UNLOCKED_SECONDS:
+            file.unlink()
 
 
 @contextmanager
@@ -135,15 +184,32 @@ def write_whole(path: Path) -> Iterator[IO[bytes]]:
             # Renaming would replace a device or a named pipe instead of writing to it.
             with path.open("wb") as stream:
                 yield stream
+        elif _opener(path) is gzip.open:
+            with _replacing(path.resolve()) as file, gzip.GzipFile(path, "wb", 9, file) as packed:
+                yield cast(IO[bytes], packed)
         else:
-            target = path.resolve()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
-            try:
-                with _opener(path)(unfinished, "wb") as stream:
-                    if target.exists():
-                        shutil.copymode(target, unfinished)
-                    yield stream
-                unfinished.replace(target)
-            finally:
-                unfinished.unlink(missing_ok=True)
+            with _replacing(path.resolve()) as file:
+                yield file
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    """Open a temporary file, and at the block's end flush it to disk and rename it to `target`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in partial_files(target):
+        _remove_abandoned(abandoned)
+    unfinished = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        with unfinished.open("wb") as file:
+            with suppress(OSError):  # Where nothing can be locked, nothing is removed either.
+                lock_descriptor(file.fileno())
+            if target.exists():
+                shutil.copymode(target, unfinished)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            unfinished.touch()
+        unfinished.replace(target)
+        flush_to_disk(target.parent)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,7 +1,10 @@
 import gzip
 import hashlib
+import http.server
 import io
 import tarfile
+import time
+import tracemalloc
 
 import pytest
 
@@ -39,6 +42,56 @@ def test_with_neither_source_the_error_names_both_and_the_demo(mirror, tmp_path)
         fetch_pinned(*PIN, tmp_path)
 
 
+@pytest.fixture
+def answers(mirror, monkeypatch):
+    """What the mirror does with its next requests: a status to refuse with, or "cut"."""
+    answers, serve = [], http.server.SimpleHTTPRequestHandler.do_GET
+
+    def answer(handler):
+        if not answers:
+            return serve(handler)
+        is_cut = (status := answers.pop(0)) == "cut"
+        handler.send_response(200 if is_cut else status)
+        handler.send_header("Retry-After", "7")
+        handler.send_header("Content-Length", str(2**20 * is_cut))
+        handler.end_headers()
+        handler.wfile.write(bytes(2**17 * is_cut))
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", answer)
+    return answers
+
+
+def test_a_busy_server_and_a_cut_download_are_tried_again(answers, write, tmp_path, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    write(f"mirror/{PIN[1]}", CONTENT)
+    answers += [429, 503, "cut"]
+    assert fetch_pinned(*PIN, tmp_path / "out").read_bytes() == CONTENT
+    assert waits == [7, 7]
+
+
+@pytest.mark.parametrize("fault, cause", [("cut", "cut short.*131,072 bytes"), (429, "429")])
+def test_a_lasting_fault_is_named(answers, tmp_path, monkeypatch, fault, cause):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    answers += [fault] * 9
+    with pytest.raises(MLParseError, match=cause):
+        fetch_pinned(*PIN, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_download_is_not_held_in_memory(mirror, write, tmp_path):
+    size = 2**24
+    write(f"mirror/{PIN[1]}", bytes(size))
+    checksum = hashlib.sha256(bytes(size)).hexdigest()
+    tracemalloc.start()
+    try:
+        path = fetch_pinned(*PIN[:2], checksum, tmp_path / "out")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert path.stat().st_size == size > 4 * peak
+
+
 def test_fetch_unpacks_only_a_treebanks_own_files(mlparse, mirror, write, tmp_path):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
@@ -51,6 +104,18 @@ def test_fetch_unpacks_only_a_treebanks_own_files(mlparse, mirror, write, tmp_pa
     folder = tmp_path / "out/ud/r2.10/UD_Toy-Tiny"
     files = {path for path in (tmp_path / "out").rglob("*") if path.is_file()}
     assert files == {folder / "t-ud-test.conllu", folder / "LICENSE.txt"}
+    assert {path.read_bytes() for path in files} == {CONTENT}
+    write(ARCHIVE, packed.getvalue()[:-4])
+    flags = ["--release", "2.10", "-o", tmp_path / "cut"]
+    assert "damaged" in mlparse("fetch", "Toy-Tiny", *flags, fails=True)
+    assert not (tmp_path / "cut").exists()
+
+
+def test_fetch_copies_a_local_treebank_unpacked(mlparse, mirror, write, tmp_path, monkeypatch):
+    write("data/ud/r2.10/UD_Toy-Tiny/t-ud-test.conllu.gz", gzip.compress(CONTENT))
+    monkeypatch.setenv("MLPARSE_DATA", str(tmp_path / "data"))
+    mlparse("fetch", "toy-tiny", "--release", "2.10", "-o", tmp_path / "out")
+    assert (tmp_path / "out/ud/r2.10/UD_Toy-Tiny/t-ud-test.conllu").read_bytes() == CONTENT
 
 
 def test_fetch_reports_a_damaged_archive_and_a_bad_name(mlparse, mirror, write, tmp_path):

@@ -69,7 +69,9 @@ def test_a_listener_is_known_by_its_name():
 
 def test_a_transformer_is_adapted_only_once():
     class Encoder(Model):
-        transformer = mock.Mock(spec=["get_input_embeddings", "register_forward_hook"])
+        transformer = mock.Mock(
+            spec=["get_input_embeddings", "register_forward_hook", "register_forward_pre_hook"]
+        )
 
     encoder = Encoder("encoder", None)
     adapt_transformers(encoder)

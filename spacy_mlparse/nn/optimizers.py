@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import torch
 from spacy.util import registry
-from thinc.api import Optimizer, xp2torch
+from thinc.api import Optimizer
 from thinc.backends import get_array_ops
 from torch import nn
 from torch.optim.adamw import adamw as adamw_step
@@ -67,7 +68,8 @@ class TorchOptimizer(Optimizer):
             if key not in moments:
                 moments[key] = ops.alloc1f(weights.size)
         arrays = (weights, gradient, self.mom1[key], self.mom2[key])
-        values, grads, exp_avg, exp_avg_sq = (xp2torch(array).view(-1) for array in arrays)
+        # These share the arrays' memory. On Apple's MPS, Thinc's `xp2torch` would give copies.
+        values, grads, exp_avg, exp_avg_sq = (torch.from_dlpack(a).view(-1) for a in arrays)
         if (norm := grads.dot(grads).sqrt()) > self.grad_clip:
             grads *= self.grad_clip / norm
         steps = values.new_tensor(self.nr_update[key])

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from .tensors import device_of
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -103,7 +105,9 @@ class AdamWRule(UpdateRule):
 
     def prepare(self, progress: Progress) -> bool:
         """Clip the global gradient norm, and set the learning rate."""
-        nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=True)
+        # Apple's MPS refuses `foreach`, so off a CPU the choice is PyTorch's.
+        foreach = device_of(self.network).type == "cpu" or None
+        nn.utils.clip_grad_norm_(self.network.parameters(), self.grad_clip, foreach=foreach)
         warmup = min(1.0, self.memory["steps"] / max(1, self.warmup_steps))
         self.lr_factor = warmup * max(0.0, 1.0 - progress.fraction)
         self.set("lr", self.learn_rate * self.lr_factor)

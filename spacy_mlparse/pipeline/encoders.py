@@ -21,6 +21,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Shim, torch2xp, xp2torch
 from torch import Tensor, nn
 
+from ..runtime.precision import resume_autocast
 from ..util.errors import MLParseError
 
 # Marks an adapted transformer. As an attribute, it is copied and pickled along with the hook.
@@ -104,15 +105,18 @@ def _warn_of_missing_vectors(forms: Sequence[str], vectors: Tensor) -> None:
 
 
 def adapt_transformers(encoder: Model) -> None:
-    """Freeze the embeddings of an encoder's transformers, and make them output float32.
+    """Freeze the embeddings of an encoder's transformers, and set their precision.
 
-    Call it whenever the encoder has loaded a transformer. Each is adapted only once.
+    They follow the caller's autocast, and output float32. Call this whenever the encoder has loaded
+    a transformer. Each is adapted only once.
     """
     for node in encoder.walk():
         transformer = getattr(node, "transformer", None)
         if transformer is not None and not hasattr(transformer, _ADAPTED):
             # The wordpiece table is most of a multilingual model, and the costliest part to train.
             transformer.get_input_embeddings().requires_grad_(False)
+            # Thinc's shim switches CUDA's autocast off around the call, and restores it after.
+            transformer.register_forward_pre_hook(resume_autocast)
             transformer.register_forward_hook(_in_float32)
             setattr(transformer, _ADAPTED, True)
 

@@ -9,11 +9,13 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar, cast
+from weakref import WeakMethod
 
 import torch
+from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model, Optimizer, Shim, torch2xp, xp2torch
 
@@ -23,7 +25,7 @@ from ..nn.tensors import device_of
 from ..nn.update_rules import Progress
 from ..runtime import bundled
 from ..runtime.devices import default_device
-from ..runtime.precision import autocast
+from ..runtime.precision import autocast, keep_recurrent_in_float32
 from ..runtime.storage import pack, unpack
 from ..util.errors import MLParseError
 
@@ -55,6 +57,8 @@ class NetworkShim(Shim):
         architecture: The settings in the stored header of the weights, which count in their place.
         precision: The component's setting of that name.
         uses_bundled: Whether the bundled weights stand in until others are loaded or built.
+        predict_docs: The component's `predict`, for `spacy debug model`, which gives the model Docs
+            in place of features. The reference is weak, so that weights are freed at once.
     """
 
     def __init__(self, kind: str, builder: partial) -> None:
@@ -64,12 +68,13 @@ class NetworkShim(Shim):
         self.architecture: Architecture | None = None
         self.precision = "float32"
         self.uses_bundled = False
+        self.predict_docs: WeakMethod | None = None
         self._owner = _IMPORTING_PROCESS
         self._derived: dict[Any, Any] = {}
         self._batch_sizes: list[float] = []  # Of those whose gradients await a step.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_derived": {}}
+        return {**self.__dict__, "_derived": {}, "predict_docs": None}
 
     def builds_like(self, architecture: Architecture) -> bool:
         """Tell whether the component's `model` settings are these."""
@@ -126,13 +131,15 @@ class NetworkShim(Shim):
         return network
 
     def _new_network(self, inventory: Any, architecture: Architecture | None) -> Network:
-        return (builder_of(architecture) if architecture else self.builder)(inventory)
+        network = (builder_of(architecture) if architecture else self.builder)(inventory)
+        keep_recurrent_in_float32(network)
+        return network
 
     def _install(self, network: Network | None, architecture: Architecture | None) -> None:
         self.architecture, self._derived, self._batch_sizes = architecture, {}, []
         self._model = network and network.to(default_device()).eval()
 
-    def autocast(self) -> torch.autocast:
+    def autocast(self) -> AbstractContextManager[None]:
         """Return a context in which PyTorch computes in the precision that the setting allows."""
         return autocast(device_of(self.network), self.precision)
 
@@ -149,6 +156,9 @@ class NetworkShim(Shim):
         The callback takes the batch's size, by which batches that share a step are weighted.
         """
         if not is_train:
+            are_docs = isinstance(inputs, list) and all(isinstance(doc, Doc) for doc in inputs)
+            if are_docs and (predict := self.predict_docs and self.predict_docs()):
+                return predict(inputs), lambda _: None
             with self.predicting() as network:
                 return network(inputs), lambda _: None
         network = self.network
@@ -192,7 +202,7 @@ class NetworkShim(Shim):
             for name, parameter, gradient in touched:
                 arrays = cast(Any, (torch2xp(parameter.data), torch2xp(gradient)))
                 updated, _ = optimizer((self.id, name), *arrays)
-                parameter.data.copy_(xp2torch(updated))
+                parameter.data.copy_(torch.from_dlpack(updated))
         network.zero_grad(set_to_none=True)
         self._derived = {}
 
@@ -202,7 +212,7 @@ class NetworkShim(Shim):
         parameters = () if self._model is None else self._model.named_parameters()
         swapped = [(p, p.data, params[self.id, n]) for n, p in parameters if (self.id, n) in params]
         for parameter, _, average in swapped:
-            parameter.data = xp2torch(average).view_as(parameter)
+            parameter.data = xp2torch(average, device=parameter.device).view_as(parameter)
         self._derived = {}
         try:
             yield

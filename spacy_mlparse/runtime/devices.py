@@ -32,6 +32,9 @@ def use_gpu(gpu_id: int) -> None:
     """
     if gpu_id < 0:
         return
+    if gpu_id == 0 and torch.backends.mps.is_available():
+        spacy.require_gpu()
+        return
     require_cuda()
     if gpu_id >= (count := torch.cuda.device_count()):
         raise MLParseError(f"There is no GPU {gpu_id}. Choose from 0 to {count - 1}.")

@@ -4,6 +4,7 @@ spaCy's own `train` deletes earlier models when it starts, replaces the best one
 first, and keeps no optimiser state.
 """
 
+import math
 import random
 import sys
 import time
@@ -32,22 +33,26 @@ from ..data.cache import file_checksum
 from ..data.cached_corpus import CachedCorpus
 from ..nn.optimizers import TorchOptimizer
 from ..nn.update_rules import Progress
+from ..pipeline.corpus import is_our_corpus
 from ..pipeline.encoders import is_listener
 from ..pipeline.pipe import network_pipes
 from ..pipeline.treebank import TreebankPipe
 from ..runtime.storage import MODEL_BEST
 from ..util.errors import MLParseError
-from ..util.files import write_whole, writing
+from ..util.files import write_whole
 from ..util.sources import find_sources
 from ..views.curves import write_curves
 from .config import MAY_CHANGE, as_it_began
 from .curves import CURVES, Recorder
+from .folder import locked
 from .frozen import check_frozen, load_frozen
+from .licences import licence_of
 from .progress import announce_progress, measure_progress
 from .saving import (
     CHECKPOINT,
     UNSAVED,
     Run,
+    can_load,
     read_checkpoint,
     restore_checkpoint,
     save_checkpoint,
@@ -55,6 +60,11 @@ from .saving import (
 )
 
 T = TypeVar("T")
+
+# A timed run evaluates after each of this many parts of its time, so that it has a score curve,
+TIMED_PARTS = 5
+# unless training since the last evaluation has not yet taken this many times as long as that did.
+TRAINING_PER_EVALUATION = 5
 
 
 def train(
@@ -74,15 +84,27 @@ def train(
         force: Whether to start over where there is a model that cannot be resumed.
         gpu_id: The GPU to use; -1 for the CPU.
     """
-    config, checkpoint = _starting_point(output, config, resume=resume, force=force)
-    trainer = _Trainer(config, output, Run(_fixed_settings(config)), minutes=minutes, gpu_id=gpu_id)
-    with writing(output):  # Better to learn now that it cannot be made.
-        output.mkdir(parents=True, exist_ok=True)
-    if checkpoint is not None:
-        trainer.restore(checkpoint)
-        del checkpoint  # Its copy of the weights need not last for the whole run.
-    trainer.train()
+    with locked(output):
+        config, checkpoint = _starting_point(output, config, resume=resume, force=force)
+        run = Run(_fixed_settings(config))
+        trainer = _Trainer(_without_sampling(config), output, run, minutes=minutes, gpu_id=gpu_id)
+        if checkpoint is not None:
+            trainer.restore(checkpoint)
+            del checkpoint  # Its copy of the weights need not last for the whole run.
+        trainer.train()
     return trainer.run
+
+
+def _without_sampling(config: Config) -> Config:
+    """Replace `max_epochs = -1`, with which spaCy would initialise from the first 100 examples.
+
+    For our readers, which are finite, it means the same as 0.
+    """
+    filled = config.interpolate()
+    if filled["training"]["max_epochs"] == -1 and is_our_corpus(filled):
+        config = config.copy()
+        config["training"]["max_epochs"] = 0
+    return config
 
 
 def _fixed_settings(config: Config) -> dict[str, Any]:
@@ -102,7 +124,13 @@ def _starting_point(
 ) -> tuple[Config, dict[str, Any] | None]:
     """Return the config to train with, and the checkpoint to resume, if any."""
     if resume and (output / CHECKPOINT).exists():
-        checkpoint = read_checkpoint(output / CHECKPOINT)
+        try:
+            checkpoint = read_checkpoint(output / CHECKPOINT)
+        except MLParseError as error:
+            if not force:
+                raise MLParseError(f"{error} Or start over with --force.") from None
+            print(f"{output / CHECKPOINT} cannot be read, so the run starts over.", file=sys.stderr)
+            return config, None
         earlier = checkpoint["run"]["settings"]
         continued = as_it_began(config, earlier)
         settings = _fixed_settings(continued)
@@ -148,6 +176,7 @@ class _Trainer:
         check_frozen(config)
         self.nlp = nlp = init_nlp(config, use_gpu=gpu_id)
         load_frozen(nlp)
+        nlp.meta["license"] = nlp.meta["license"] or licence_of(nlp)
         config = nlp.config.interpolate()
         self.training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
         for name in ("eval_frequency", "accumulate_gradient"):
@@ -166,10 +195,21 @@ class _Trainer:
         self.owns_model = False  # Whether MODEL_BEST is known to be of this run.
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
+        """Carry on from a checkpoint, and write its model if the best one is not there."""
+        run = Run(**{"improved_step": checkpoint["run"]["best_step"], **checkpoint["run"]})
+        self.run, path, is_best = run, self.output / MODEL_BEST, run.best_step == run.step
+        has_best = not (is_best and (self.output / UNSAVED).exists()) and can_load(path)
         restore_checkpoint(checkpoint, self.nlp, self.optimizer)
-        self.run = Run(**{"improved_step": checkpoint["run"]["best_step"], **checkpoint["run"]})
-        if (self.output / UNSAVED).exists() and self.run.best_step == self.run.step:
+        if not has_best and is_best:
             self._save_best()
+        elif not has_best:
+            print(
+                f"{path}, from step {run.best_step}, is missing or damaged. The checkpoint's "
+                f"model, from step {run.step}, takes its place.",
+                file=sys.stderr,
+            )
+            run.best_score, run.best_step = self._measure(0).dev_score or 0.0, run.step
+            self._save()
         self.owns_model = True
 
     def train(self) -> None:
@@ -195,6 +235,7 @@ class _Trainer:
             print("With no dev data, scores show as 0 and the last model is kept.", file=sys.stderr)
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         pending, self.recorder = None, Recorder(run)
+        next_point = self._next_point(0.0)
         with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
             for _, pending, _ in steps:
                 run.step += 1
@@ -202,12 +243,27 @@ class _Trainer:
                 pending["losses"].clear()
                 bar.set_postfix_str(f"step {run.step}", refresh=False)
                 bar.update(self.progress.fraction - bar.n)
-                if run.step % training["eval_frequency"] == 0:
+                if run.step % training["eval_frequency"] == 0 or run.seconds >= next_point:
+                    began = time.monotonic()
                     self._evaluate_and_save(pending)
-                    pending = None
+                    pending, next_point = None, self._next_point(time.monotonic() - began)
             if pending is not None:
                 self._evaluate_and_save(pending)
         finish_log()
+
+    def _next_point(self, cost: float) -> float:
+        """Return after how many seconds of training a timed run next evaluates for its curve.
+
+        Args:
+            cost: How many seconds the evaluation that has just ended took.
+        """
+        # An `eval_frequency` beyond the run's own length asks for no evaluation before the end.
+        steps, frequency = self.training["max_steps"], self.training["eval_frequency"]
+        if self.minutes is None or not self.dev or 0 < steps < frequency:
+            return math.inf
+        part = 60 * self.minutes / TIMED_PARTS
+        due = self.run.seconds + max(part, cost + TRAINING_PER_EVALUATION * cost)
+        return due if due < 60 * self.minutes - part / 2 else math.inf
 
     def _batches(self) -> Iterator[tuple[int, list[Example]]]:
         """Yield the batches from `run.step` until training is over, announcing progress first."""
@@ -269,7 +325,6 @@ class _Trainer:
         )
 
     def _evaluate_and_save(self, info: dict[str, Any]) -> None:
-        """Score and save. The checkpoint goes first, as it is enough to carry on after a kill."""
         nlp, run = self.nlp, self.run
         for pipe in network_pipes(nlp).values():
             pipe.shim.check_weights()
@@ -288,21 +343,26 @@ class _Trainer:
         if run.best_score is None or score > run.best_score:
             run.improved_step = run.step
         # With no dev data every score is zero, and so the last model is kept.
-        if is_best := run.best_score is None or score >= run.best_score:
+        if run.best_score is None or score >= run.best_score:
             run.best_score, run.best_step = score, run.step
-            with write_whole(self.output / UNSAVED):
-                pass
-        save_checkpoint(self.output / CHECKPOINT, nlp, self.optimizer, run)
-        if is_best:
-            self._save_best()
+        self._save()
         write_curves(self.output / CURVES, run.losses, run.scores)
         with tqdm.external_write_mode(file=sys.stderr):
             self.log_step(report)
+
+    def _save(self) -> None:
+        """Save the checkpoint, which is enough to carry on after a kill, and then a best model."""
+        if is_best := self.run.best_step == self.run.step:
+            with write_whole(self.output / UNSAVED):
+                pass
+        save_checkpoint(self.output / CHECKPOINT, self.nlp, self.optimizer, self.run)
+        if is_best:
+            self._save_best()
 
     def _save_best(self) -> None:
         before_to_disk = create_before_to_disk_callback(self.training["before_to_disk"])
         with self.nlp.use_params(self.optimizer.averages):
             path = self.output / MODEL_BEST
             save_pipeline(before_to_disk(self.nlp), path, same_run=self.owns_model)
-        (self.output / UNSAVED).unlink()
+        (self.output / UNSAVED).unlink(missing_ok=True)
         self.owns_model = True

@@ -1,19 +1,21 @@
-"""Saving the best model and the checkpoint, so that both load after a kill at any moment."""
+"""Saving the best model and the checkpoint, so that both load after a kill or a power cut."""
 
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import spacy
 import torch
 from spacy.language import Language
-from thinc.api import Model, Optimizer, get_current_ops, xp2torch
+from thinc.api import Model, Optimizer, get_current_ops
 
 from ..nn.optimizers import TorchOptimizer
 from ..pipeline.encoders import torch_modules
 from ..pipeline.pipe import NetworkPipe, network_pipes
 from ..runtime.storage import read_state, write_state
-from ..util.files import remove_partial_files, writing
+from ..util.files import flush_to_disk, writing
+from .licences import DATA_LICENCE
 
 CHECKPOINT = "checkpoint.safetensors"
 # A marker file that exists while the checkpoint may hold a better model than MODEL_BEST.
@@ -45,8 +47,13 @@ class Run:
     scores: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 
 
+def working_folders(path: Path) -> list[Path]:
+    """Return where `save_pipeline` writes a new pipeline, and where it moves the old one."""
+    return [path.with_name(f".{path.name}.{end}") for end in ("partial", "replaced")]
+
+
 def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
-    """Save a pipeline to a staging folder, then move it into place.
+    """Save a pipeline to a staging folder, flush it to disk, then move it into place.
 
     Args:
         nlp: The pipeline.
@@ -54,12 +61,15 @@ def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
         same_run: Whether `path` holds a model of this run. Their files are then compatible, and are
             replaced one by one, because swapping folders leaves a moment with no model.
     """
-    staging, replaced = (path.with_name(f".{path.name}.{end}") for end in ("partial", "replaced"))
+    nlp.meta["license"] = nlp.meta["license"] or DATA_LICENCE
+    staging, replaced = working_folders(path)
     shutil.rmtree(staging, ignore_errors=True)
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             nlp.to_disk(staging)
+            for written in (*staging.rglob("*"), staging):
+                flush_to_disk(written)
             if same_run and path.exists():
                 _move_files(staging, path)
                 return
@@ -67,6 +77,7 @@ def save_pipeline(nlp: Language, path: Path, *, same_run: bool = False) -> None:
                 shutil.rmtree(replaced, ignore_errors=True)
                 path.rename(replaced)
             staging.rename(path)
+            flush_to_disk(path.parent)
             shutil.rmtree(replaced, ignore_errors=True)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -80,6 +91,16 @@ def _move_files(source: Path, folder: Path) -> None:
         target = folder / file.relative_to(source)
         target.parent.mkdir(parents=True, exist_ok=True)
         file.replace(target)
+        flush_to_disk(target.parent)
+
+
+def can_load(path: Path) -> bool:
+    """Tell whether a saved pipeline is there, and is whole."""
+    try:
+        spacy.load(path)
+    except (OSError, ValueError, KeyError):
+        return False
+    return True
 
 
 def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -> None:
@@ -99,7 +120,6 @@ def save_checkpoint(path: Path, nlp: Language, optimizer: Optimizer, run: Run) -
         "thinc": {name: _thinc_state(optimizer, key) for name, key in _thinc_keys(nlp).items()},
         "random": torch.get_rng_state(),
     }
-    remove_partial_files(path)
     write_state(path, "checkpoint", state)
 
 
@@ -177,7 +197,7 @@ def _thinc_state(optimizer: Optimizer, key: tuple[int, str]) -> dict[str, Any]:
         name: getattr(optimizer, name) or {} for name in ("mom1", "mom2", "averages", "nr_update")
     }
     return {
-        name: table[key] if name == "nr_update" else xp2torch(table[key])
+        name: table[key] if name == "nr_update" else torch.from_dlpack(table[key])
         for name, table in tables.items()
         if key in table
     }

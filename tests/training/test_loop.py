@@ -1,29 +1,22 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import safetensors.torch
 import spacy
-from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_flags, small_overrides
+from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_overrides
 from spacy.cli.train import train as spacy_train
 from spacy.language import Language
 
 from spacy_mlparse.pipeline import pipe
 from spacy_mlparse.semantic.pointer.augmentation import Augmenter
+from spacy_mlparse.training import loop
+from spacy_mlparse.training.saving import CHECKPOINT, read_checkpoint
 from spacy_mlparse.util.presets import PRESETS
 
-DATA = {"dep": TREEBANK / "test", "seg": TREEBANK / "test", "sem": QUESTIONS / "test.tsv"}
-
-
-@pytest.fixture
-def train(mlparse, tmp_path):
-    def train(name, preset, *flags, data=None, **outcome):
-        schedule = ["--training.max_steps=8", "--training.eval_frequency=3"]
-        data = ["--train", data or DATA[preset[:3]], "--config", preset]
-        flags = [*data, *small_flags(preset), *schedule, *flags]
-        return mlparse("train", tmp_path / name, *flags, **outcome)
-
-    return train
+PARSER_ALONE = '--nlp.pipeline=["ml_depparser"]'
+NO_DEV = "--vars.holdout=0.0"
 
 
 @pytest.fixture(params=PRESETS)
@@ -42,34 +35,30 @@ def weights(output):
     return [safetensors.torch.save(module.state_dict()) for module in modules]
 
 
-def interrupt_at(step, patch):
-    update, calls = Language.update, iter(range(1, 100))
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, monkeypatch):
+    update, steps = Language.update, []
 
-    def interrupting(*arguments, **settings):
-        if next(calls) == step:
-            raise KeyboardInterrupt
+    def copy_at_the_fourth_step(*arguments, **settings):
+        steps.append(None)
+        if len(steps) == 4:
+            shutil.copytree(tmp_path / "whole", tmp_path / "broken")
         return update(*arguments, **settings)
 
-    patch.setattr(Language, "update", interrupting)
-
-
-def test_a_resumed_run_ends_exactly_as_an_unbroken_one(train, preset, tmp_path, monkeypatch):
     monkeypatch.setattr(pipe, "STEPS_IN_FULL", 2)
-    last_model = "--vars.holdout=0.0"
-    train("whole", preset, last_model)
-    with monkeypatch.context() as patch:
-        interrupt_at(5, patch)
-        train("broken", preset, last_model, fails=True)
-    assert weights(tmp_path / "broken") != weights(tmp_path / "whole")
-    with monkeypatch.context() as patch:
-        interrupt_at(6, patch)  # Only steps 4 to 8 are left, so this never fires.
-        train("broken", preset, last_model, "--resume")
-    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+    monkeypatch.setattr(Language, "update", copy_at_the_fourth_step)
+    flags = [NO_DEV, "--training.max_steps=6", "--training.eval_frequency=3"]
+    if "words" in spacy.util.load_config(PRESETS[preset])["training"]["batcher"]:
+        flags.append("--training.batcher.words=60")  # So that it resumes within an epoch.
+    train("whole", preset, *flags)
+    whole = weights(tmp_path / "whole")
+    assert weights(tmp_path / "broken") != whole
+    train("broken", preset, *flags, "--resume")
+    assert weights(tmp_path / "broken") == whole and len(steps) == 6 + 3
 
 
-def test_plain_spacy_train_works(preset, tmp_path):
-    overrides = {"paths.train": str(DATA[preset[:3]]), "training.max_steps": 4}
-    overrides |= {"training.eval_frequency": 2, **small_overrides(preset)}
+def test_plain_spacy_train_works(preset, tiny_data, tmp_path):
+    overrides = {"paths.train": str(tiny_data[preset[:3]]), "training.max_steps": 1}
+    overrides |= {"vars.holdout": 0.25, **small_overrides(preset)}
     spacy_train(PRESETS[preset], tmp_path, overrides=overrides)
     doc = spacy.load(tmp_path / "model-best")("Tom sleeps.")
     results = {"dep": doc[0].dep_, "seg": doc[0].lemma_, "sem": doc._.logical_form}
@@ -77,16 +66,16 @@ def test_plain_spacy_train_works(preset, tmp_path):
 
 
 def test_a_run_that_began_with_the_parser_alone_resumes_so(train, tmp_path):
-    train("out", "dep", '--nlp.pipeline=["ml_depparser"]')
-    assert "10 steps" in train("out", "dep", "--resume", "--training.max_steps=10", stderr=True)
+    train("out", "dep", PARSER_ALONE)
+    assert "3 steps" in train("out", "dep", "--resume", "--training.max_steps=3", stderr=True)
     assert spacy.load(tmp_path / "out/model-best").pipe_names == ["ml_depparser"]
 
 
 def test_a_run_that_began_without_he_init_resumes(train, write):
     earlier = write("earlier.cfg", PRESETS["dep-paper"].read_text().replace("he_init = true", ""))
     train("out", "dep-paper", "--config", earlier)
-    longer = ("--resume", "--training.max_steps=10")
-    assert "10 steps" in train("out", "dep-paper", *longer, stderr=True)
+    longer = ("--resume", "--training.max_steps=3")
+    assert "3 steps" in train("out", "dep-paper", *longer, stderr=True)
 
 
 WITH_TEXT = ("# text = Hi!", "1 Hi _ INTJ _ _ 0 root _ SpaceAfter=No", "2 ! _ PUNCT _ _ 1 punct")
@@ -107,12 +96,12 @@ def test_the_treebank_decides_what_joins_the_parser(train, write, tmp_path, rows
 
 
 def test_a_model_is_replaced_only_by_force_and_the_seed_counts(train, tmp_path):
-    train("out", "sem")
+    train("out", "sem", NO_DEV)
     first = weights(tmp_path / "out")
-    assert "--force" in train("out", "sem", "--seed", 1, fails=True)
-    assert "seed was 0" in train("out", "sem", "--seed", 1, "--resume", fails=True)
+    assert "--force" in train("out", "sem", NO_DEV, "--seed", 1, fails=True)
+    assert "seed was 0" in train("out", "sem", NO_DEV, "--seed", 1, "--resume", fails=True)
     assert weights(tmp_path / "out") == first
-    train("out", "sem", "--seed", 1, "--force")
+    train("out", "sem", NO_DEV, "--seed", 1, "--force")
     assert weights(tmp_path / "out") != first
 
 
@@ -122,17 +111,35 @@ def test_a_run_is_not_resumed_on_changed_data(train, write):
     assert "checksum of" in train("out", "sem", "--resume", data=changed, fails=True)
 
 
-def test_minutes_take_the_place_of_the_step_limit(train, tmp_path, monkeypatch):
-    from spacy_mlparse.training import loop, saving
+@pytest.mark.parametrize(
+    "cost, frequency, evaluated",
+    [(1, 9, [4, 7, 9, 12]), (6, 9, [4, 9, 10]), (1, 99, [12])],
+    ids=["quick", "slow", "only at the end"],
+)
+def test_minutes_replace_the_step_limit_and_give_a_score_curve(
+    train, tmp_path, monkeypatch, cost, frequency, evaluated
+):
+    clock = SimpleNamespace(now=100)
 
-    clock = iter(range(100, 1000, 5))
-    monkeypatch.setattr(loop, "time", type("Time", (), {"monotonic": lambda: next(clock)}))
-    train("out", "sem", "--minutes", 1)
-    assert saving.read_checkpoint(tmp_path / "out" / saving.CHECKPOINT)["run"]["step"] == 11
+    def taking(seconds, result):
+        def call(*_, **__):
+            clock.now += seconds
+            return result
+
+        return call
+
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Language, "update", taking(5, {}))
+    evaluate = taking(cost, (0.5, {"conll_las": 0.5}))
+    monkeypatch.setattr(loop, "create_evaluation_callback", lambda *_: evaluate)
+    limits = ["--training.max_steps=9", f"--training.eval_frequency={frequency}"]
+    train("out", "dep", PARSER_ALONE, "--minutes", 1, *limits)
+    run = read_checkpoint(tmp_path / "out" / CHECKPOINT)["run"]
+    assert [step for step, _ in run["scores"]] == evaluated
 
 
 def test_the_main_language_picks_the_best_model(train, tmp_path):
-    train("out", "dep", "--vars.main_lang=pl", "--dev", DATA["dep"])
+    train("out", "dep", PARSER_ALONE, "--vars.main_lang=pl", "--dev", TREEBANK / "test")
     scores = json.loads((tmp_path / "out/model-best/meta.json").read_text())["performance"]
     per_lang = {lang: row["las"] for lang, row in scores["conll_per_lang"].items()}
     assert [lang for lang in per_lang if per_lang[lang] == scores["conll_las"]] == ["pl"]
@@ -184,6 +191,18 @@ def test_one_new_example_is_learned_among_many_earlier_ones(train, write, sem_mo
     ] * 2
 
 
+@pytest.mark.parametrize("preset", ["dep", "sem"])
+def test_an_endless_run_is_initialised_from_all_of_its_corpus(train, write, tmp_path, preset):
+    if preset == "dep":
+        data = write("trees/en_a-ud-train.conllu", conllu(*WITH_TEXT[1:]) * 100).parent
+        write("trees/es_a-ud-train.conllu", conllu(*WITH_TEXT[1:]))
+    else:
+        data = write("q.tsv", "text\tform\tlang\n" + "hi\tf(a)\ten\n" * 100 + "hola\tf(a)\tes\n")
+    train("out", preset, NO_DEV, "--training.max_epochs=-1", data=data)
+    ((_, parser),) = spacy.load(tmp_path / "out/model-best").pipeline
+    assert parser.languages == ("en", "es")
+
+
 @pytest.mark.parametrize(
     "flags, message",
     [
@@ -197,16 +216,29 @@ def test_one_new_example_is_learned_among_many_earlier_ones(train, write, sem_mo
         (["--training.eval_frequency=0"], "at least 1"),
         (["--components.ml_depparser.model.tagger.width=0"], "`model` settings"),
         (["--trainig.max_steps=3"], "trainig"),
-        (["--vars.main_lang=fi"], "`main_lang` is 'fi'"),
+        (["--vars.main_lang=fi", PARSER_ALONE], "`main_lang` is 'fi'"),
         (["--train", QUESTIONS / "test.tsv"], "one kind at a time"),
         (["--train", "missing.conllu"], "no file or folder missing.conllu"),
         (["--lexicon", "names.tsv"], "--lexicon is for questions"),
         (["--config", "sem"], "data for ml_depparser"),
     ],
 )
-def test_mistakes_get_a_message_and_leave_no_model(train, tmp_path, flags, message):
+def test_mistakes_get_a_message_and_leave_no_folder(train, tmp_path, flags, message):
     assert message in train("out", "dep", *flags, fails=True)
-    assert not (tmp_path / "out/model-best").exists()
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_model_says_what_its_licence_depends_on(train, tmp_path):
+    def licence(name, *flags):
+        train(name, "dep", PARSER_ALONE, NO_DEV, *flags)
+        return json.loads((tmp_path / name / "model-best/meta.json").read_text())["license"]
+
+    assert licence("first") == "Subject to the licences of its training data"
+    meta = tmp_path / "first/model-best/meta.json"
+    meta.write_text(json.dumps({**json.loads(meta.read_text()), "license": "CC BY-SA 4.0"}))
+    grown = "Subject to the licences of its training data, and to CC BY-SA 4.0"
+    assert licence("second", "--init", tmp_path / "first") == grown
+    assert licence("third", "--init", tmp_path / "second") == grown
 
 
 def test_data_without_annotation_is_an_error(train, write):

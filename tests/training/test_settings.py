@@ -3,7 +3,7 @@
 import pytest
 import spacy
 import torch
-from helpers import TREEBANK, fit, network_of, small_flags, small_pipeline, tree_examples
+from helpers import fit, network_of, small_pipeline, tree_examples
 from thinc.api import SGD
 
 from spacy_mlparse.pipeline.shim import NetworkShim
@@ -15,14 +15,12 @@ PARSER_ALONE = '--nlp.pipeline=["ml_depparser"]'
 
 
 @pytest.fixture
-def train(mlparse, tmp_path):
-    def train(*flags, fails=False):
-        data = TREEBANK / "test/en_sample-ud-test.conllu"
-        flags = ["--train", data, *small_flags("dep"), "--training.max_steps=4", *flags]
-        printed = mlparse("train", tmp_path / "out", *flags, fails=fails)
+def train(train, tmp_path):
+    def train_dep(*flags, fails=False):
+        printed = train("out", "dep", "--training.max_steps=4", *flags, fails=fails)
         return printed if fails else read_checkpoint(tmp_path / "out" / CHECKPOINT)
 
-    return train
+    return train_dep
 
 
 @pytest.mark.parametrize(
@@ -34,6 +32,7 @@ def test_patience_counts_from_the_last_evaluation_that_improved(
 ):
     results = iter((score / 10, {"conll_las": score / 10}) for score in scores)
     monkeypatch.setattr(loop, "create_evaluation_callback", lambda *_: results.__next__)
+    monkeypatch.setattr(spacy.Language, "update", lambda *_, **__: {})
     flags = ["--training.max_steps=10", "--training.eval_frequency=2", PARSER_ALONE]
     assert train(*flags, f"--training.patience={patience}")["run"]["step"] == steps
     assert train(*flags, f"--training.patience={patience}", "--resume")["run"]["step"] == steps

@@ -1,0 +1,58 @@
+"""A run's output folder, which only one run may use at a time."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..runtime.storage import MODEL_BEST
+from ..util.errors import MLParseError
+from ..util.files import partial_files, writing
+from .curves import CURVES
+from .saving import CHECKPOINT, UNSAVED, working_folders
+
+LOCK = ".lock"
+
+
+@contextmanager
+def locked(output: Path) -> Iterator[None]:
+    """Make the folder, keep other runs out of it, and clear what killed ones left half written.
+
+    A folder that was made here is removed again if it stays empty.
+
+    Raises:
+        MLParseError: Another run is using it, or it cannot be written.
+    """
+    is_new, lock = not output.exists(), FileLock(output / LOCK)
+    with writing(output):
+        output.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise MLParseError(
+                f"Another run is training in {output}. Wait for it, or choose another folder."
+            ) from None
+    try:
+        with writing(output):
+            _clear_leftovers(output)
+        yield
+    finally:
+        with suppress(OSError):  # Windows refuses, and removes it on release instead.
+            (output / LOCK).unlink()
+        lock.release()
+        if is_new:
+            with suppress(OSError):
+                output.rmdir()
+
+
+def _clear_leftovers(output: Path) -> None:
+    for name in (CHECKPOINT, UNSAVED, CURVES):
+        for file in partial_files(output / name):
+            file.unlink()
+    staging, replaced = working_folders(output / MODEL_BEST)
+    if replaced.exists() and not (output / MODEL_BEST).exists():
+        replaced.rename(output / MODEL_BEST)  # The kill came between the two moves of a swap.
+    for folder in (staging, replaced):
+        shutil.rmtree(folder, ignore_errors=True)

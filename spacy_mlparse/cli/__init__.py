@@ -1,19 +1,24 @@
 """The `mlparse` command line: one file for each command."""
 
+import io
+import logging
 import signal
 import sys
 
 import typer
 from catalogue import RegistryError
 from confection import ConfigValidationError
+from tqdm import tqdm
 
-from ..util.errors import MLParseError
+from ..util.errors import MLParseError, logger
+from ..util.files import UTF8
 from ..util.terminal import printable
 from .convert import convert
 from .evaluate import evaluate
 from .fetch import fetch
 from .inspect import inspect
 from .parse import parse
+from .review import review
 from .serve import serve
 from .shard import shard
 from .train import train
@@ -26,8 +31,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
-for command in (parse, evaluate, inspect, convert, fetch, serve, shard):
+for command in (parse, review, evaluate, inspect, convert, fetch, serve, shard):
     app.command()(command)
+
+
+class _Notices(logging.Handler):
+    """Prints what the library logs on standard error, clear of any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(f"mlparse: {printable(record.getMessage())}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -39,6 +51,12 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Exiting by an exception lets a command remove its partly written file.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A terminal shows an escape for a character that it lacks. Results in a pipe or a file are
+    # UTF-8, where Windows would give them cp1252. Standard error escapes by itself.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else UTF8
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    logger.addHandler(notices := _Notices())
     try:
         app(arguments, prog_name="mlparse")
     except (MLParseError, ConfigValidationError, RegistryError, OSError) as error:
@@ -46,3 +64,5 @@ def main(arguments: list[str] | None = None) -> None:
         lines = map(printable, str(error).strip().partition("\n{'")[0].split("\n"))
         print("mlparse:", "\n".join(lines), file=sys.stderr)
         sys.exit(1)
+    finally:
+        logger.removeHandler(notices)

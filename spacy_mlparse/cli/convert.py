@@ -10,7 +10,7 @@ from ..data.reading import read_corpus
 from ..util.codes import NO_LANGUAGE
 from ..util.files import UTF8
 from ..util.sources import find_sources
-from ..views.output import OutputFormat, encode, format_by_name, write_pieces
+from ..views.output import OutputFormat, Writer, named_format
 from .options import Encoding, Force, Output, protect_inputs
 
 
@@ -28,12 +28,13 @@ def convert(
     encoding: Encoding = UTF8,
     force: Force = False,
 ) -> None:
-    """Check corpora and join them into one CoNLL-U, JSON Lines or DocBin (.spacy) file."""
+    """Check corpora and join them into one CoNLL-U, JSON Lines, CSV or DocBin (.spacy) file."""
     sources = find_sources(files, encoding=encoding)
     protect_inputs(output, [source.path for source in sources], force=force)
     kind = parser_for_all(sources)
     native = OutputFormat.conllu if kind == DEPPARSER else OutputFormat.jsonl
-    target = to_format or format_by_name(output) or native
+    target = named_format(output, to_format) or native
+    writer = Writer(format=target, has_trees=kind == DEPPARSER, has_forms=kind != DEPPARSER)
     docs = read_corpus(sources, kind, spacy.blank(NO_LANGUAGE), aligned=aligned)
     progress = tqdm(docs, unit=" texts", leave=False, delay=1, disable=None)
-    write_pieces((encode(target, None, doc, {}) for doc in progress), output, target)
+    writer.write((writer.encode(doc, {}, None) for doc in progress), output)

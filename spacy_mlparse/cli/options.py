@@ -1,7 +1,6 @@
 """Options and helpers that several commands share."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +8,11 @@ from typing import Annotated
 
 import typer
 from spacy.util import import_file
-from tqdm import tqdm
 from wasabi import msg
 
 from ..training.saving import CHECKPOINT
 from ..util.errors import MLParseError
 from ..util.files import STDIO
-from ..util.terminal import printable
 
 Model = Annotated[
     str | None,
@@ -34,6 +31,21 @@ Encoding = Annotated[str, typer.Option(help="That of the text files, such as cp1
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write; - for standard output.")
+]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The column with the text: its header, or its number."),
+]
+IdColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The same for the column with each row's id.")
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(help="Give no form below this probability. By default, as chosen in training."),
+]
+Probs = Annotated[
+    bool,
+    typer.Option("--probabilities", help="Write the probabilities of each word's head and label."),
 ]
 
 
@@ -85,20 +97,3 @@ def protect_inputs(output: Path, inputs: Iterable[Path | None], *, force: bool) 
     is_in_pipeline = any(all((f / n).exists() for n in ("config.cfg", "vocab")) for f in folders)
     if is_in_pipeline or output.name == CHECKPOINT:
         raise MLParseError(f"{output} is part of a model. Write elsewhere, or use --force.")
-
-
-class SkipReporter:
-    """Counts and prints the bad records that `--skip-bad` skips."""
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def report(self, error: MLParseError) -> None:
-        """Print one record's error on standard error, clear of any progress bar."""
-        self.count += 1
-        tqdm.write(f"mlparse: skipped {printable(error)}", file=sys.stderr)
-
-    def print_summary(self) -> None:
-        """Print the number of errors, if there were any."""
-        if self.count:
-            print(f"mlparse: skipped input for {self.count:,} fault(s).", file=sys.stderr)

@@ -1,82 +1,100 @@
-from contextlib import closing
-from functools import partial
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from tqdm import tqdm
 
-from ..data.parsing import parse_entries
-from ..data.reading import InputFormat, input_format, read_entries
-from ..pretrained.loading import load_model
-from ..runtime.devices import use_gpu
-from ..util.errors import MLParseError, refuse
+from ..data.reading import ROW_FORMATS, ReadOptions, gives_forms, gives_trees
 from ..util.files import STDIO, UTF8
-from ..util.sources import find_sources
-from ..views.output import OutputFormat, encode, output_format, write_pieces
+from ..views.output import OutputFormat, Writer, named_format
 from .options import (
     Code,
     Encoding,
     Force,
     GpuId,
+    IdColumn,
     Lang,
     Model,
     Output,
-    SkipReporter,
-    import_code,
-    limit_kernel_caches,
+    Probs,
+    TextColumn,
+    Threshold,
     protect_inputs,
+)
+from .texts import (
+    Files,
+    FromFormat,
+    PipelineOptions,
+    SkipBad,
+    SplitLines,
+    Workers,
+    find_texts,
+    parsing,
 )
 
 
 def parse(
-    files: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[LANG=]FILE...", help="By default, standard input."),
-    ] = None,
+    files: Files = None,
     model: Model = None,
     lang: Lang = None,
-    from_format: Annotated[
-        InputFormat | None,
-        typer.Option("--from", case_sensitive=False, help="By default, as the file name says."),
-    ] = None,
+    from_format: FromFormat = None,
     to_format: Annotated[
         OutputFormat | None,
         typer.Option("--to", case_sensitive=False, help="By default, as suits the output."),
     ] = None,
     output: Output = Path("-"),
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    probs: Probs = False,
     keep_tags: Annotated[
         bool, typer.Option("--keep-tags", help="Keep the lemmas and tags of CoNLL-U input.")
     ] = False,
-    workers: Annotated[int, typer.Option(min=1, help="The number of processes.")] = 1,
-    skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Report a bad record, and go on without it.")
+    keep_arcs: Annotated[
+        bool, typer.Option("--keep-arcs", help="Keep its heads and labels, and fill in the rest.")
     ] = False,
+    split_lines: SplitLines = False,
+    threshold: Threshold = None,
+    workers: Workers = 1,
+    skip_bad: SkipBad = False,
     encoding: Encoding = UTF8,
     force: Force = False,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Parse text, CoNLL-U, JSON Lines or DocBins, as a stream."""
-    if workers > 1 and gpu_id >= 0:
-        raise MLParseError("One process serves a GPU. For several GPUs, use `mlparse shard`.")
-    sources = find_sources(files or str(STDIO), lang, encoding)
+    """Parse text, tables, CoNLL-U, JSON Lines or DocBins, as a stream."""
+    target = named_format(output, to_format)
+    sources = find_texts(files, lang, encoding)
     protect_inputs(output, [code, *(source.path for source in sources)], force=force)
-    import_code(code)
-    use_gpu(gpu_id)
-    limit_kernel_caches()
-    nlp = load_model(model)
-    formats = [from_format or input_format(source.path, nlp) for source in sources]
-    skipped = SkipReporter()
-    report = skipped.report if skip_bad else refuse
-    entries = (
-        entry
-        for source, source_format in zip(sources, formats, strict=True)
-        for entry in read_entries(source, source_format, nlp, keep_tags=keep_tags, report=report)
+    reading = ReadOptions(
+        format=from_format,
+        text_column=text_column,
+        id_column=id_column,
+        keep_tags=keep_tags,
+        keep_arcs=keep_arcs,
     )
-    target = to_format or output_format(output, formats[0], nlp)
-    finish = partial(encode, target, nlp)
-    with closing(parse_entries(entries, nlp, finish, workers=workers, report=report)) as outputs:
-        progress = tqdm(outputs, unit=" texts", leave=False, delay=1, disable=None)
-        write_pieces(progress, output, target)
-    skipped.print_summary()
+    pipeline = PipelineOptions(
+        model=model,
+        code=code,
+        gpu_id=gpu_id,
+        workers=workers,
+        threshold=threshold,
+        keep_arcs=keep_arcs,
+        split_lines=split_lines,
+    )
+    nlp = pipeline.load()
+    as_rows = reading.formats(sources, nlp)[0] in ROW_FORMATS or not gives_trees(nlp)
+    writer = Writer(
+        format=target or _default_format(output, as_rows=as_rows),
+        has_trees=gives_trees(nlp),
+        has_forms=gives_forms(nlp),
+        probs=probs,
+    )
+    with parsing(sources, reading, pipeline, nlp, writer.encode, skip_bad=skip_bad) as pieces:
+        writer.write(pieces, output)
+
+
+def _default_format(output: Path, *, as_rows: bool) -> OutputFormat:
+    """Choose text to read for a terminal, and otherwise JSON Lines for rows, or CoNLL-U."""
+    if output == STDIO and sys.stdout.isatty():
+        return OutputFormat.table
+    return OutputFormat.jsonl if as_rows else OutputFormat.conllu

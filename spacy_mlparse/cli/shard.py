@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from ..data.reading import InputFormat, input_format
+from ..data.reading import InputFormat, ReadOptions
 from ..pretrained.loading import load_model
 from ..runtime.devices import require_cuda
 from ..util.errors import MLParseError
 from ..util.files import STDIO, UTF8
 from ..util.sources import find_sources
-from .options import Encoding, Force, Lang, Model, needs_extra
+from .options import Encoding, Force, IdColumn, Lang, Model, Probs, TextColumn, needs_extra
 
 
 class ShardFormat(str, Enum):
@@ -33,6 +33,9 @@ def shard(
     to_format: Annotated[
         ShardFormat, typer.Option("--to", case_sensitive=False)
     ] = ShardFormat.parquet,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    probs: Probs = False,
     rows: Annotated[int, typer.Option(min=1, help="About how many rows a shard has.")] = 5000,
     workers: Annotated[
         int | None, typer.Option(min=1, help="The most parsers at once. By default, all that fit.")
@@ -53,7 +56,8 @@ def shard(
     sources = find_sources(files, lang, encoding, shards.EXTENSIONS)
     shards.check_output(output, force=force)
     nlp = load_model(model)  # Fail here, rather than in a worker, if it cannot be loaded.
-    kinds = [input_format(source.path, nlp) for source in sources]
+    reading = ReadOptions(text_column=text_column, id_column=id_column)
+    kinds = reading.formats(sources, nlp)
     kinds = [InputFormat.lines if lines and k == InputFormat.text else k for k in kinds]
     for source, kind in zip(sources, kinds, strict=True):
         if source.path == STDIO or kind in (InputFormat.conllu, InputFormat.docbin):
@@ -64,6 +68,8 @@ def shard(
         require_cuda()
     options = shards.ShardOptions(
         model=str(Path(model).resolve()) if model and Path(model).exists() else model,
+        columns=reading.columns,
+        probs=probs,
         skip_bad=skip_bad,
         workers=workers,
         on_gpus=gpus,

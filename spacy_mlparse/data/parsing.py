@@ -22,8 +22,10 @@ from .reading import Entry
 
 MOST_STRINGS_KEPT = 100_000
 
-# Converts a parsed Doc and its row's fields to a result. It must keep no Doc: see `bounded_vocab`.
-Finish = Callable[[Doc, dict[str, Any]], Any]
+# Converts a parsed Doc, its row's fields and the pipeline to a result. It must keep no Doc: see
+# `bounded_vocab`.
+Finish = Callable[[Doc, dict[str, Any], Language], Any]
+Loader = Callable[[], Language]
 
 _worker_state: tuple[Language, Finish]
 
@@ -42,7 +44,7 @@ def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list
     Args:
         entries: The input records.
         nlp: The pipeline.
-        finish: Converts a parsed Doc and its entry's fields to a result.
+        finish: Converts each parsed Doc to a result.
 
     Returns:
         For each entry, its result, or the `MLParseError` that kept it from becoming a Doc.
@@ -54,12 +56,18 @@ def parse_batch(entries: Sequence[Entry], nlp: Language, finish: Finish) -> list
             with located(entry.place, partial(outcomes.__setitem__, index)):
                 docs[index] = entry.to_doc(nlp)
         for index, doc in zip(docs, nlp.pipe(docs.values()), strict=True):
-            outcomes[index] = finish(doc, entries[index].fields)
+            outcomes[index] = finish(doc, entries[index].given, nlp)
     return [outcomes[index] for index in range(len(entries))]
 
 
 def parse_entries(
-    entries: Iterable[Entry], nlp: Language, finish: Finish, *, workers: int, report: Report
+    entries: Iterable[Entry],
+    nlp: Language,
+    finish: Finish,
+    *,
+    workers: int,
+    load: Loader,
+    report: Report,
 ) -> Generator[Any, None, None]:
     """Parse a stream of entries, and yield their results in order.
 
@@ -67,9 +75,11 @@ def parse_entries(
         entries: The input records. An error in reading them is raised after the results that
             precede it.
         nlp: The pipeline.
-        finish: Converts a parsed Doc and its entry's fields to a result. With several workers, it
-            and its results must be picklable.
+        finish: Converts each parsed Doc to a result. With several workers, it and its results must
+            be picklable.
         workers: The number of processes. With 1, this process parses.
+        load: Loads the same pipeline, in a worker that is not forked. It must be picklable, as a
+            pipeline with a user's own parts is not.
         report: Receives each invalid entry's error. If it returns, the entry is skipped.
     """
     failure: list[MLParseError] = []
@@ -84,7 +94,7 @@ def parse_entries(
     batches = batches_of(until_failure(), nlp.batch_size, lambda entry: entry.size)
     in_process = (parse_batch(batch, nlp, finish) for batch in batches)
     with closing(
-        in_process if workers == 1 else _in_workers(batches, nlp, finish, workers)
+        in_process if workers == 1 else _in_workers(batches, nlp, load, finish, workers)
     ) as parsed:
         for outcome in chain.from_iterable(parsed):
             if isinstance(outcome, MLParseError):
@@ -96,14 +106,16 @@ def parse_entries(
 
 
 def _in_workers(
-    batches: Iterator[list[Entry]], nlp: Language, finish: Finish, workers: int
+    batches: Iterator[list[Entry]], nlp: Language, load: Loader, finish: Finish, workers: int
 ) -> Generator[list[Any], None, None]:
     """Run `parse_batch` on each batch in a pool of `workers` processes, yielding in order.
 
     spaCy's `n_process` hangs if its consumer stops, and sends whole Docs between processes, which
     costs as much as parsing them.
     """
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(nlp, finish))
+    context = multiprocessing.get_context()
+    own = (lambda: nlp) if context.get_start_method() == "fork" else load
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(own, finish))
     waiting: deque[Future[list[Any]]] = deque()
     try:
         for batch in batches:
@@ -119,14 +131,14 @@ def _in_workers(
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(nlp: Language, finish: Finish) -> None:
-    """Set up a worker: keep its arguments, use one thread, and leave Ctrl-C to the parent."""
+def _start_worker(load: Loader, finish: Finish) -> None:
+    """Set up a worker: get its pipeline, use one thread, and leave Ctrl-C to the parent."""
     global _worker_state
-    _worker_state = nlp, finish
     torch.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    _worker_state = load(), finish
 
 
 def _end_with_parent() -> None:

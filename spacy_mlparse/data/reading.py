@@ -1,6 +1,7 @@
 """Files as streams of entries, which become Docs only in the process that parses them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from itertools import groupby
@@ -12,15 +13,17 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..pipeline.docs import make_doc
+from ..pipeline.origin import set_origin
 from ..pipeline.pipe import network_pipes
 from ..segmentation.raw_text import raw_doc, skips_tokenizer
-from ..semantic.rows import COLUMNS, make_row
-from ..ud.conllu import read_conllu
+from ..semantic.rows import COLUMNS, Row, make_row
+from ..ud.conllu import drop_probabilities, read_conllu
 from ..ud.sentence import Sentence
-from ..util import tables
-from ..util.errors import Report, all_at_once, error_at, refuse
+from ..util.columns import Columns
+from ..util.errors import MLParseError, Report, all_at_once, error_at, refuse
 from ..util.files import UNREADABLE, describe, extension, read_lines
 from ..util.sources import JSON_EXTENSIONS, Source
+from ..util.tables import Record, parse_records
 from .corpora import DEPPARSER, LEMMATIZER, SEMPARSER
 from .corpus import read_docbin
 from .questions import read_annotated, row_to_doc
@@ -28,13 +31,21 @@ from .treebanks import read_treebank
 
 
 class Entry(NamedTuple):
-    place: str
-    lang: str | None  # For content that names none.
-    content: Any  # A row's fields, a `Sentence`, or a Doc's bytes.
+    """One text to parse.
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return self.content if isinstance(self.content, dict) else {}
+    Attributes:
+        place: Where it is, as errors name it.
+        lang: The language, if the content names none.
+        content: A row's fields under our names, a `Sentence`, or a Doc's bytes.
+        file: The `Source.name` of its file. With None, outputs do not give its place.
+        given: A row's fields as its file has them.
+    """
+
+    place: str
+    lang: str | None
+    content: Any
+    file: str | None = None
+    given: dict[str, Any] = {}
 
     @property
     def size(self) -> int:
@@ -44,14 +55,20 @@ class Entry(NamedTuple):
         return len(self.content if isinstance(self.content, bytes) else str(self.content))
 
     def to_doc(self, nlp: Language) -> Doc:
+        """Return its checked Doc, which knows where it came from."""
         if isinstance(self.content, Sentence):
-            return checked(make_doc(nlp.vocab, [self.content], self.lang), nlp)
-        if isinstance(self.content, bytes):
-            return checked(Doc(nlp.vocab).from_bytes(self.content), nlp)
-        return doc_of(self.content, nlp, self.lang)
+            doc = checked(make_doc(nlp.vocab, [self.content], self.lang or self.content.lang), nlp)
+        elif isinstance(self.content, bytes):
+            doc = checked(Doc(nlp.vocab).from_bytes(self.content), nlp)
+        else:
+            doc = doc_of(self.content, nlp, self.lang)
+        set_origin(doc, None if self.file is None else self.place, doc._.ml_id or self.file)
+        return doc
 
 
 class InputFormat(str, Enum):
+    """The values of `--from`."""
+
     text = "text"
     lines = "lines"
     conllu = "conllu"
@@ -69,17 +86,60 @@ FORMAT_OF_EXTENSION = {
 ROW_FORMATS = (InputFormat.jsonl, InputFormat.table)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How a command reads its texts.
+
+    Attributes:
+        format: The format of every file, or None to go by their names.
+        text_column: The header or number of the column with the text, or None to find it.
+        id_column: The same for the row's id.
+        keep_tags: Whether CoNLL-U keeps its lemmas and tags.
+        keep_arcs: Whether it keeps its heads and labels.
+    """
+
+    format: InputFormat | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    keep_tags: bool = False
+    keep_arcs: bool = False
+
+    @property
+    def columns(self) -> Columns:
+        """The columns to look for in a table."""
+        return COLUMNS._replace(needed=1).choose(text=self.text_column, id=self.id_column)
+
+    def formats(self, sources: Sequence[Source], nlp: Language) -> list[InputFormat]:
+        """Return each file's format. A chosen column makes plain text a table if nothing else is.
+
+        Raises:
+            MLParseError: A column was chosen, but no file can have columns.
+        """
+        found = [self.format or _input_format(source.path, nlp) for source in sources]
+        if not (self.text_column or self.id_column) or set(found).intersection(ROW_FORMATS):
+            return found
+        if self.format or not set(found) <= {InputFormat.text, InputFormat.lines}:
+            raise MLParseError("--text-column and --id-column are for tables and JSON Lines.")
+        return [InputFormat.table] * len(found)
+
+
 def _has_component(nlp: Language, kind: str) -> bool:
     return any(pipe.shim.kind == kind for pipe in network_pipes(nlp).values())
 
 
 def gives_trees(nlp: Language) -> bool:
+    """Return whether a pipeline has our dependency parser."""
     return _has_component(nlp, DEPPARSER)
 
 
-def input_format(path: Path, nlp: Language) -> InputFormat:
+def gives_forms(nlp: Language) -> bool:
+    """Return whether a pipeline has our semantic parser."""
+    return _has_component(nlp, SEMPARSER)
+
+
+def _input_format(path: Path, nlp: Language) -> InputFormat:
     """Choose by the name. Plain text is paragraphs, or for a semantic parser alone lines."""
-    if extension(path) in (".tsv", ".csv"):
+    if extension(path) in (".tsv", ".csv", ".parquet"):
         return InputFormat.table
     plain = "text" if gives_trees(nlp) else "lines"
     return InputFormat(FORMAT_OF_EXTENSION.get(extension(path), plain))
@@ -92,77 +152,96 @@ def checked(doc: Doc, nlp: Language) -> Doc:
     return doc
 
 
+def text_row(fields: object) -> Row:
+    """Check the fields of a text to parse. Any `form` among them is the user's own, and unread."""
+    if isinstance(fields, dict):
+        names = {key: COLUMNS.name_of(key) for key in fields}
+        if "text" not in names.values():
+            raise MLParseError('this has no "text". Rename a field so, or give --text-column.')
+        fields = {key: value for key, value in fields.items() if names[key] != "form"}
+    return make_row(fields)
+
+
 def doc_of(fields: object, nlp: Language, lang: str | None) -> Doc:
     """Return the checked Doc that a row's fields give. `lang` serves if they name none."""
-    row = make_row(fields)
+    row = text_row(fields)
     # The semantic parser checks its limits on tokens.
-    is_raw = not _has_component(nlp, SEMPARSER) and skips_tokenizer(nlp, lang=row.lang or lang)
-    make = partial(raw_doc, nlp) if is_raw else nlp.make_doc
-    return checked(row_to_doc(row, nlp, lang, make), nlp)
+    is_raw = not gives_forms(nlp) and skips_tokenizer(nlp, lang=row.lang or lang)
+    doc = row_to_doc(row, nlp, lang, partial(raw_doc, nlp) if is_raw else nlp.make_doc)
+    if row.id is not None:
+        doc._.ml_id = row.id
+    return checked(doc, nlp)
 
 
 def read_entries(
-    source: Source,
-    source_format: InputFormat,
-    nlp: Language,
-    *,
-    keep_tags: bool = False,
-    report: Report = refuse,
+    sources: Sequence[Source], nlp: Language, options: ReadOptions, report: Report = refuse
 ) -> Iterator[Entry]:
-    """Yield a file's records.
+    """Yield the texts of files for the pipeline `nlp`. `report` takes each bad record's error."""
+    for source, source_format in zip(sources, options.formats(sources, nlp), strict=True):
+        if source_format == InputFormat.docbin:
+            for number, doc in enumerate(read_docbin(source, Vocab()), 1):
+                place = f"{describe(source.path)}, Doc {number}"
+                yield Entry(place, None, doc.to_bytes(), source.name)
+        elif source_format == InputFormat.conllu:
+            yield from _sentence_entries(source, nlp, options, report)
+        else:
+            for own in read_texts(source, source_format, options.columns, nlp.max_length, report):
+                yield Entry(own.place, source.lang, own.fields, source.name, own.given)
+
+
+def _sentence_entries(
+    source: Source, nlp: Language, options: ReadOptions, report: Report
+) -> Iterator[Entry]:
+    """Yield the sentences of a CoNLL-U file, without the annotation that is to be replaced."""
+    new_lemmas = not options.keep_tags and _has_component(nlp, LEMMATIZER)
+    lines = read_lines(source.path, source.encoding, report)
+    for sentence in read_conllu(
+        source.path, lines, tags=options.keep_tags, trees=options.keep_arcs, report=report
+    ):
+        for word in sentence.words:
+            word.lemma = None if new_lemmas else word.lemma
+            word.misc = drop_probabilities(word.misc)
+        yield Entry(
+            f"{describe(source.path)}, line {sentence.line}", source.lang, sentence, source.name
+        )
+
+
+def read_texts(
+    source: Source, source_format: InputFormat, columns: Columns, longest: int, report: Report
+) -> Iterator[Record]:
+    """Yield each row, line or paragraph of a file.
 
     Args:
-        keep_tags: Whether CoNLL-U keeps its lemmas and tags.
+        source: The file.
+        source_format: Its format, which is not CoNLL-U or a DocBin.
+        columns: The columns to look for in rows.
+        longest: The most characters in a paragraph.
         report: Takes the error of each bad record.
     """
-    name = describe(source.path)
-    if source_format == InputFormat.docbin:
-        for number, doc in enumerate(read_docbin(source, Vocab()), 1):
-            yield Entry(f"{name}, Doc {number}", None, doc.to_bytes())
-    elif source_format == InputFormat.conllu:
-        new_lemmas = not keep_tags and _has_component(nlp, LEMMATIZER)
-        lines = read_lines(source.path, source.encoding, report)
-        for sentence in read_conllu(source.path, lines, tags=keep_tags, trees=False, report=report):
-            for word in sentence.words if new_lemmas else ():
-                word.lemma = None
-            yield Entry(f"{name}, line {sentence.line}", source.lang, sentence)
-    else:
-        for place, fields in read_fields(source, source_format, nlp.max_length, report):
-            yield Entry(place, source.lang, fields)
-
-
-def read_fields(
-    source: Source, source_format: InputFormat, longest: int, report: Report
-) -> Iterator[tuple[str, Any]]:
-    """Yield the place and the fields of each row, line or paragraph."""
     name, lines = describe(source.path), read_lines(source.path, source.encoding, report)
     if source_format in ROW_FORMATS:
-        is_json, columns = source_format == InputFormat.jsonl, COLUMNS._replace(needed=1)
-        records = tables.parse_records(source, lines, columns, report, is_json=is_json)
-        yield from ((record.place, record.fields) for record in records)
+        is_json = source_format == InputFormat.jsonl
+        yield from parse_records(source, lines, columns, report, is_json=is_json)
         return
     if source_format == InputFormat.text:
         lines = _paragraphs(name, lines, longest, report)
     for number, text in lines:
         if text.strip() and UNREADABLE not in text:
-            yield f"{name}, line {number}", {"text": text.strip()}
+            yield Record(f"{name}, line {number}", {"text": text.strip()}, {})
 
 
 def _paragraphs(
     name: str, lines: Iterable[tuple[int, str]], longest: int, report: Report
 ) -> Iterator[tuple[int, str]]:
+    """Yield the first line number and the text of each run of lines that are not blank."""
     for is_blank, block in groupby(lines, key=lambda line: not line[1].strip()):
         first, texts, length = 0, [], -1
         for number, line in () if is_blank else block:
             first = first or number
             texts.append(line.rstrip())
             if (length := length + len(texts[-1]) + 1) > longest:
-                advice = "Part it with blank lines, or use --from lines."
-                report(
-                    error_at(
-                        name, first, f"a paragraph's limit is {longest:,} characters. {advice}"
-                    )
-                )
+                limit = f"a paragraph's limit is {longest:,} characters."
+                report(error_at(name, first, f"{limit} Add blank lines, or use --from lines."))
                 break
         else:
             yield first, "\n".join(texts)

@@ -1,22 +1,24 @@
 """The callable for `Dataset.map_batches`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 import ray
 from ray.data.block import BlockAccessor
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..data.parsing import parse_batch
 from ..data.reading import Entry
 from ..pipeline.pipe import batches_of
 from ..pretrained.loading import load_model
-from ..runtime.devices import use_gpu
+from ..runtime.devices import device_setter, use_gpu
 from ..util.errors import MLParseError
 from ..views.output import as_conllu
+from ..views.rows import input_name
 
 RESULT_SCHEMA = pa.schema(
     {
@@ -27,13 +29,14 @@ RESULT_SCHEMA = pa.schema(
         "error": pa.string(),
     }
 )
+_READ_COLUMNS = ("text", "lang", "translations", "id", "source")
 
 
 class BatchParser:
     """Parses Ray Data batches, adding the results as columns.
 
     It loads the pipeline once, on the actor's GPU if Ray gave it one. It reads the column `text`,
-    and `lang` and `translations` if they are present.
+    and `lang`, `translations`, `id` and `source` if they are present.
 
     Args:
         model: A pipeline's folder or package name, or None for the bundled one.
@@ -41,12 +44,15 @@ class BatchParser:
         skip_bad: Give a row that cannot be parsed an `error`, instead of failing the job.
     """
 
+    _probs = False
+
     def __init__(
         self, model: str | None = None, *, lang: str | None = None, skip_bad: bool = False
     ) -> None:
         # Ray shows an actor only its own GPUs.
         use_gpu(0 if ray.is_initialized() and ray.get_gpu_ids() else -1)
         self.nlp, self.lang, self.skip_bad = load_model(model and str(model)), lang, skip_bad
+        self._set_device = device_setter()
 
     def __call__(self, batch: Any) -> pa.Table:
         """Parse a batch in any of Ray's batch formats.
@@ -56,43 +62,39 @@ class BatchParser:
             those names gets the prefix `input_`.
         """
         table = batch if isinstance(batch, pa.Table) else _as_table(batch)
-        if "text" not in table.column_names:
-            found = ", ".join(table.column_names)
-            raise MLParseError(f'There is no column "text" among {found}. Rename one so.')
-        read = [
-            name
-            for name in ("text", "lang", "translations", "source")
-            if name in table.column_names
-        ]
-        rows = table.select(read).to_pylist(maps_as_pydicts="lossy")
-        batches = batches_of(map(self._entry, rows), self.nlp.batch_size, lambda entry: entry.size)
+        self._set_device()  # Ray calls from another thread than the one that loaded the pipeline.
+        batches = batches_of(self._entries(table), self.nlp.batch_size, lambda entry: entry.size)
         results = []
-        for outcome in (o for entries in batches for o in parse_batch(entries, self.nlp, _result)):
+        for outcome in (o for own in batches for o in parse_batch(own, self.nlp, self._result)):
             if isinstance(outcome, MLParseError) and not self.skip_bad:
                 raise outcome
             results.append(outcome if isinstance(outcome, dict) else {"error": str(outcome)})
         added = pa.Table.from_pylist(results, RESULT_SCHEMA)
         for name in RESULT_SCHEMA.names:
             if name in table.column_names:
-                table = table.rename_columns({name: f"input_{name}"})
+                table = table.rename_columns({name: input_name(name, table.column_names)})
             table = table.append_column(name, added[name])
         return table
 
-    def _entry(self, row: dict[str, Any]) -> Entry:
-        """Convert a row to an `Entry`, which errors name by its `source` or its text."""
-        place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
-        fields = {**row, "translations": _translations(row.get("translations"))}
-        return Entry(str(place), self.lang, fields)
+    def _entries(self, table: pa.Table) -> Iterator[Entry]:
+        """Yield a batch's rows, which errors name by their `source` or their text."""
+        if "text" not in table.column_names:
+            found = ", ".join(table.column_names)
+            raise MLParseError(f'There is no column "text" among {found}. Rename one so.')
+        read = [name for name in _READ_COLUMNS if name in table.column_names]
+        for row in table.select(read).to_pylist(maps_as_pydicts="lossy"):
+            place = row.get("source") or f"The text {str(row['text'])[:40]!r}"
+            fields = {**row, "translations": _translations(row.get("translations"))}
+            yield Entry(str(place), self.lang, fields, "" if row.get("source") else None)
 
-
-def _result(doc: Doc, _: dict[str, Any]) -> dict[str, Any]:
-    """Return a parsed Doc's values for the result columns."""
-    return {
-        "detected_lang": doc._.ml_detected_lang,
-        "conllu": as_conllu(doc),
-        "form": doc._.logical_form,
-        "form_prob": doc._.logical_form_prob,
-    }
+    def _result(self, doc: Doc, fields: dict[str, Any], nlp: Language) -> dict[str, Any]:
+        """Return a parsed Doc's values for the result columns."""
+        return {
+            "detected_lang": doc._.ml_detected_lang,
+            "conllu": as_conllu(doc, probs=self._probs),
+            "form": doc._.logical_form,
+            "form_prob": doc._.logical_form_prob,
+        }
 
 
 def _as_table(batch: Any) -> pa.Table:
@@ -108,6 +110,6 @@ def _translations(cell: Any) -> Any:
     Null values are dropped, because a struct column has every language in every row.
     """
     if isinstance(cell, str):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             cell = json.loads(cell)
     return {k: v for k, v in cell.items() if v is not None} if isinstance(cell, Mapping) else cell

@@ -14,16 +14,19 @@ import ray.data
 from ray.exceptions import RayError
 from spacy.util import minibatch
 
-from ..data.reading import InputFormat, read_fields
-from ..semantic.rows import COLUMNS, make_row
+from ..data.reading import Entry, InputFormat, read_texts, text_row
+from ..util.columns import Columns
 from ..util.errors import MLParseError, Report, located, refuse
 from ..util.files import LONGEST_LINE, extension, writing
-from ..util.sources import Source
+from ..util.sources import JSON_EXTENSIONS, Source
+from ..util.tables import pick_fields
 from .parser import BatchParser
 
-EXTENSIONS = (".txt", ".jsonl", ".json", ".tsv", ".csv", ".parquet")
+EXTENSIONS = (".txt", *JSON_EXTENSIONS, ".tsv", ".csv", ".parquet")
+_STANDARD = ("text", "lang", "id", "translations")
+# `document` and `fault` are for the parser, and are not written.
 INPUT_SCHEMA = pa.schema(
-    dict.fromkeys(("source", "text", "lang", "id", "translations", "fields", "fault"), pa.string())
+    dict.fromkeys(("source", *_STANDARD, "fields", "document", "fault"), pa.string())
 )
 BATCH_SIZE = 256
 SUCCESS_FILE = "_SUCCESS"
@@ -35,6 +38,8 @@ class ShardOptions:
 
     Attributes:
         model: A pipeline's absolute path or package name, or None for the bundled one.
+        columns: The columns to read from rows.
+        probs: Write the probabilities of heads and labels.
         skip_bad: Give a bad row an `error`, instead of failing the job.
         workers: The most parsers at once, or None for all that fit.
         on_gpus: Give each parser a GPU.
@@ -43,6 +48,8 @@ class ShardOptions:
     """
 
     model: str | None
+    columns: Columns
+    probs: bool
     skip_bad: bool
     workers: int | None
     on_gpus: bool
@@ -75,7 +82,7 @@ def write_shards(
     try:
         with writing(output):
             staging.mkdir(parents=True)
-        for dataset, lang in _datasets(files, options.skip_bad):
+        for dataset, lang in _datasets(files, options):
             parsed = _parse_dataset(dataset, lang, options)
             if options.as_json:
                 parsed.write_json(str(staging), force_ascii=False)
@@ -98,13 +105,13 @@ def _reason(error: Exception) -> str:
 
 
 def _datasets(
-    files: Sequence[tuple[Source, InputFormat]], skip_bad: bool
+    files: Sequence[tuple[Source, InputFormat]], options: ShardOptions
 ) -> Iterator[tuple[ray.data.Dataset, str | None]]:
     """Group the files into datasets, each with one schema and one default language.
 
     Args:
         files: Each input file with its format.
-        skip_bad: Turn an unreadable record into a row with a `fault`, instead of raising.
+        options: The columns to read, and whether a bad record becomes a row with a `fault`.
 
     Yields:
         A dataset, and the language of its rows that name none.
@@ -123,37 +130,46 @@ def _datasets(
         def read(batch: dict[str, Any]) -> Iterator[pa.Table]:
             """Read the files whose indices are in the batch's `id` column."""
             for source, kind in (others[number] for number in batch["id"]):
-                for rows in minibatch(_rows(source, kind, skip_bad), BATCH_SIZE):
+                for rows in minibatch(_rows(source, kind, options), BATCH_SIZE):
                     yield pa.Table.from_pylist(rows, INPUT_SCHEMA)
 
         numbers = ray.data.range(len(others), override_num_blocks=len(others))
         yield numbers.map_batches(read, batch_size=1), None
 
 
-def _rows(source: Source, kind: InputFormat, skip_bad: bool) -> Iterator[dict[str, Any]]:
+def _rows(source: Source, kind: InputFormat, options: ShardOptions) -> Iterator[dict[str, Any]]:
     """Yield a file's rows in `INPUT_SCHEMA`, then with `skip_bad` one for each read error.
 
     Extra fields are encoded as one JSON string, since they may differ from row to row.
     """
     errors: list[MLParseError] = []
-    report: Report = errors.append if skip_bad else refuse
-    for place, fields in read_fields(source, kind, LONGEST_LINE, report):
-        with located(place, report):
-            row, standard = make_row(fields), ("text", "lang", "id", "translations")
-            others = {k: v for k, v in fields.items() if COLUMNS.name_of(k) not in standard}
+    report: Report = errors.append if options.skip_bad else refuse
+    records = read_texts(source, kind, options.columns, LONGEST_LINE, report)
+    for number, record in enumerate(records, 1):
+        with located(record.place, report):
+            row = text_row(record.fields)
+            names = {key: options.columns.name_of(key) for key in record.given}
+            used = set(_STANDARD).difference(options.columns.numbered)
+            others = {key: own for key, own in record.given.items() if names[key] not in used}
             yield {
-                "source": place,
+                "source": record.place,
                 "text": row.text,
                 "lang": row.lang or source.lang,
                 "id": row.id,
                 "translations": json.dumps(row.translations) if row.translations else None,
                 "fields": json.dumps(others) if others else None,
+                # Rows are parsed apart, so each needs a name of its own for its sentences' ids.
+                "document": f"{source.name}-{number}",
             }
     yield from ({"source": str(source.path), "fault": str(error)} for error in errors)
 
 
 class _ShardParser(BatchParser):
-    """A `BatchParser` that also reports the errors found while reading."""
+    """A `BatchParser` that takes the command's options, and reports the errors of reading."""
+
+    def __init__(self, options: ShardOptions, lang: str | None) -> None:
+        super().__init__(options.model, lang=lang, skip_bad=options.skip_bad)
+        self._columns, self._probs = options.columns, options.probs
 
     def __call__(self, batch: Any) -> pa.Table:
         """Parse a batch. A row that could not be read gets its `fault` as its `error`."""
@@ -161,7 +177,15 @@ class _ShardParser(BatchParser):
         if batch.schema.names != INPUT_SCHEMA.names:
             return table
         errors = pc.coalesce(table["fault"], table["error"])
-        return table.drop_columns(["fault", "error"]).append_column("error", errors)
+        return table.drop_columns(["document", "fault", "error"]).append_column("error", errors)
+
+    def _entries(self, table: pa.Table) -> Iterator[Entry]:
+        """Yield the rows of `_rows` with their documents, or Parquet's from the chosen columns."""
+        if table.schema.names == INPUT_SCHEMA.names:
+            pairs = zip(super()._entries(table), table["document"].to_pylist(), strict=True)
+            return (entry._replace(file=document) for entry, document in pairs)
+        columns = {name: table[name] for name in table.column_names}
+        return super()._entries(pa.table({**columns, **pick_fields(columns, self._columns)}))
 
 
 def _parse_dataset(
@@ -170,7 +194,7 @@ def _parse_dataset(
     """Split a dataset into shards and parse them lazily, with `lang` as the default language."""
     return dataset.repartition(target_num_rows_per_block=options.rows_per_shard).map_batches(
         _ShardParser,
-        fn_constructor_kwargs={"model": options.model, "lang": lang, "skip_bad": options.skip_bad},
+        fn_constructor_kwargs={"options": options, "lang": lang},
         batch_format="pyarrow",
         batch_size=BATCH_SIZE,
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=options.workers),

@@ -6,6 +6,7 @@ numbers, merges repeated comments and takes two spaces for a tab.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, count, groupby
 from pathlib import Path
 
@@ -20,6 +21,9 @@ from .sentence import LONGEST_SENTENCE, ROOT_LABEL, Sentence, SurfaceToken, Word
 UPOS_TAGS = frozenset(
     "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
+PROBABILITY_DIGITS = 4
+# The attributes of MISC for a word's probabilities.
+_PROBABILITIES = {"HeadProb": "head_prob", "LabelProb": "label_prob"}
 
 
 def read_conllu(
@@ -180,6 +184,28 @@ def _read_word(columns: list[str], *, tags: bool, trees: bool) -> Word:
 def _is_feature(pair: str) -> bool:
     parts = pair.split("=")
     return len(parts) == 2 and all(parts)
+
+
+def drop_probabilities(misc: str | None) -> str | None:
+    """Return MISC without the probabilities of an earlier parse."""
+    pairs = misc.split("|") if misc else ()
+    return "|".join(pair for pair in pairs if pair.partition("=")[0] not in _PROBABILITIES) or None
+
+
+def with_probabilities(sentence: Sentence) -> Sentence:
+    """Return a copy in which each word's MISC has the probabilities that the word has."""
+
+    def marked(word: Word) -> Word:
+        probs = ((key, getattr(word, name)) for key, name in _PROBABILITIES.items())
+        pairs = [f"{key}={prob:.{PROBABILITY_DIGITS}f}" for key, prob in probs if prob is not None]
+        misc = "|".join(filter(None, [*pairs, drop_probabilities(word.misc)]))
+        return replace(word, misc=misc) if pairs else word
+
+    tokens = []
+    for token in sentence.tokens:
+        words = list(map(marked, token.words))
+        tokens.append(SurfaceToken(token.surface if token.is_multiword else words[0], words))
+    return replace(sentence, tokens=tokens)
 
 
 def format_sentence(sentence: Sentence, sent_id: int, metadata: Mapping[str, str]) -> str:

@@ -16,9 +16,14 @@ from ..util.sources import find_sources
 from .output import as_conllu
 
 
-def to_conllu(docs: Doc | Iterable[Doc]) -> str:
-    """Return a Doc, or several, as CoNLL-U, with any edits that were made to their tokens."""
-    return "".join(map(as_conllu, map(_checked, [docs] if isinstance(docs, Doc) else docs)))
+def to_conllu(docs: Doc | Iterable[Doc], *, probabilities: bool = False) -> str:
+    """Return a Doc, or several, as CoNLL-U, with any edits that were made to their tokens.
+
+    Args:
+        docs: The Docs.
+        probabilities: Write each word's `HeadProb` and `LabelProb` in MISC.
+    """
+    return as_conllu(map(_checked, [docs] if isinstance(docs, Doc) else docs), probs=probabilities)
 
 
 def _checked(doc: object) -> Doc:
@@ -42,7 +47,7 @@ def read_conllu(
     Args:
         path: A file, which may be gzipped, or a folder of them.
         vocab: That of the pipeline or matcher that will take the Docs; by default a new one.
-        lang: The language of sentences that name none. A file name in UD's style gives it too.
+        lang: The language. Without it, a file name in UD's style or a `# lang =` comment gives it.
         encoding: That of the files.
 
     Raises:

@@ -1,133 +1,145 @@
-"""Streams of Docs as CoNLL-U, JSON Lines, a DocBin, a table or a page."""
+"""Streams of Docs as CoNLL-U, JSON Lines, CSV, TSV, a DocBin, text to read or a page."""
 
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import Enum
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from ..data.reading import FORMAT_OF_EXTENSION, ROW_FORMATS, InputFormat, gives_trees
-from ..pipeline.words import WordView, parsed_sentences, word_record
+from ..data.reading import FORMAT_OF_EXTENSION
+from ..pipeline.words import parsed_sentences
 from ..semantic import view as forms
-from ..ud.conllu import format_sentence
 from ..ud.sentence import Word
-from ..util.files import STDIO, extension, write_whole
+from ..util.errors import MLParseError
+from ..util.files import STDIO, UTF8, extension, write_whole
 from ..util.terminal import format_table, printable
 from .docs import draw_doc
 from .pages import fill
+from .rows import Row, as_row, text_table, word_rows, word_table
+from .sentences import conllu_blocks, numbered
 from .trees import is_doubtful
 
 
 class OutputFormat(str, Enum):
+    """The values of `--to`."""
+
     conllu = "conllu"
     jsonl = "jsonl"
+    csv = "csv"
+    tsv = "tsv"
     docbin = "docbin"
     table = "table"
     html = "html"
 
 
-def format_by_name(path: Path) -> OutputFormat | None:
-    name = {**FORMAT_OF_EXTENSION, ".html": "html", ".htm": "html"}.get(extension(path))
-    return OutputFormat(name) if name else None
+_SEPARATORS = {OutputFormat.csv: ",", OutputFormat.tsv: "\t"}
+_FORMAT_OF_EXTENSION = {
+    **FORMAT_OF_EXTENSION,
+    **{".csv": "csv", ".tsv": "tsv", ".html": "html", ".htm": "html"},
+}
+# A file of such a name would not open in the program that it is meant for.
+_UNWRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".parquet", ".xml", ".svg", ".png", ".zip")
 
 
-def output_format(path: Path, source_format: InputFormat, nlp: Language) -> OutputFormat:
-    """Choose by the output's name, or else as suits a terminal, the input and the pipeline."""
-    if path == STDIO and sys.stdout.isatty():
-        return OutputFormat.table
-    as_rows = source_format in ROW_FORMATS or not gives_trees(nlp)
-    return format_by_name(path) or (OutputFormat.jsonl if as_rows else OutputFormat.conllu)
+def named_format(path: Path, asked: OutputFormat | None) -> OutputFormat | None:
+    """Return the format that `--to` asks for, or else the one that the output's name gives.
 
-
-def encode(
-    target_format: OutputFormat, nlp: Language | None, doc: Doc, fields: dict[str, Any]
-) -> Any:
-    """Return a Doc's part of the output, which holds no Doc and can travel between processes.
-
-    Args:
-        nlp: The pipeline, from which a page takes alternative trees and attention.
-        fields: Those of the row that the Doc came from.
+    Raises:
+        MLParseError: The name is of a format that we do not write.
     """
-    if target_format == OutputFormat.conllu:
-        return _sentences(doc)
-    if target_format == OutputFormat.jsonl:
-        return json.dumps(as_row(doc, fields), ensure_ascii=False) + "\n"
-    if target_format == OutputFormat.docbin:
-        return DocBin(store_user_data=True, docs=[doc]).to_bytes()
-    return draw_doc(doc, nlp) if target_format == OutputFormat.html else "".join(_as_table(doc))
+    suffix = extension(path)
+    named = OutputFormat(_FORMAT_OF_EXTENSION[suffix]) if suffix in _FORMAT_OF_EXTENSION else None
+    if suffix in _UNWRITTEN and asked is None:
+        raise MLParseError(
+            f"Cannot write a {suffix} file. Name it .csv or .tsv for a spreadsheet, .html for "
+            "pictures, or .conllu, .jsonl or .spacy."
+        )
+    # `--from table` reads CSV, so `--to table -o a.csv` must not give text to read.
+    return named if asked == OutputFormat.table and named in _SEPARATORS else asked or named
 
 
-def write_pieces(pieces: Iterable[Any], path: Path, target_format: OutputFormat) -> None:
-    """Write the results of `encode` as one file, which appears whole or not at all."""
-    with write_whole(path) as stream:
-        if target_format == OutputFormat.docbin:
+@dataclass(frozen=True, kw_only=True)
+class Writer:
+    """Writes Docs in two steps, of which the first can run in another process.
+
+    Attributes:
+        format: The output's format.
+        has_trees: Whether the Docs have trees. CSV then has a row for each word, not each text.
+        has_forms: Whether they have logical forms.
+        probs: Write the probabilities of heads and labels to CoNLL-U and JSON Lines.
+    """
+
+    format: OutputFormat
+    has_trees: bool
+    has_forms: bool
+    probs: bool = False
+
+    def encode(self, doc: Doc, fields: Row, nlp: Language | None) -> Any:
+        """Return a Doc's part of the output, which holds no Doc and can be pickled.
+
+        Args:
+            doc: The annotated Doc.
+            fields: Those of the row that it came from.
+            nlp: The pipeline, from which a page takes alternative trees and attention.
+        """
+        if self.format == OutputFormat.conllu:
+            return conllu_blocks(doc, probs=self.probs)
+        if self.format == OutputFormat.jsonl:
+            return json.dumps(as_row(doc, fields, probs=self.probs), ensure_ascii=False) + "\n"
+        if self.format in _SEPARATORS:
+            return word_rows(doc) if self.has_trees else as_row(doc, fields)
+        if self.format == OutputFormat.docbin:
+            return DocBin(store_user_data=True, docs=[doc]).to_bytes()
+        return draw_doc(doc, nlp) if self.format == OutputFormat.html else "".join(_as_table(doc))
+
+    def write(self, pieces: Iterable[Any], path: Path) -> None:
+        """Write the results of `encode` as one file, which appears whole or not at all."""
+        if self.format != OutputFormat.docbin:
+            write_text(self._texts(pieces), path)
+            return
+        with write_whole(path) as stream:
             whole = DocBin(store_user_data=True)
             for piece in pieces:
                 whole.merge(DocBin(store_user_data=True).from_bytes(piece))
             stream.write(whole.to_bytes())
-            return
-        if target_format == OutputFormat.conllu:
-            pieces = _numbered(chain.from_iterable(pieces))
-        elif target_format == OutputFormat.html:
-            pieces = fill("parses.html", sections=pieces)
-        for text in pieces:
+
+    def _texts(self, pieces: Iterable[Any]) -> Iterable[str]:
+        """Join the results of `encode` into the text of a file."""
+        if self.format == OutputFormat.conllu:
+            return numbered(chain.from_iterable(pieces))
+        if (separator := _SEPARATORS.get(self.format)) and self.has_trees:
+            return word_table(chain.from_iterable(pieces), separator, has_forms=self.has_forms)
+        if separator:
+            return text_table(pieces, separator)
+        return fill("parses.html", sections=pieces) if self.format == OutputFormat.html else pieces
+
+
+def write_text(texts: Iterable[str], path: Path) -> None:
+    """Write texts as one file, in UTF-8 unless it is a terminal that has another encoding."""
+    encoding = sys.stdout.encoding if path == STDIO and sys.stdout.isatty() else UTF8
+    with write_whole(path) as stream:
+        for text in texts:
             # A field of a row may hold half a surrogate pair, which JSON writes just so.
-            stream.write(text.encode(errors="backslashreplace"))
+            stream.write(text.encode(encoding, "backslashreplace"))
 
 
-def as_conllu(doc: Doc) -> str:
-    return "".join(_numbered(_sentences(doc)))
-
-
-def _sentences(doc: Doc) -> list[tuple[bool, str]]:
-    """Return whether each sentence's id is ours to choose, and its lines with the id 0."""
-    # A form of the whole Doc is written above its first sentence.
-    own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
-    return [
-        (s.comments is None, format_sentence(s, 0, {"logical_form": form} if form else {}))
-        for s, form in zip(WordView(doc).read(), chain(own, repeat(None)), strict=False)
-    ]
-
-
-def _numbered(sentences: Iterable[tuple[bool, str]]) -> Iterator[str]:
-    for number, (needs_id, lines) in enumerate(sentences, 1):
-        yield lines.replace("0", str(number), 1) if needs_id else lines
-
-
-def as_row(doc: Doc, fields: dict[str, Any]) -> dict[str, Any]:
-    """Return a row's `fields` with the Doc's annotation added, as JSON values."""
-    row: dict[str, Any] = dict(fields) or {"text": doc.text}
-    known = {
-        "lang": doc._.ml_lang,
-        "id": doc._.ml_id,
-        "translations": doc._.ml_translations,
-        "detected_lang": doc._.ml_detected_lang,
-    }
-    row.update({name: value for name, value in known.items() if value and name not in row})
-    # A form that came with the row must never pass for the parser's.
-    if doc._.logical_form is not None or doc._.ml_notation is not None:
-        row["form"] = doc._.logical_form
-    if doc._.logical_form_prob is not None:
-        row["form_prob"] = doc._.logical_form_prob
-    if spans := forms.parsed_sentences(doc):
-        row["forms"] = [
-            {"text": s.text, "form": s._.logical_form, "form_prob": s._.logical_form_prob}
-            for s in spans
-        ]
-    if sentences := parsed_sentences(doc):
-        row["sentences"] = [
-            {"text": s.text, "words": [word_record(*pair) for pair in enumerate(s.words, 1)]}
-            for s in sentences
-        ]
-    return row
+def as_conllu(docs: Doc | Iterable[Doc], *, probs: bool = False) -> str:
+    """Return a Doc or several as CoNLL-U, with `probs` adding probabilities to MISC."""
+    docs = [docs] if isinstance(docs, Doc) else docs
+    return "".join(numbered(block for doc in docs for block in conllu_blocks(doc, probs=probs)))
 
 
 def _as_table(doc: Doc) -> Iterator[str]:
+    """Yield the parts of a Doc's text to read: its origin, text, forms and trees."""
+    if doc._.ml_document:
+        row_id = "" if doc._.ml_id is None else f" (id {doc._.ml_id})"
+        yield f"# {printable(f'{doc._.ml_source}{row_id}')}\n"
     yield printable(doc.text) + "\n"
     for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
         if form is not None:
@@ -142,4 +154,5 @@ def _as_table(doc: Doc) -> Iterator[str]:
 
 
 def _head(word: Word) -> str:
+    """Return a word's head, with `?` after it if it is in doubt."""
     return "_" if word.head is None else f"{word.head}{'?' * is_doubtful(word)}"

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import unicodedata
 
 import pytest
@@ -59,6 +60,7 @@ def commands(mlparse, full_model, sem_model):
     def run(path, kind, *flags):
         model = ["--model", full_model if kind in ("txt", "conllu") else sem_model]
         parsed = mlparse("parse", f"es={path}", *model, *flags)
+        parsed = re.sub("(?m)^# (newdoc id|sent_id|source) = .*", "", parsed)
         if kind == "txt":
             return [parsed]
         if kind != "conllu":

@@ -1,13 +1,17 @@
 """Parsing on a local Ray instance: on loopback, with no dashboard and no usage statistics."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import code_blocks, to_conllu
+from helpers import code_blocks
+from thinc.api import get_current_ops, use_ops
 
 pytest.importorskip("ray", reason="the `ray` extra is not installed")
 
@@ -15,7 +19,10 @@ import pyarrow as pa  # noqa: E402
 import pyarrow.parquet as pq  # noqa: E402
 
 from spacy_mlparse import MLParseError  # noqa: E402
-from spacy_mlparse.distributed import BatchParser  # noqa: E402
+from spacy_mlparse.data.reading import InputFormat, ReadOptions  # noqa: E402
+from spacy_mlparse.distributed import BatchParser, cluster, shards  # noqa: E402
+from spacy_mlparse.util.sources import find_sources  # noqa: E402
+from spacy_mlparse.views.output import as_conllu  # noqa: E402
 
 TEXTS = [f"Tom needs {n} maps. Ala ma kota." for n in range(600)]
 
@@ -62,13 +69,13 @@ def test_a_killed_actor_costs_no_row(dep, dep_model, tmp_path):
     rows = pq.read_table(tmp_path / "parsed").to_pylist()
     found = sorted((row["text"], row["conllu"]) for row in rows)
     assert (tmp_path / "killed").exists()
-    assert found == sorted((doc.text, to_conllu([doc])) for doc in dep.pipe(TEXTS))
+    assert found == sorted((doc.text, as_conllu(doc)) for doc in dep.pipe(TEXTS))
 
 
 def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts = ["Which soups contain garlic?", "¿Qué sopas llevan ajo?", "I have 5 minutes."]
-    write("texts/a.txt", texts[0])
+    write("texts/more/a.txt", texts[0])
     write("texts/b.jsonl", json.dumps({"text": texts[1], "user": 7}) + "\n{oops\n")
     pq.write_table(pa.table({"text": texts[2:], "user": [8]}), tmp_path / "texts/c.parquet")
     shutil.copytree(sem_model, "training/model-best")
@@ -76,8 +83,8 @@ def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path, monke
         next(text for text in EXAMPLES if "mlparse shard" in text).split("mlparse")[1].split()
     )
     run_python(tmp_path, "-m", "spacy_mlparse", *arguments)
-    shards = (pq.read_table(path) for path in tmp_path.glob("shards/*.parquet"))
-    rows = {row["text"]: row for shard in shards for row in shard.to_pylist()}
+    tables = (pq.read_table(path) for path in tmp_path.glob("shards/*.parquet"))
+    rows = {row["text"]: row for shard in tables for row in shard.to_pylist()}
     assert "b.jsonl, line 2: this is not JSON" in rows.pop(None)["error"]
     assert {text: row["form"] for text, row in rows.items()} == {
         doc.text: doc._.logical_form for doc in sem.pipe(texts)
@@ -99,3 +106,46 @@ def test_a_batch_keeps_its_columns_and_a_bad_row_is_named(sem_model):
     assert bad["form"] is None and "no language 'fi'" in bad["error"]
     with pytest.raises(MLParseError, match="'Hei': ml_semparser has no language"):
         BatchParser(sem_model)(batch)
+
+
+def test_a_batch_in_another_thread_runs_on_the_ops_that_loaded_the_pipeline(dep_model):
+    with use_ops("numpy"):
+        stand_in, parser = get_current_ops(), BatchParser(dep_model)
+    seen, pipe = [], parser.nlp.pipe
+    parser.nlp.pipe = lambda docs: seen.append(get_current_ops()) or pipe(docs)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(parser, pa.table({"text": ["Tom sleeps."]})).result()
+    assert seen[0] is stand_in is not get_current_ops()
+
+
+@pytest.mark.parametrize("limit, expected", [(3, 4), (0.5, 2)])
+def test_a_local_instance_heeds_a_containers_cpu_limit(tmp_path, monkeypatch, limit, expected):
+    monkeypatch.setattr("multiprocessing.cpu_count", lambda: 64)
+    monkeypatch.setattr("ray._private.utils._get_docker_cpus", lambda: limit)
+    monkeypatch.setattr(cluster.ray_constants, "ENABLE_RAY_CLUSTER", True)
+    monkeypatch.setattr(cluster.ray, "init", init := mock.Mock())
+    with mock.patch.dict(os.environ):
+        cluster._start_local(tmp_path)
+    assert init.call_args.kwargs["num_cpus"] == expected
+
+
+def test_shards_read_the_chosen_columns_and_name_their_sentences(dep_model, write):
+    options = shards.ShardOptions(
+        model=str(dep_model),
+        columns=ReadOptions(text_column="review", id_column="key").columns,
+        probs=True,
+        skip_bad=False,
+        workers=1,
+        on_gpus=False,
+        rows_per_shard=10,
+        as_json=False,
+    )
+    parser = shards._ShardParser(options, None)
+    (source,) = find_sources(str(write("a.csv", "key,text,review\nr1,mine,Tom\n,mine,Ana\n")))
+    rows = list(shards._rows(source, InputFormat.table, options))
+    first, second = parser(pa.Table.from_pylist(rows, shards.INPUT_SCHEMA)).to_pylist()
+    (third,) = parser(pa.table({"Key": [7], "text": ["mine"], "review": ["Eva"]})).to_pylist()
+    assert (first["fields"], third["text"]) == ('{"text": "mine"}', "mine")
+    for row, name, text in ((first, "r1", "Tom"), (second, "a.csv-2", "Ana"), (third, "7", "Eva")):
+        assert f"# sent_id = {name}-1\n# text = {text}\n" in row["conllu"]
+        assert "HeadProb" in row["conllu"] and "document" not in row

@@ -1,0 +1,113 @@
+"""What `parse` and `review` share: their options, and the stream from files to results."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.language import Language
+from tqdm import tqdm
+
+from ..data.parsing import Finish, parse_entries
+from ..data.reading import InputFormat, ReadOptions, read_entries
+from ..pipeline.pipe import network_pipes
+from ..pretrained.loading import load_model
+from ..runtime.devices import use_gpu
+from ..semantic.pipe import set_threshold
+from ..util.errors import MLParseError, logger, refuse
+from ..util.files import STDIO
+from ..util.sources import CORPUS_EXTENSIONS, Source, find_sources
+from .options import import_code, limit_kernel_caches
+
+Files = Annotated[
+    list[str] | None, typer.Argument(metavar="[LANG=]FILE...", help="By default, standard input.")
+]
+FromFormat = Annotated[
+    InputFormat | None,
+    typer.Option("--from", case_sensitive=False, help="By default, as the file name says."),
+]
+SplitLines = Annotated[
+    bool, typer.Option("--split-lines", help="End a sentence at every line break.")
+]
+Workers = Annotated[int, typer.Option(min=1, help="The number of processes.")]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Report a bad record, and go on without it.")
+]
+
+
+def find_texts(files: list[str] | None, lang: str | None, encoding: str) -> list[Source]:
+    """Resolve a command's files, with the subfolders of its folders, or else standard input."""
+    return find_sources(files or str(STDIO), lang, encoding, CORPUS_EXTENSIONS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PipelineOptions:
+    """The options, by their names, that say which pipeline to run and how."""
+
+    model: str | None
+    code: Path | None
+    gpu_id: int
+    workers: int
+    threshold: float | None = None
+    keep_arcs: bool = False
+    split_lines: bool = False
+
+    def load(self) -> Language:
+        """Load the pipeline, in the command's process or in a worker's."""
+        if self.workers > 1 and self.gpu_id >= 0:
+            raise MLParseError("One process serves a GPU. For several GPUs, use `mlparse shard`.")
+        import_code(self.code)
+        use_gpu(self.gpu_id)
+        limit_kernel_caches()
+        nlp = load_model(self.model)
+        set_threshold(nlp, self.threshold)
+        for setting in (name for name in ("keep_arcs", "split_lines") if getattr(self, name)):
+            if not (pipes := [own for own in network_pipes(nlp).values() if hasattr(own, setting)]):
+                option = setting.replace("_", "-")
+                raise MLParseError(f"--{option} is for ml_depparser, which this pipeline lacks.")
+            for pipe in pipes:
+                setattr(pipe, setting, True)
+        return nlp
+
+
+@contextmanager
+def parsing(
+    sources: Sequence[Source],
+    reading: ReadOptions,
+    pipeline: PipelineOptions,
+    nlp: Language,
+    finish: Finish,
+    *,
+    skip_bad: bool,
+) -> Iterator[Iterator[Any]]:
+    """Parse files under a progress bar, and stop any workers when the block ends.
+
+    Args:
+        sources: The files.
+        reading: How to read them.
+        pipeline: How to load the pipeline in a worker, and how many of those there are.
+        nlp: The pipeline.
+        finish: Converts each parsed Doc to a result.
+        skip_bad: Report a bad record, and go on without it.
+
+    Yields:
+        The results, in order.
+    """
+    n_skipped = 0
+
+    def skip(error: MLParseError) -> None:
+        nonlocal n_skipped
+        n_skipped += 1
+        logger.warning(f"skipped {error}")
+
+    report = skip if skip_bad else refuse
+    entries = read_entries(sources, nlp, reading, report)
+    results = parse_entries(
+        entries, nlp, finish, workers=pipeline.workers, load=pipeline.load, report=report
+    )
+    with closing(results):
+        yield tqdm(results, unit=" texts", leave=False, delay=1, disable=None)
+    if n_skipped:
+        logger.warning(f"skipped input for {n_skipped:,} fault(s).")

@@ -1,0 +1,155 @@
+"""A Doc as a JSON object, or as rows of a CSV or TSV file."""
+
+import csv
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ..pipeline.words import word_record
+from ..semantic import view as forms
+from ..ud.conllu import PROBABILITY_DIGITS
+from ..ud.sentence import Word
+from .sentences import DocSentence, SentenceIds, doc_sentences
+
+Row = dict[str, Any]
+
+WORD_COLUMNS = (
+    *("source", "doc_id", "sent_id", "lang", "id", "form", "lemma", "upos", "xpos", "feats"),
+    *("head", "deprel", "head_prob", "label_prob"),
+)
+# What a spreadsheet would run: these characters, unless they stand alone or begin a number.
+_FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+$)[=+\-@].", re.DOTALL)
+
+
+def as_row(doc: Doc, fields: Row, *, probs: bool = False) -> Row:
+    """Return a row's fields with the Doc's annotation added, as JSON values.
+
+    Args:
+        doc: The parsed Doc.
+        fields: The row that it came from. A field that has the name of a result is kept under the
+            prefix `input_`, so that it is neither lost nor taken for the parser's.
+        probs: Give each word its `head_prob` and `label_prob`.
+    """
+    row = dict(fields) or {"text": doc.text}
+    known = {
+        "lang": doc._.ml_lang,
+        "id": doc._.ml_id,
+        "translations": doc._.ml_translations,
+        "source": doc._.ml_source,
+    }
+    row.update({name: value for name, value in known.items() if value and name not in row})
+    for name, value in _results(doc, probs).items():
+        if name in fields:
+            row = {input_name(key, row) if key == name else key: own for key, own in row.items()}
+        row[name] = value
+    return row
+
+
+def input_name(name: str, taken: Iterable[str]) -> str:
+    """Return `name` with the prefix `input_`, repeated until it is none of `taken`."""
+    return input_name(f"input_{name}", taken) if name in taken else name
+
+
+def _results(doc: Doc, probs: bool) -> Row:
+    """Return what the pipeline found, with no key for a kind of result that it does not give."""
+    results: Row = {}
+    if doc._.ml_detected_lang:
+        results["detected_lang"] = doc._.ml_detected_lang
+    if doc._.logical_form is not None or doc._.ml_notation is not None:
+        results["form"] = doc._.logical_form
+    if doc._.logical_form_prob is not None:
+        results["form_prob"] = doc._.logical_form_prob
+    if missing := doc._.ml_missing:
+        results["missing"] = missing
+    if values := doc.spans.get(forms.VALUES):
+        results["values"] = [
+            {"argument": s.label_, "start": s.start_char, "end": s.end_char, "text": s.text}
+            for s in values
+        ]
+    if spans := forms.parsed_sentences(doc):
+        results["forms"] = [
+            {"text": s.text, "form": s._.logical_form, "form_prob": s._.logical_form_prob}
+            for s in spans
+        ]
+    if doc.has_annotation("DEP") and (sentences := doc_sentences(doc)):
+        results["sentences"] = [_sentence_object(own, probs) for own in sentences]
+    return results
+
+
+def _sentence_object(own: DocSentence, probs: bool) -> Row:
+    """Return a sentence as JSON values."""
+    known = {"sent_id": own.sentence.comment("sent_id"), "lang": own.lang}
+    words = [_word_object(*pair, probs) for pair in enumerate(own.sentence.words, 1)]
+    return {**{k: v for k, v in known.items() if v}, "text": own.sentence.text, "words": words}
+
+
+def _word_object(number: int, word: Word, probs: bool) -> Row:
+    """Return the word whose id is `number` as JSON values."""
+    record = word_record(number, word)
+    for name in ("head_prob", "label_prob") if probs else ():
+        prob = getattr(word, name)
+        record[name] = prob and round(prob, PROBABILITY_DIGITS)
+    return record
+
+
+def word_rows(doc: Doc) -> list[list[Row]]:
+    """Return for each sentence a row for each word. `word_table` fills in a missing `sent_id`."""
+    found = []
+    for sentence, lang, form, _ in doc_sentences(doc):
+        shared = {"source": doc._.ml_source, "doc_id": doc._.ml_document, "lang": lang}
+        shared["sent_id"] = sentence.comment("sent_id")
+        rows = [{**shared, **_word_object(*pair, True)} for pair in enumerate(sentence.words, 1)]
+        rows[0]["logical_form"] = form
+        found.append(rows)
+    return found
+
+
+def word_table(sentences: Iterable[list[Row]], separator: str, *, has_forms: bool) -> Iterator[str]:
+    """Yield the lines of a table of the `word_rows` of sentences.
+
+    Args:
+        sentences: The rows of each sentence.
+        separator: The character between cells.
+        has_forms: Add a column with each logical form, beside its sentence's first word.
+    """
+    ids, header = SentenceIds(), WORD_COLUMNS + ("logical_form",) * has_forms
+    yield _format_rows([header], separator)
+    for rows in sentences:
+        sent_id = {"sent_id": rows[0]["sent_id"] or ids.next(rows[0]["doc_id"])}
+        yield _format_rows((map({**row, **sent_id}.get, header) for row in rows), separator)
+
+
+def text_table(rows: Iterable[Row], separator: str) -> Iterator[str]:
+    """Yield the lines of a table with a column for every key of any row.
+
+    The header must come first, so the rows wait in a temporary file.
+    """
+    header: dict[str, None] = {}
+    with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
+        for row in rows:
+            header.update(dict.fromkeys(row))
+            print(json.dumps(row), file=waiting)
+        waiting.seek(0)
+        cells = (map(json.loads(line).get, header) for line in waiting)
+        for own in chain([header] if header else [], cells):
+            yield _format_rows([own], separator)
+
+
+def _format_rows(rows: Iterable[Iterable[object]], separator: str) -> str:
+    """Format rows of JSON values, quoted as spreadsheets expect."""
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=separator).writerows(map(_cell, row) for row in rows)
+    return stream.getvalue()
+
+
+def _cell(value: object) -> object:
+    """Return a list or a dict as JSON, and put `'` before text that would run as a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value

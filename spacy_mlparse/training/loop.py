@@ -4,6 +4,7 @@ spaCy's own `train` deletes earlier models when it starts, replaces the best one
 first, and keeps no optimiser state.
 """
 
+import gc
 import math
 import random
 import sys
@@ -65,6 +66,8 @@ T = TypeVar("T")
 TIMED_PARTS = 5
 # unless training since the last evaluation has not yet taken this many times as long as that did.
 TRAINING_PER_EVALUATION = 5
+# A run of fewer steps would not gain the time that it takes to freeze the garbage collector.
+FREEZE_AFTER_STEPS = 10
 
 
 def train(
@@ -91,7 +94,10 @@ def train(
         if checkpoint is not None:
             trainer.restore(checkpoint)
             del checkpoint  # Its copy of the weights need not last for the whole run.
-        trainer.train()
+        try:
+            trainer.train()
+        finally:
+            gc.unfreeze()
     return trainer.run
 
 
@@ -237,7 +243,12 @@ class _Trainer:
         pending, self.recorder = None, Recorder(run)
         next_point = self._next_point(0.0)
         with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
-            for _, pending, _ in steps:
+            for taken, (_, pending, _) in enumerate(steps, 1):
+                # Otherwise each full collection walks torch, spaCy and the dev Docs, which the
+                # first evaluation makes.
+                if taken - FREEZE_AFTER_STEPS in (0, training["eval_frequency"]):
+                    gc.collect()
+                    gc.freeze()
                 run.step += 1
                 self.recorder.note_step(pending["losses"])
                 pending["losses"].clear()

@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 from types import SimpleNamespace
@@ -136,6 +137,15 @@ def test_minutes_replace_the_step_limit_and_give_a_score_curve(
     train("out", "dep", PARSER_ALONE, "--minutes", 1, *limits)
     run = read_checkpoint(tmp_path / "out" / CHECKPOINT)["run"]
     assert [step for step, _ in run["scores"]] == evaluated
+
+
+def test_lasting_objects_are_hidden_from_the_collector_until_the_end(train, monkeypatch):
+    frozen = []
+    gc.unfreeze()
+    monkeypatch.setattr(loop, "FREEZE_AFTER_STEPS", 1)
+    monkeypatch.setattr(Language, "update", lambda *_, **__: frozen.append(gc.get_freeze_count()))
+    train("out", "dep", PARSER_ALONE, NO_DEV)
+    assert frozen[0] == gc.get_freeze_count() == 0 < frozen[1]
 
 
 def test_the_main_language_picks_the_best_model(train, tmp_path):

@@ -20,6 +20,8 @@ from spacy.util import minibatch
 from spacy_mlparse.pretrained.loading import load_model
 from spacy_mlparse.views.output import as_row
 
+LONG_TEXT = 150_000  # Characters. As JSON escapes, they still fit the default --max-bytes.
+
 
 def client(port: int, texts: Sequence[str]) -> list[tuple[dict | None, float]]:
     """Each text's result, or None, and the seconds that it took."""
@@ -43,6 +45,15 @@ def load_test(
     taken = time.perf_counter() - start
     replies = [shares[n % clients][n // clients] for n in range(len(texts))]
     return [result for result, _ in replies], taken, statistics.median(wait for _, wait in replies)
+
+
+def waits_beside(port: int, long_text: str, short_text: str) -> tuple[float, list[float]]:
+    """The seconds that a long text takes, and those of each short request sent meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        long, waits = pool.submit(client, port, [long_text]), list[float]()
+        while not (waits and long.done()):
+            waits.append(client(port, [short_text])[0][1])
+    return long.result()[0][1], waits
 
 
 def main(treebank: Path, model: str | None = None, clients: int = 32, rounds: int = 3) -> None:
@@ -81,6 +92,13 @@ def main(treebank: Path, model: str | None = None, clients: int = 32, rounds: in
                     f"{1000 * wait:.0f}",
                 )
                 print(*cells, f"{wrong} of {rounds * len(texts):,}", sep=" | ")
+            whole = " ".join(sentences)[:LONG_TEXT]
+            taken, waits = waits_beside(port, whole, sentences[0])
+            print(
+                f"Beside a text of {len(whole):,} characters, which took {taken:.1f} s, one "
+                f"sentence waited {1000 * statistics.median(waits):.0f} ms, and at most "
+                f"{1000 * max(waits):.0f}."
+            )
         finally:
             server.terminate()
 

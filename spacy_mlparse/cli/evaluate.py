@@ -8,11 +8,22 @@ import typer
 from ..data.corpora import parse_annotated, score_parsed
 from ..pretrained.loading import load_model
 from ..runtime.devices import use_gpu
+from ..semantic.pipe import set_threshold
 from ..util.files import UTF8
 from ..util.sources import find_sources
 from ..util.terminal import format_table
 from ..views.report import write_report
-from .options import AsJson, Code, Encoding, Force, GpuId, Model, import_code, protect_inputs
+from .options import (
+    AsJson,
+    Code,
+    Encoding,
+    Force,
+    GpuId,
+    Model,
+    Threshold,
+    import_code,
+    protect_inputs,
+)
 
 RAW_COLUMNS = ("words", "sentences")
 COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
@@ -33,6 +44,7 @@ def evaluate(
     ] = None,
     encoding: Encoding = UTF8,
     force: Force = False,
+    threshold: Threshold = None,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
@@ -42,7 +54,7 @@ def evaluate(
         protect_inputs(report, [code, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
-    nlp = load_model(model)
+    set_threshold(nlp := load_model(model), threshold)
     parsed = parse_annotated(nlp, sources, raw=raw, multi_source=multi_source)
     scores, wanted = score_parsed(parsed), RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
@@ -56,6 +68,8 @@ def evaluate(
             "Files": [str(source.path) for source in sources],
             "Input": ["raw text" if raw else "gold words and sentences"],
         }
+        if threshold is not None:
+            about["Threshold"] = [f"{threshold:g}"]
         if "las" not in columns:
             del about["Input"]
         elif has_lemmas:

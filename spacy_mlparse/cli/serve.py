@@ -6,7 +6,8 @@ import typer
 
 from ..pretrained.loading import load_model
 from ..runtime.devices import use_gpu
-from .options import Code, GpuId, Model, import_code, needs_extra
+from ..semantic.pipe import set_threshold
+from .options import Code, GpuId, Model, Threshold, import_code, needs_extra
 
 # A short request waits this long for the GIL after each call into torch, if a long one is running.
 SWITCH_SECONDS = 0.0005
@@ -20,6 +21,7 @@ def serve(
     max_waiting: Annotated[
         int, typer.Option(min=1, help="With this many requests waiting, the next gets 503.")
     ] = 256,
+    threshold: Threshold = None,
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
@@ -30,7 +32,8 @@ def serve(
         from ..serving.app import make_app
     import_code(code)
     use_gpu(gpu_id)
-    app = make_app(load_model(model), most_bytes=max_bytes, most_waiting=max_waiting)
+    set_threshold(nlp := load_model(model), threshold)
+    app = make_app(nlp, most_bytes=max_bytes, most_waiting=max_waiting)
     gc.freeze()  # Otherwise each full collection walks torch and spaCy, and stalls a batch.
     sys.setswitchinterval(SWITCH_SECONDS)
     uvicorn.run(app, host=host, port=port, access_log=False)

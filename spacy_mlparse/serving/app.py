@@ -71,7 +71,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
 
 def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
     """Convert a parsed Doc to a JSON result, with the extras that the request `body` asks for."""
-    row = as_row(doc, {})
+    row = as_row(doc, {}, probs=body.probabilities)
     if k := body.alternatives:
         for sentence, trees in zip(row.get("sentences", ()), best_trees(doc, nlp, k), strict=False):
             sentence["best_trees"] = trees
@@ -85,12 +85,13 @@ def _result(nlp: Language, body: ParseRequest, doc: Doc) -> dict[str, Any]:
 def _warning(results: list[dict[str, Any]]) -> dict[str, str]:
     """Return the response's `warning` field, if any text is in none of the model's languages."""
     count = sum(
-        any(part.get("detected_lang") == UNDETERMINED for part in (row, *row.get("sentences", ())))
+        UNDETERMINED
+        in (row.get("detected_lang"), *(s.get("lang") for s in row.get("sentences", ())))
         for row in results
     )
     message = (
         f"In {count} of {len(results)} text(s), none of the model's languages fits the whole or a "
-        f'part: see `detected_lang` "{UNDETERMINED}". That was parsed anyway, but is likely to be '
+        f'part, whose language is "{UNDETERMINED}". That was parsed anyway, but is likely to be '
         "wrong. If you know the language, give `lang`."
     )
     return {"warning": message} if count else {}

@@ -30,6 +30,7 @@ class ParseRequest(BaseModel):
     translations: dict[str, str] | None = Field(None, description="Of `text`, by language.")
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="The k of the k best.")
     conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")
+    probabilities: bool = Field(False, description="Whether to add those of heads and labels.")
 
     @field_validator("texts", mode="before", json_schema_input_type=list[str | Text] | None)
     @classmethod
@@ -69,6 +70,8 @@ class Word(BaseModel):
     deprel: str | None
     deps: str | None
     misc: str | None
+    head_prob: float | None = Field(None, description="With `probabilities`.")
+    label_prob: float | None = Field(None, description="With `probabilities`.")
 
 
 class Tree(BaseModel):
@@ -83,6 +86,7 @@ class Tree(BaseModel):
 class Sentence(BaseModel):
     """A parsed sentence. `best_trees` is present only if `alternatives` asks for it."""
 
+    lang: str | None = None
     text: str
     words: list[Word]
     best_trees: list[Tree] = []
@@ -93,6 +97,15 @@ class Candidate(BaseModel):
 
     form: str
     prob: float
+
+
+class Value(BaseModel):
+    """A value that was copied into the form: its argument, and its offsets in the text."""
+
+    argument: str
+    start: int
+    end: int
+    text: str
 
 
 class SentenceForm(BaseModel):
@@ -111,8 +124,10 @@ class Result(BaseModel):
     translations: dict[str, str] | None = None
     detected_lang: str | None = None
     sentences: list[Sentence] = []
-    form: str | None = None
+    form: str | None = Field(None, description="Null if the parser abstains.")
     form_prob: float | None = None
+    missing: list[str] = Field([], description="Required arguments that the text does not give.")
+    values: list[Value] = []
     forms: list[SentenceForm] = []
     best_forms: list[Candidate] = []
     conllu: str | None = None

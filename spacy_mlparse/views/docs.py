@@ -60,7 +60,9 @@ def draw_doc(doc: Doc, nlp: Language | None, max_trees: int = 1) -> Markup:
     questions = [own for own in holders if own._.logical_forms]
     values = {
         "lang": language_of(doc),
-        "is_detected": not doc._.ml_lang,
+        "source": doc._.ml_source,
+        "id": doc._.ml_id,
+        "is_detected": not doc._.ml_lang and bool(doc._.ml_detected_lang),
         "lang_prob": getattr(doc._, "ml_lang_prob", None),
         "text": doc.text,
         "pieces": mark_values(doc),

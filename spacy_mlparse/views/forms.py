@@ -6,6 +6,7 @@ from markupsafe import Markup
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..pipeline.origin import doc_language
 from ..pipeline.pipe import network_pipes
 from ..semantic.nodes import Attention, Node
 from ..semantic.pipe import SemanticParser
@@ -44,8 +45,8 @@ def draw_form(question: Doc | Span, nlp: Language | None, *, shows_text: bool) -
 
 
 def language_of(text: Doc | Span) -> str | None:
-    """Return the language that was given for a Doc or sentence, or else the detected one."""
-    return text.doc._.ml_lang or text.doc._.ml_detected_lang
+    """Return the language of a Doc or sentence: the given, the detected or the pipeline's."""
+    return doc_language(text.doc)
 
 
 def mark_values(holder: Doc | Span) -> list[tuple[str, str | None]]:

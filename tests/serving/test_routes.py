@@ -5,6 +5,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
 from helpers import assert_valid_conllu
 
 from spacy_mlparse.serving.schemas import ParseResponse
@@ -29,13 +30,18 @@ def test_one_text_and_a_batch_get_the_rows_of_the_command(
     rows = [{"text": "Ala ma kota.", "lang": "pl"}, {"text": ""}, {"text": QUESTION}]
     path = write("q.jsonl", "\n".join(map(json.dumps, rows)))
     expected = list(map(json.loads, mlparse("parse", path, "--model", joined_model).splitlines()))
+    assert all(row.pop("source") for row in expected)
     url = serve(joined) + "/parse"
     assert fetch(url, {"texts": [rows[0], "", QUESTION]}) == (200, {"results": expected})
-    status, answer = fetch(url, {"text": QUESTION, "alternatives": 2, "conllu": True})
+    extras = {"alternatives": 2, "conllu": True, "probabilities": True}
+    status, answer = fetch(url, {"text": QUESTION, **extras})
     assert ParseResponse(**answer).model_dump(exclude_unset=True) == answer
     (result,) = answer["results"]
     assert [result["form"], len(result["sentences"][0]["best_trees"])] == [FORM, 2]
     assert result["best_forms"][0]["form"] == FORM and len(result["best_forms"]) == 2
+    word, token = result["sentences"][0]["words"][0], joined(QUESTION)[0]
+    probs = [token._.ml_head_prob, token._.ml_label_prob]
+    assert [word["head_prob"], word["label_prob"]] == pytest.approx(probs, abs=1e-3)
     assert_valid_conllu(write("out.conllu", result["conllu"]))
 
 
@@ -96,3 +102,12 @@ def test_the_command_listens_on_loopback_by_default(mlparse, sem_model, monkeypa
     monkeypatch.setattr("uvicorn.run", lambda app, **settings: calls.append(settings))
     mlparse("serve", "--model", sem_model)
     assert (calls[0]["host"], calls[0]["port"]) == ("127.0.0.1", 8000)
+
+
+def test_the_commands_threshold_makes_the_parser_abstain(mlparse, sem_model, run_app, monkeypatch):
+    urls = []
+    monkeypatch.setattr("uvicorn.run", lambda app, **_: urls.append(run_app(app)))
+    for threshold in (0, 1):
+        mlparse("serve", "--model", sem_model, "--threshold", threshold)
+    answers = [fetch(f"{url}/parse", {"text": QUESTION})[1] for url in urls]
+    assert [answer["results"][0]["form"] for answer in answers] == [FORM, None]

@@ -80,13 +80,14 @@ def test_a_page_is_whole_and_shows_trees_forms_and_attention(
     mlparse, joined_model, write, tmp_path
 ):
     row = {"text": "Which soups contain garlic?", "translations": {"es": "¿Qué sopas llevan ajo?"}}
-    path = write("q.jsonl", json.dumps(row))
+    path = write("q.jsonl", json.dumps({**row, "id": 7}))
     mlparse("parse", path, "--model", joined_model, "-o", tmp_path / "out.html")
     page = Page(html := (tmp_path / "out.html").read_text())
     assert diagram_words(html) == ["Which", "soups", "contain", "garlic", "?"]
     assert page.texts(tag="code", dir="auto")[:4] == ["with", "dishes", "soup", "'garlic'"]
     assert page.texts(tag="caption") == ["Attention: English", "Attention: Spanish"]
     assert "Read together with the Spanish “¿Qué sopas llevan ajo?”" in text_of(html)
+    assert "q.jsonl, line 1, id 7" in text_of(html)
     links = [e[name] for e in page.elements for name in ("src", "href", "xlink:href") if name in e]
     assert all(link.startswith(("#", "data:")) for link in links) and not page.texts(tag="script")
 
@@ -98,12 +99,14 @@ def small_doc(words=("a", "b", "c"), labels=("nsubj", "ROOT", "obj"), **columns)
 def test_only_doubtful_arcs_are_marked_and_markup_stays_text():
     doc = small_doc([MARKUP[:18], "b", "c"], [MARKUP, "ROOT", "obj"], lemmas=[MARKUP] * 3)
     doc[0]._.ml_head_prob, doc[2]._.ml_head_prob = 0.9, 0.4
+    doc[1]._.ml_label_prob, doc[2]._.ml_label_prob = 0.6, 0.8
+    doc._.ml_source = doc._.ml_id = MARKUP
     doc._.ml_lang, doc.spans["ml_values"] = MARKUP, [Span(doc, 0, 1, MARKUP)]
     html = render(doc)._repr_html_()
     assert diagram_words(html) == [MARKUP[:18], "b", "c"]
     assert diagram_arcs(html) == [
         ("above", "", 0, 1, MARKUP),
-        ("above", "", 1, 1, "root"),
+        ("above", "", 1, 1, "root?"),
         ("above", "doubtful", 2, 1, "obj 40%"),
     ]
     assert not {"script", "img"} & {element["tag"] for element in Page(html).elements}
@@ -113,16 +116,17 @@ def test_the_table_has_each_words_annotation_and_whole_form():
     long, feats = "Donaudampfschifffahrtsgesellschaftskapitän", "Case=Nom|Number=Sing"
     columns = {"lemmas": ["x", "y", "z"], "pos": ["NOUN", "VERB", "X"], "morphs": [feats, "", ""]}
     doc = small_doc([long, "b", "c"], **columns)
-    doc[0]._.ml_head_prob = 0.912
+    doc[0]._.ml_head_prob, doc[0]._.ml_label_prob = 0.912, 0.004
     header, first, root, _ = table_rows(html := render(doc))
     assert dict(zip(header, first, strict=True)) == {
-        "Label": "nsubj",
+        "Label": "nsubj?",
         "Word": long,
         "UPOS": "NOUN",
         "Lemma": "x",
         "ID": "1",
         "Head": "2 b",
         "P(head)": "91%",
+        "P(label)": "0.4%",
         "Features": "Case=Nom Number=Sing",
     }
     assert root[:2] == ["root", "b"] and diagram_words(html)[0] == long

@@ -160,6 +160,21 @@ def test_preset_sentence_starts_hold_through_every_component(everything, monkeyp
     assert all(span._.logical_forms for span in sentences)
 
 
+# languagetool-org/languagetool#1233, explosion/spaCy#12530
+@pytest.mark.parametrize(
+    "lang, text",
+    [
+        ("en", "Our neigh\u00adbours paint\u00aded the fen\u00adces."),
+        ("ru", "Сестра\u0301 пи\u0301шет дли\u0301нные пи\u0301сьма."),
+    ],
+)
+def test_soft_hyphens_and_stress_marks_change_no_annotation(bundle, lang, text):
+    plain = text.replace("\u00ad", "").replace("\u0301", "")
+    marked, expected = (bundle(make_doc(bundle, own, lang)) for own in (text, plain))
+    assert (marked.text, annotation(marked)) == (text, annotation(expected))
+    assert [token.lemma_ for token in marked] == [token.lemma_ for token in expected]
+
+
 # explosion/spaCy#7457
 def test_noun_chunks_work_in_every_bundled_language(bundle):
     for lang in bundle.get_pipe("ml_depparser").languages:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from spacy.lang.xx import MultiLanguage
+from spacy.language import BaseDefaults
 from spacy.tokens import Doc, Span, Token
 
 from ..pipeline.extensions import extension_key
@@ -14,6 +16,7 @@ NOMINALS = frozenset({"NOUN", "PROPN", "PRON"})
 MODIFIERS = frozenset(
     {"amod", "clf", "compound", "det", "flat", "goeswith", "nummod", "nmod:poss", "poss", "predet"}
 )
+HYPHENS = frozenset("-\u2010\u2011")
 WITHIN_MODIFIERS = MODIFIERS | {"advmod", "case", "cc", "conj", "fixed", "mark:rel", "punct"}
 
 
@@ -51,8 +54,18 @@ def find_chunks(doclike: Doc | Span) -> Chunks:
         if head.i in absorbed or head.i < free:
             continue
         start = _reach(head, members, range(head.i - 1, free - 1, -1))
-        free = _reach(head, members, range(head.i + 1, span.end)) + 1
+        end = _reach(head, members, range(head.i + 1, span.end)) + 1
+        start, free = _complete(doc[start:end], free, span.end)
         yield start, free, label
+
+
+# spaCy has no iterator for `xx`. With this one, Docs that are read back from a DocBin into any
+# vocabulary of that language have their chunks.
+class _Defaults(BaseDefaults):
+    syntax_iterators = {"noun_chunks": NounChunks(None)}  # noqa: RUF012
+
+
+MultiLanguage.Defaults = _Defaults
 
 
 def _has_label(token: Token, labels: frozenset[str]) -> bool:
@@ -60,10 +73,53 @@ def _has_label(token: Token, labels: frozenset[str]) -> bool:
 
 
 def _members(head: Token) -> set[int]:
-    waiting = [child for child in head.children if _has_label(child, MODIFIERS)]
+    """Return a head's modifiers and theirs, and the other parts of their hyphenated words."""
+    waiting, members = [child for child in head.children if _has_label(child, MODIFIERS)], set()
+    waiting += _hyphenated(head)
+    above = {head.i, *(token.i for token in head.ancestors)}
     for token in waiting:
-        waiting += [child for child in token.children if _has_label(child, WITHIN_MODIFIERS)]
-    return {token.i for token in waiting}
+        if token.i not in members and token.i not in above:
+            members.add(token.i)
+            waiting += [child for child in token.children if _has_label(child, WITHIN_MODIFIERS)]
+            waiting += _hyphenated(token)
+    return members
+
+
+def _hyphenated(token: Token) -> Iterator[Token]:
+    """Yield the parts of the same hyphenated word that are next to a token."""
+    doc = token.doc
+    for first in (token.i - 2, token.i):
+        if 0 <= first < len(doc) - 2:
+            left, hyphen, right = doc[first : first + 3]
+            if hyphen.text in HYPHENS and not left.whitespace_ and not hyphen.whitespace_:
+                yield left if right == token else right
+
+
+def _complete(chunk: Span, lowest: int, highest: int) -> tuple[int, int]:
+    """Widen a chunk by the adjoining halves of quotes or brackets that it has one half of.
+
+    Args:
+        lowest, highest: The bounds that it must stay within.
+    """
+    doc, start, end = chunk.doc, chunk.start, chunk.end
+    waiting = 0  # Marks that were opened in the chunk, and not yet closed.
+    for token in filter(_is_mark, chunk):
+        # Which way a quotation mark faces differs by language, and its spacing seldom does.
+        before, after = doc[token.i - 1].whitespace_, token.whitespace_
+        opens = bool(before) if before != after else token.is_left_punct and not waiting
+        if opens:
+            waiting += 1
+        elif waiting:
+            waiting -= 1
+        elif start > lowest and _is_mark(doc[start - 1]):
+            start -= 1
+    while waiting and end < highest and _is_mark(doc[end]):
+        waiting, end = waiting - 1, end + 1
+    return start, end
+
+
+def _is_mark(token: Token) -> bool:
+    return (token.is_quote or token.is_bracket) and token.dep_ == "punct"
 
 
 def _reach(head: Token, members: set[int], outward: range) -> int:

@@ -16,6 +16,7 @@ from ..nn.tensors import draw_rng
 from ..pipeline.annotation import Keys, write_analysis
 from ..pipeline.docs import gold_word_examples
 from ..pipeline.encoders import Place, encode_words, initialize_encoder, is_listener
+from ..pipeline.lexical import install_lexical_attributes
 from ..pipeline.shim import Architecture, ArchitectureMismatch
 from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
 from ..pipeline.words import Extent, WordView
@@ -37,6 +38,7 @@ from .engine import Engine, Int8Engine, TorchEngine
 from .features import Text
 from .former_defaults import former_architectures
 from .inventory import count_words, extend_inventory
+from .multiwords import read_words
 from .network.parser import DependencyNetwork
 from .sentences import find_sentences, may_pass_limits
 from .targets import Instance
@@ -69,6 +71,7 @@ class DependencyParser(TreebankPipe):
         swap_rate: float,
         keep_arcs: bool = False,
         split_lines: bool = False,
+        find_multiwords: bool | None = None,
         **settings: Any,
     ) -> None:
         check_choice("decoder", decoder, DECODERS)
@@ -76,11 +79,13 @@ class DependencyParser(TreebankPipe):
             raise MLParseError(f"`swap_rate` must be from 0 to 1, but got {swap_rate}.")
         super().__init__(*args, **settings)
         install_noun_chunks(self.vocab)
+        install_lexical_attributes(self.vocab, self.policy.lang)
         self.decoder = decoder
         self.overwrite = overwrite
         self.swap_rate = swap_rate
         self.keep_arcs = keep_arcs
         self.split_lines = split_lines
+        self.find_multiwords = find_multiwords
         self._augmenters = Augmenters({})
 
     @property
@@ -250,7 +255,7 @@ class DependencyParser(TreebankPipe):
         langs = {
             i: lang for i, lang in enumerate(self.doc_languages(docs)) if lang and len(docs[i])
         }
-        views = [WordView(docs[index]) for index in langs]
+        views = self._read_words([docs[index] for index in langs], list(langs.values()))
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
         found = self._find_sentences(list(langs.values()), views)
@@ -266,12 +271,18 @@ class DependencyParser(TreebankPipe):
             texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
         return parses, texts
 
+    def _read_words(self, docs: Sequence[Doc], langs: Sequence[str]) -> list[WordView]:
+        # Only the bundled weights are known to have learned from split words.
+        is_bundled = self.shim.architecture is not None
+        finds = is_bundled if self.find_multiwords is None else self.find_multiwords
+        return read_words(docs, langs) if finds else list(map(WordView, docs))
+
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse | None]) -> None:
         keys: dict[Vocab, Keys] = {}
         for doc, parse in zip(docs, parses, strict=True):
             if parse is not None:
                 lang, view, extents, analysis = parse
-                view = view if view.doc is doc else WordView(doc)
+                view = view if view.doc is doc else view.of_copy(doc)
                 if doc.vocab not in keys:
                     keys[doc.vocab] = Keys(doc.vocab)
                 write_analysis(view, extents, analysis, keys[doc.vocab], overwrite=self.overwrite)
@@ -296,6 +307,7 @@ def _predicted_tokens(example: Example) -> Iterator[list[int]]:
         **default_settings("dep", "ml_depparser"),
         "keep_arcs": False,
         "split_lines": False,
+        "find_multiwords": None,
     },
     default_score_weights={
         "conll_las": 1.0,
@@ -316,6 +328,7 @@ def make_depparser(
     swap_rate: float,
     keep_arcs: bool,
     split_lines: bool,
+    find_multiwords: bool | None,
     scorer: Callable | None,
 ) -> DependencyParser:
     return DependencyParser(
@@ -330,5 +343,6 @@ def make_depparser(
         swap_rate=swap_rate,
         keep_arcs=keep_arcs,
         split_lines=split_lines,
+        find_multiwords=find_multiwords,
         scorer=scorer,
     )

@@ -13,8 +13,8 @@ from spacy.vocab import Vocab
 from thinc.types import Ints2d
 
 from ..ud.sentence import NO_HEAD, ROOT_LABEL, Analysis
-from .extensions import extension_key, extension_keys
-from .multiwords import NO_LABEL, ORIGIN, SHARED, Origin
+from .extensions import WORDS_ARE_SET, extension_key, extension_keys
+from .multiwords import NO_LABEL, ORIGIN, new_origin
 from .words import FIELDS, Extent, WordView
 
 _UPOS_KEYS: dict[str | None, int] = {None: 0, **{tag: int(key) for tag, key in POS_IDS.items()}}
@@ -61,11 +61,11 @@ def write_multiwords(
     """
     for position, forms in contractions.items():
         token, words = doc[position], [{"form": form} for form in forms]
-        origin = Origin(length=len(token), values=[0] * len(SHARED))
         doc.user_data[extension_key("ml_words", token.idx)] = words
-        doc.user_data[extension_key(ORIGIN, token.idx)] = origin
+        doc.user_data[extension_key(ORIGIN, token.idx)] = new_origin(token.text)
     for position in continuations:
         doc[position]._.ml_conllu = {"continues": True}
+    doc.user_data.setdefault(WORDS_ARE_SET, {})
 
 
 def write_lemmas(view: WordView, lemmas: Sequence[str], *, overwrite: bool) -> None:

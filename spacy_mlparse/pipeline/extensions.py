@@ -34,6 +34,10 @@ def extension_key(name: str, offset: int | None = None) -> Any:
     return ("._.", name, offset, None)
 
 
+# In `user_data` if a Doc's multiword tokens are marked, as by a segmenter or from a treebank.
+WORDS_ARE_SET = extension_key("ml_conllu", 0)
+
+
 def extension_keys(name: str, offsets: Iterable[int]) -> Iterator[Any]:
     """Yield the `extension_key` for each of many tokens."""
     return zip(repeat("._."), repeat(name), offsets, repeat(None))

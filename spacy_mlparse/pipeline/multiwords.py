@@ -50,6 +50,11 @@ class Origin(TypedDict, total=False):
     seen: Sequence[int]
 
 
+def new_origin(text: str) -> Origin:
+    """Return the origin of a token's bare words, the first of which takes any tags that it has."""
+    return Origin(length=len(text), values=[0] * len(SHARED))
+
+
 def token_values(token: Any) -> list[int]:
     """Return the keys of a token's `SHARED` attributes."""
     return [token.lemma, token.pos, token.tag, token.morph.key, token.dep]
@@ -115,7 +120,7 @@ class Numbering(NamedTuple):
     def head_part(self, dependent: int, head: int) -> int:
         """Return which word of the multiword token `head` the token `dependent` hangs from."""
         origin = self.origins[head]
-        parts = dict(map(tuple, origin.get("dependents", ())))
+        parts = {pair[0]: pair[1] for pair in origin.get("dependents", ())}
         return parts.get(self.offsets[dependent] - self.offsets[head], origin.get("top", 0))
 
 

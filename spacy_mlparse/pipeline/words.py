@@ -4,6 +4,7 @@ Whitespace tokens are skipped, multiword tokens are expanded, and the text never
 Doc has no attribute for is kept in the Token extension `ml_conllu`, so that it travels with it.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -26,6 +27,7 @@ from .multiwords import (
     Numbering,
     Origin,
     Records,
+    new_origin,
     token_state,
     token_values,
     with_token_edits,
@@ -34,6 +36,9 @@ from .multiwords import (
 from .repairs import match_root_labels, pass_over_spaces, restore_columns, restore_comments
 
 FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+# The soft hyphen, the word joiners, and the acute, which on a Cyrillic vowel only shows the stress.
+_READING_AIDS = "\u00ad\u2060\ufeff\u0301"
+_READING_AID = re.compile("(?i)[\u00ad\u2060\ufeff]|(?<=[аеёиоуыэюяєіїъ])\u0301")
 
 
 def _get_words(token: Token) -> Records | None:
@@ -54,7 +59,7 @@ def _set_words(token: Token, words: Records | None) -> None:
     data, key = token.doc.user_data, extension_key(ORIGIN, token.idx)
     is_resized = len(_get_words(token) or ()) != len(words or ())
     if is_resized and token.dep:  # The words after it get other numbers.
-        for other in [own for own in data if own[:2] == key[:2] and data[own]]:
+        for other in filter(data.get, extension_keys(ORIGIN, token.doc.to_array(IDX).tolist())):
             data[other] = {**data[other], "seen": ()}
     if is_resized or not data.get(key):
         data[key] = Origin(length=len(token), values=token_values(token)) if words else None
@@ -94,7 +99,8 @@ class WordView:
         edges: [tokens + 1], the number of words before each token.
     """
 
-    def __init__(self, doc: Doc) -> None:
+    def __init__(self, doc: Doc, found: Mapping[int, Sequence[str]] | None = None) -> None:
+        """Read a Doc, as if the tokens at the positions in `found` held the words given there."""
         self.doc = doc
         orths, self.spaces, offsets, starts = doc.to_array([ORTH, SPACY, IDX, SENT_START]).T
         self.texts: list[str] = list(map(doc.vocab.strings.__getitem__, orths.tolist()))
@@ -103,16 +109,26 @@ class WordView:
         self.is_space = np.fromiter(map(str.isspace, self.texts), bool, len(self.texts))
         self.multiword: dict[int, Records] = self.stored("ml_words")
         self.origins: dict[int, Origin] = {}
+        for position, forms in (found or {}).items():
+            self.multiword[position] = [{"form": form} for form in forms]
+            self.origins[position] = new_origin(self.texts[position])
         self.sizes = 1 - self.is_space
         if self.multiword:
             self._read_origins()
         self.edges = np.concatenate([[0], self.sizes.cumsum()])
 
+    def of_copy(self, doc: Doc) -> "WordView":
+        """Return a view of another Doc that has the same tokens, with the same words."""
+        known = WordView(doc).multiword
+        pairs = (pair for pair in self.multiword.items() if pair[0] not in known)
+        return WordView(doc, {position: [w["form"] for w in words] for position, words in pairs})
+
     def _read_origins(self) -> None:
         """Forget the words of merged and split tokens, and give the rest their tokens' edits."""
         rows = self.doc.to_array(list(SHARED))[list(self.multiword)].tolist()
         for (position, words), values in zip(list(self.multiword.items()), rows, strict=True):
-            if origin := self.doc.user_data.get(extension_key(ORIGIN, self.offsets[position])):
+            key = extension_key(ORIGIN, self.offsets[position])
+            if origin := self.origins.get(position) or self.doc.user_data.get(key):
                 if origin["length"] != len(self.texts[position]):
                     del self.multiword[position]
                     continue
@@ -173,8 +189,11 @@ class WordView:
 
     @cached_property
     def forms(self) -> list[str]:
-        """Each word's form."""
-        return self._by_word(self.texts, "form")
+        """Each word's form, without soft hyphens or marks of stress."""
+        forms = self._by_word(self.texts, "form")
+        if any(map("".join(forms).__contains__, _READING_AIDS)):
+            return [_READING_AID.sub("", form) or form for form in forms]
+        return forms
 
     @cached_property
     def spaced(self) -> list[bool]:

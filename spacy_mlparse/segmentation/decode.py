@@ -1,20 +1,25 @@
 """From the network's probabilities to tokens that spell the text exactly."""
 
+import re
+from collections.abc import Sequence
 from itertools import repeat
-from operator import ne
+from operator import add, ne
 from typing import NamedTuple
 
 import numpy as np
 
 from ..ud.boundaries import choose_starts
+from ..util.codes import NO_LANGUAGE
 from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand
+from .rules import find_edges, follows_abbreviation, follows_wide_stop
 from .targets import Start
 
 _JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
 _SPACES_IN_WORDS = " \u00a0\u2009\u202f"
+_NO_WORD_FOLLOWS = re.compile(r"[^\w\s]{0,8}(?!\S)")
 
 
 class Segmentation(NamedTuple):
@@ -27,8 +32,29 @@ class Segmentation(NamedTuple):
     continuations: list[int]  # Tokens that form a multiword token with the one before.
 
 
+class Given(NamedTuple):
+    """What holds of a text whatever the network says. The numbers are offsets in it.
+
+    Attributes:
+        edges: Where a token begins or ends.
+        presets: [tokens] offsets of earlier tokens, and their preset sentence starts.
+        phrases: The cuts of strings that have fixed tokens, wherever no word runs into them.
+    """
+
+    edges: Sequence[int] = ()
+    presets: tuple[np.ndarray, np.ndarray] | None = None
+    phrases: Sequence[Sequence[int]] = ()
+
+
 def find_tokens(
-    text: str, characters: Characters, probs: np.ndarray, contractions: Contractions
+    text: str,
+    characters: Characters,
+    probs: np.ndarray,
+    contractions: Contractions,
+    *,
+    lang: str = NO_LANGUAGE,
+    given: Given = Given(),  # noqa: B008
+    split_lines: bool = False,
 ) -> Segmentation:
     """Cut a text that is more than whitespace into tokens and sentences.
 
@@ -36,17 +62,22 @@ def find_tokens(
         characters: The text's.
         probs: [characters, 5]: the probability of each `Start`, then of a contraction.
         contractions: Those of its language.
+        split_lines: Whether every line break ends a sentence.
     """
-    places, is_whole = _token_places(text, characters, probs)
-    _, word, token, sentence, contracted = probs[places].T
+    places, is_whole = _token_places(text, characters, probs, lang, given)
+    nothing, word, token, sentence, contracted = probs[places].T
     follows_space = np.append(True, characters.kinds == Kind.SPACE)[places]
-    continues = (word > token + sentence) & ~follows_space & ~is_whole
+    continues = (word > token + sentence) & (nothing < 0.5) & ~follows_space & ~is_whole
     continues[1:] &= ~is_whole[:-1]
     edges = [*characters.offsets[places].tolist(), len(text)]
     texts, spaces, numbers = _cut_text(text, edges)
     presets = np.zeros(len(texts), np.int64)
+    if given.presets is not None:
+        presets = _carry_presets(*given.presets, texts, spaces)
+        continues &= presets[numbers] != 1
     presets[numbers[continues]] = -1
-    starts = choose_starts(texts, presets, sentence - 0.5)
+    scores = sentence_scores(text, characters, probs, places, lang)
+    starts = choose_starts(texts, presets, scores, split_lines)
     stands_alone = ~continues & ~np.append(continues, False)[1:] & ~is_whole
     expanded = {
         number: words
@@ -56,30 +87,80 @@ def find_tokens(
     return Segmentation(texts, spaces, starts, expanded, numbers[continues].tolist())
 
 
+def sentence_scores(
+    text: str, characters: Characters, probs: np.ndarray, places: np.ndarray, lang: str
+) -> np.ndarray:
+    """Return a score for each token that is above 0 if it should start a sentence.
+
+    Args:
+        places: [tokens], the character at which each begins.
+    """
+    scores = probs[places, Start.SENTENCE] - 0.5
+    starts = np.flatnonzero(scores[1:] > 0) + 1
+    for token, offset in zip(
+        starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
+    ):
+        if follows_abbreviation(text, offset, lang):
+            scores[token] = 0
+    scores[follows_wide_stop(text, characters, places)] = 0.5
+    return scores
+
+
+def _carry_presets(
+    earlier: np.ndarray, presets: np.ndarray, texts: list[str], spaces: list[bool]
+) -> np.ndarray:
+    """Return the presets of new tokens, given the offsets and presets of the earlier ones."""
+    offsets = np.cumsum([0, *map(add, map(len, texts[:-1]), spaces)])
+    owners = earlier.searchsorted(offsets, "right") - 1
+    # A cut within an earlier token is undecided, unless all sentences were decided.
+    return np.where(earlier[owners] == offsets, presets[owners], -1 if presets.all() else 0)
+
+
 def _token_places(
-    text: str, characters: Characters, probs: np.ndarray
+    text: str, characters: Characters, probs: np.ndarray, lang: str, given: Given
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the characters at which tokens begin, and which of those tokens are addresses."""
+    """Return the characters at which tokens begin, and which of those tokens are one word."""
     offsets, letters, kinds = characters
-    begins = probs[:, Start.NOTHING] < 0.5
+
+    def place_at(offset: int) -> int:
+        place = int(offsets.searchsorted(offset))
+        return place + (place < len(kinds) and kinds[place] == Kind.SPACE)
+
+    # One more than there are characters, for the text's end.
+    begins = np.append(probs[:, Start.NOTHING] < 0.5, True)
+    begins[list(map(place_at, find_edges(text)))] = True
     is_tone = (letters >= _SKIN_TONES[0]) & (letters <= _SKIN_TONES[1])
     clings = (kinds == Kind.MARK) | is_tone | (letters == _JOINER)
     clings[1:] |= letters[:-1] == _JOINER
     follows_space = np.append(True, kinds == Kind.SPACE)[:-1]
-    begins = np.where(clings, follows_space, begins)
-    is_address = np.zeros_like(begins)
-    for span in find_addresses(text):
-        first, after = np.searchsorted(offsets, span)
-        after += after < len(kinds) and kinds[after] == Kind.SPACE
-        begins[first:after] = False
-        begins[first] = is_address[first] = True
-        begins[after : after + 1] = True
+    np.copyto(begins[:-1], follows_space, where=clings)
+    is_whole = np.zeros_like(begins)
+
+    def fix(cuts: Sequence[int]) -> list[int]:
+        places = list(map(place_at, cuts))
+        begins[places[0] : places[-1]] = False
+        begins[places] = True
+        return places
+
+    for span in find_addresses(text, lang):
+        is_whole[fix(span)[0]] = True
+    # Where phrases overlap, a ruler takes the longest.
+    for cuts in sorted(given.phrases, key=lambda own: own[-1] - own[0]):
+        start, end = cuts[0], cuts[-1]
+        is_open = begins[place_at(start)] or _NO_WORD_FOLLOWS.match(
+            text[max(0, start - 9) : start][::-1]
+        )
+        if is_open and (begins[place_at(end)] or _NO_WORD_FOLLOWS.match(text, end)):
+            fix(cuts)
+    if given.edges:
+        begins[list(map(place_at, given.edges))] = True
+    begins = begins[:-1]
     for place in np.flatnonzero(follows_space & ~begins).tolist():
         # A word may hold one space, but no line break or tab.
         gap = text[offsets[place - 1] : offsets[place]] if place else "\n"
         begins[place] = gap not in tuple(_SPACES_IN_WORDS)
     places = np.flatnonzero(begins & (kinds != Kind.SPACE))
-    return places, is_address[places]
+    return places, is_whole[places]
 
 
 def _cut_text(text: str, edges: list[int]) -> tuple[list[str], list[bool], np.ndarray]:

@@ -1,12 +1,12 @@
 """The `ml_segmenter` component."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, cast
+from itertools import accumulate
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from spacy.attrs import DEP, ENT_IOB, LEMMA, MORPH, POS, SENT_START, TAG
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -18,9 +18,11 @@ from ..pipeline.annotation import write_multiwords, write_sentence_starts
 from ..pipeline.docs import SENTENCES_IN_A_PARAGRAPH, make_doc
 from ..pipeline.extensions import RAW_TEXT, text_of
 from ..pipeline.languages import example_lang
+from ..pipeline.lexical import install_lexical_attributes
 from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
 from ..pipeline.words import WordView
 from ..runtime.precision import uses_int8
+from ..ud.boundaries import choose_starts
 from ..ud.scores import Tally
 from ..ud.sentence import LONGEST_WORD, TrainingSentence, check_word
 from ..util.metrics import overall_scores
@@ -28,12 +30,23 @@ from ..util.presets import default_settings
 from . import engine
 from .augmentation import Clitics
 from .characters import read_characters
-from .decode import Segmentation, find_tokens
+from .decode import Given, Segmentation, find_tokens, sentence_scores
+from .docs import given_boundaries, is_finished, multiwords_among, must_keep_tokens, rebuild
 from .features import Text
 from .inventory import count_sentences, extend_inventory
 from .network import SegmenterNetwork
+from .phrases import Cuts, Phrases, PipelinePhrases
+from .rules import without_invisible
 
 METRICS = ("words", "sentences")
+
+
+class Reading(NamedTuple):
+    """A text, its features, and the network's [characters, 5] probabilities."""
+
+    text: str
+    features: Text
+    probs: np.ndarray
 
 
 class Segmenter(TreebankPipe):
@@ -43,8 +56,15 @@ class Segmenter(TreebankPipe):
     preset = "seg"
     precisions = ("auto", "int8", "float32")
 
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
+    def __init__(
+        self, nlp: Language, *args: Any, keep_tokens: bool, split_lines: bool, **settings: Any
+    ) -> None:
+        super().__init__(nlp.vocab, *args, **settings)
+        install_lexical_attributes(self.vocab, self.policy.lang)
+        self.nlp = nlp
+        self.keep_tokens = keep_tokens
+        self.split_lines = split_lines
+        self._phrases = PipelinePhrases(nlp)
         self._clitics: dict[str, Clitics] = {}
 
     @property
@@ -94,22 +114,73 @@ class Segmenter(TreebankPipe):
         return self.predict(docs)
 
     def predict(self, docs: Iterable[Doc]) -> list[Doc]:
-        """Return each Doc segmented, or itself if its tokens are settled or it is skipped."""
+        """Return each Doc segmented: a new one, or itself if it keeps its tokens or is skipped."""
         docs = list(docs)
-        texts = {i: text_of(doc) for i, doc in enumerate(docs) if not has_settled_tokens(doc)}
+        texts = {i: text_of(doc) for i, doc in enumerate(docs) if not is_finished(doc)}
         texts = {index: text for index, text in texts.items() if text.strip()}
-        inputs = {
-            index: Text(lang, read_characters(texts[index]))
-            for index, lang in zip(texts, self.doc_languages([docs[i] for i in texts]), strict=True)
-            if lang
-        }
-        contractions = self.network.inventory["contractions"]
-        outputs = self.probabilities(list(inputs.values()))
-        for (index, text), probs in zip(inputs.items(), outputs, strict=True):
-            found = find_tokens(texts[index], text.characters, probs, contractions[text.lang])
-            docs[index] = _rebuild(docs[index], found)
-            self.note_detection(docs[index], text.lang)
+        langs = zip(texts, self.doc_languages([docs[i] for i in texts]), strict=True)
+        inputs = {index: (lang, texts[index]) for index, lang in langs if lang}
+        phrases = self._phrases.special_cases()
+        phrases = [*phrases, *self._phrases.patterns(self, self._cut_alone)]
+        for index, reading in zip(inputs, self._read(inputs.values()), strict=True):
+            doc = docs[index]
+            if len(doc) and (self.keep_tokens or must_keep_tokens(doc, reading.text, self.nlp)):
+                view = WordView(doc)
+                write_multiwords(doc, *multiwords_among(view, self._segment(reading)))
+                scores = _scores_among(view, reading)
+                starts = choose_starts(view.texts, view.presets, scores, self.split_lines)
+                write_sentence_starts(doc, starts)
+            else:
+                found = self._segment(reading, phrases, given_boundaries(doc))
+                docs[index] = rebuild(doc, found)
+            self.note_detection(docs[index], reading.features.lang)
         return docs
+
+    def find_multiwords(
+        self, views: Sequence[WordView], langs: Sequence[str]
+    ) -> Iterator[dict[int, list[str]]]:
+        """Yield for each Doc the words of its tokens that hold several. No Doc is changed."""
+        texts = (text_of(view.doc) for view in views)
+        for view, reading in zip(views, self._read(zip(langs, texts, strict=True)), strict=True):
+            yield multiwords_among(view, self._segment(reading))[0]
+
+    def _read(self, texts: Iterable[tuple[str, str]]) -> list[Reading]:
+        """Run the network on texts that are more than whitespace, each after its language."""
+        pairs = [
+            (text, Text(lang, without_invisible(text, read_characters(text))))
+            for lang, text in texts
+        ]
+        outputs = self.probabilities([features for _, features in pairs])
+        return [Reading(*pair, probs) for pair, probs in zip(pairs, outputs, strict=True)]
+
+    def _segment(
+        self, reading: Reading, phrases: Sequence[Phrases] = (), given: Given | None = None
+    ) -> Segmentation:
+        text, features, probs = reading
+        given = given or Given()
+        if phrases:
+            given = given._replace(phrases=[cuts for own in phrases for cuts in own.find(text)])
+        return find_tokens(
+            text,
+            features.characters,
+            probs,
+            self.network.inventory["contractions"][features.lang],
+            lang=features.lang,
+            given=given,
+            split_lines=self.split_lines,
+        )
+
+    def _cut_alone(self, texts: Sequence[str]) -> list[Cuts]:
+        """Return the cuts that each text gets as a Doc of its own, as a ruler's pattern does."""
+        cuts: list[Cuts] = []
+        for batch in minibatch(texts, self.nlp.batch_size):
+            docs = [Doc(self.vocab, user_data={RAW_TEXT: text}) for text in batch]
+            langs = [lang or self.languages[0] for lang in self.doc_languages(docs)]
+            for reading in self._read(zip(langs, batch, strict=True)):
+                found = self._segment(reading, self._phrases.special_cases())
+                pairs = zip(found.texts, found.spaces, strict=True)
+                cuts.append([0, *accumulate(len(text) + space for text, space in pairs)])
+        return cuts
 
     def probabilities(self, texts: Sequence[Text]) -> list[np.ndarray]:
         """Return `engine.predict`'s result, in int8 if `precision` and the device allow."""
@@ -129,7 +200,7 @@ class Segmenter(TreebankPipe):
         for lang, sentences in by_language.items():
             paragraphs = list(minibatch(sentences, SENTENCES_IN_A_PARAGRAPH))
             texts = (make_doc(self.vocab, paragraph).text for paragraph in paragraphs)
-            docs = [Doc(self.vocab, [text], [False]) for text in texts]
+            docs = [Doc(self.vocab, user_data={RAW_TEXT: text}) for text in texts]
             for doc in docs:
                 doc._.ml_lang = lang
             tally = Tally()
@@ -140,36 +211,24 @@ class Segmenter(TreebankPipe):
         return {**{f"seg_{name}": overall[name] for name in METRICS}, "seg_per_lang": per_lang}
 
 
-def has_settled_tokens(doc: Doc) -> bool:
-    """Tell whether the words were given, or something is attached that new tokens would lose."""
-    if RAW_TEXT in doc.user_data:
-        return False
-    attached = doc.to_array([SENT_START, DEP, ENT_IOB, LEMMA, MORPH, POS, TAG])
-    attached[:1, 0] = 0  # The first token always starts a sentence.
-    has_extensions = any(
-        type(key) is tuple and key[:1] == ("._.",) and key[2] is not None for key in doc.user_data
-    )
-    return bool(
-        doc.has_unknown_spaces or attached.any() or has_extensions or any(doc.spans.values())
-    )
-
-
-def _rebuild(earlier: Doc, found: Segmentation) -> Doc:
-    """Make a Doc with the tokens that were found, and with all else that `earlier` carried."""
-    doc = Doc(earlier.vocab, found.texts, found.spaces, user_data=dict(earlier.user_data))
-    doc.user_data.pop(RAW_TEXT, None)
-    # `nlp.pipe` keeps the second half of its tuples in `_context`, which has no public name.
-    doc.cats, doc._context = earlier.cats, earlier._context
-    write_sentence_starts(doc, found.sentence_starts)
-    write_multiwords(doc, found.contractions, found.continuations)
-    return doc
+def _scores_among(view: WordView, reading: Reading) -> np.ndarray:
+    """Return `sentence_scores` for a Doc's own tokens, whitespace aside."""
+    text, features, probs = reading
+    offsets = features.characters.offsets
+    places = offsets.searchsorted(np.array(view.offsets)[~view.is_space])
+    places = np.minimum(places, len(offsets) - 1)
+    return sentence_scores(text, features.characters, probs, places, features.lang)
 
 
 @Language.factory(
     "ml_segmenter",
     assigns=["token.is_sent_start"],
     retokenizes=True,
-    default_config=default_settings("seg", "ml_segmenter"),
+    default_config={
+        **default_settings("seg", "ml_segmenter"),
+        "keep_tokens": False,
+        "split_lines": False,
+    },
     default_score_weights={"seg_words": 0.0, "seg_sentences": 0.0, "seg_per_lang": None},
 )
 def make_segmenter(
@@ -180,9 +239,11 @@ def make_segmenter(
     unknown_lang: str,
     precision: str,
     update_rate: float,
+    keep_tokens: bool,
+    split_lines: bool,
 ) -> Segmenter:
     return Segmenter(
-        nlp.vocab,
+        nlp,
         model,
         name,
         lang=lang,
@@ -190,4 +251,6 @@ def make_segmenter(
         precision=precision,
         scorer=None,
         update_rate=update_rate,
+        keep_tokens=keep_tokens,
+        split_lines=split_lines,
     )

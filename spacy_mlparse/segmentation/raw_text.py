@@ -27,6 +27,8 @@ def skips_tokenizer(nlp: Language, disable: Container[str] = (), lang: str | Non
     first = next((pipe for name, pipe in nlp.pipeline if name not in disable), None)
     if not isinstance(first, Segmenter) or first.get_error_handler() is not raise_error:
         return False
+    if first.keep_tokens:
+        return False
     policy, code = first.policy, lang or first.policy.lang or nlp.vocab.lang or NO_LANGUAGE
     return policy.unknown_lang != "skip" or policy.choose(code, first.languages) is not None
 

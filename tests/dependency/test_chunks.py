@@ -1,9 +1,9 @@
 import pytest
 import spacy
 from helpers import make_doc
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 
-# Each word is FORM/UPOS/HEAD/LABEL, with heads counted from 0.
+# Each word is FORM/UPOS/HEAD/LABEL, with heads counted from 0. No space follows a ~.
 CASES = {
     "an object and an oblique, less the preposition": (
         "She/PRON/1/nsubj put/VERB/1/ROOT the/DET/4/det tea/NOUN/4/compound pot/NOUN/1/obj "
@@ -35,12 +35,51 @@ def parsed(vocab, annotated):
     words, pos, heads, deps = map(
         list, zip(*(w.split("/") for w in annotated.split()), strict=True)
     )
-    return Doc(vocab, words, pos=pos, heads=list(map(int, heads)), deps=deps)
+    spaces = [not word.endswith("~") for word in words]
+    return Doc(
+        vocab,
+        [word.rstrip("~") for word in words],
+        spaces,
+        pos=pos,
+        heads=list(map(int, heads)),
+        deps=deps,
+    )
 
 
 @pytest.mark.parametrize("annotated, chunks", CASES.values(), ids=CASES)
 def test_chunks_follow_ud_labels(dep, annotated, chunks):
     assert [chunk.text for chunk in parsed(dep.vocab, annotated).noun_chunks] == chunks
+
+
+@pytest.mark.parametrize(
+    "annotated, chunks",
+    [
+        (
+            "a/DET/6/det one~/NUM/6/compound -~/PUNCT/6/punct of~/ADP/6/case -~/PUNCT/3/punct "
+            "kind/NOUN/6/compound lab/NOUN/6/ROOT",
+            ["a one-of-kind lab"],
+        ),
+        (
+            "my/PRON/1/nmod:poss son~/NOUN/1/ROOT -~/PUNCT/5/punct in~/ADP/5/case -~/PUNCT/5/punct "
+            "law/NOUN/1/nmod",
+            ["my son-in-law"],
+        ),
+        ('"~/PUNCT/1/punct big~/ADJ/3/amod "/PUNCT/1/punct dogs/NOUN/3/ROOT', ['"big" dogs']),
+        ("der/DET/2/det „~/PUNCT/2/punct Hund~/NOUN/2/ROOT “/PUNCT/2/punct", ["der „Hund“"]),
+        ("le/DET/2/det «/PUNCT/2/punct chien/NOUN/2/ROOT »/PUNCT/2/punct", ["le « chien »"]),
+        ('"~/PUNCT/1/punct dogs~/NOUN/1/ROOT "/PUNCT/1/punct', ["dogs"]),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_no_chunk_has_half_of_a_hyphenated_word_or_of_a_pair_of_quotes(dep, annotated, chunks):
+    assert [chunk.text.strip() for chunk in parsed(dep.vocab, annotated).noun_chunks] == chunks
+
+
+def test_chunks_survive_a_docbin(bundle):
+    stored = DocBin(docs=[bundle("She put the pot on a desk.")]).to_bytes()
+    for vocab in (bundle.vocab, spacy.blank("xx").vocab):
+        (doc,) = DocBin().from_bytes(stored).get_docs(vocab)
+        assert [chunk.text for chunk in doc.noun_chunks] == ["She", "the pot", "a desk"]
 
 
 @pytest.mark.parametrize("lang", ["xx", "en"])

@@ -110,8 +110,8 @@ def test_given_or_annotated_tokens_stay(nlp, tmp_path, write):
     docs[1].spans["found"] = [docs[1][:]]
     docs[2][0].pos_ = "X"
     docs[3][0]._.ml_words = [{"form": "我们"}, {"form": "看书。"}]
-    docs += [Doc(nlp.vocab, ["我们看书。"]), nlp.make_doc("ở Hà Nội.")]
-    docs[-1][2].is_sent_start = True
+    docs.append(Doc(nlp.vocab, ["我们看书。"]))
+    docs.append(Doc(nlp.vocab, ["ở", "Hà", "Nội."], [True] * 3, sent_starts=[True, False, True]))
     source = Source(write("a.conllu", conllu(f"1 我们看书。 {ROOT}")))
     docs.append(gold_word_examples(read_annotated([source], nlp))[0].predicted)
     assert all(found is doc for found, doc in zip(nlp.pipe(docs), docs, strict=True))

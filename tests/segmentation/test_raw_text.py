@@ -49,13 +49,13 @@ def test_the_command_line_does_not_run_it_either(mlparse, write, monkeypatch):
     assert "# text = Wow!!!" in mlparse("parse", write("a.txt", "Wow" + "!" * 6000))
 
 
-def test_spacys_tokens_serve_wherever_the_segmenter_does_not_come_first():
+def test_spacys_tokens_serve_wherever_the_segmenter_gives_none():
     nlp = spacy_mlparse.load()
     tokens = [token.text for token in nlp.make_doc(TEXT)]
     docs = [nlp(TEXT, disable=["ml_segmenter"]), *nlp.pipe([TEXT], disable=["ml_segmenter"])]
     with nlp.select_pipes(disable="ml_segmenter"):
         docs.append(nlp(TEXT))
-    nlp.add_pipe("sentencizer", first=True)
+    nlp.get_pipe("ml_segmenter").keep_tokens = True
     assert all([token.text for token in doc] == tokens for doc in (*docs, nlp(TEXT)))
 
 

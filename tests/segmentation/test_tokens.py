@@ -1,6 +1,8 @@
 """The rules around the network, which hold whatever it says."""
 
+import re
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from spacy_mlparse.segmentation.characters import read_characters
 from spacy_mlparse.segmentation.contractions import expand
 from spacy_mlparse.segmentation.decode import find_tokens
 from spacy_mlparse.segmentation.lexicon import as_table, count_words, match_words
+from spacy_mlparse.segmentation.rules import without_invisible
 from spacy_mlparse.segmentation.targets import Start
 
 ADDRESSES = [
@@ -18,15 +21,31 @@ ADDRESSES = [
     "www.example.co.uk/path/",
     "https://ru.wikipedia.org/wiki/Кот",
     "example.com",
+    "shop.example.com.au",
+    "my-bakery.nl/menu",
+    "lemonde.fr",
+    "C++",
     "jean-luc.o'neil+x@mail.exämple.fr",
 ]
 
 
-def segment(text, start):
+def segment(text, start, **settings):
     """With a network that says the same of every character."""
-    characters = read_characters(text)
+    characters = without_invisible(text, read_characters(text))
     probs = np.tile(np.eye(len(Start) + 1)[start], (len(characters.letters), 1))
-    return find_tokens(text, characters, probs, {})
+    return find_tokens(text, characters, probs, {}, **settings)
+
+
+def sentences(text, starts="", **settings):
+    """With a network that cuts at spaces and punctuation, and starts sentences at `starts`."""
+    characters = read_characters(text)
+    labels = np.zeros(len(text), int)
+    labels[[found.start() for found in re.finditer(r"\w+|\S", text)]] = Start.TOKEN
+    labels[[text.index(word) for word in starts.split()]] = Start.SENTENCE
+    probs = np.eye(len(Start) + 1)[labels[characters.offsets]]
+    found = find_tokens(text, characters, probs, {}, **settings)
+    pieces = [form + " " * space for form, space in zip(found.texts, found.spaces, strict=True)]
+    return ["".join(pieces[a:b]).strip() for a, b in pairwise([*found.sentence_starts, None])]
 
 
 @given(st.text() | st.text("a.@ \n\t\u0301\u200d\u00a0"), st.integers(0, 2**32 - 1))
@@ -52,6 +71,75 @@ def test_addresses_stay_whole(address, around, start):
 def test_a_blank_line_ends_a_sentence(gap):
     found = segment(f"one\ntwo{gap}three", Start.NOTHING)
     assert [found.texts[number] for number in found.sentence_starts] == ["one", "three"]
+
+
+@pytest.mark.parametrize(
+    "lang, text, is_whole",
+    [
+        ("en", "home.it", False),
+        ("it", "esempio.it", True),
+        ("en", "my-home.it", True),
+        ("en", "home.it/now", True),
+        ("en", "late.We", False),
+        ("de", "120.km", False),
+    ],
+)
+def test_a_missing_space_makes_no_domain(lang, text, is_whole):
+    assert (segment(text, Start.TOKEN, lang=lang).texts == [text]) == is_whole
+
+
+@pytest.mark.parametrize(
+    "tokens", ["sea|🌊🌊|side", "35|€", "US$|5", "12|kg", "2.5|мм", "5G", "A4mm"]
+)
+def test_signs_and_units_are_cut_from_words(tokens):
+    found = segment(tokens.replace("|", ""), Start.NOTHING)
+    assert (found.texts, found.continuations) == (tokens.split("|"), [])
+
+
+def test_a_soft_hyphen_never_cuts_a_word():
+    assert segment("a\u00adb \u00ad", Start.TOKEN).texts == ["a\u00ad", "b", "\u00ad"]
+
+
+@pytest.mark.parametrize(
+    "lang, text, start, count",
+    [
+        ("ru", "Мы живём на ул. Лесной", "Лесной", 1),
+        ("ru", "Дом стоит в пос. Мирный", "Мирный", 1),
+        ("de", "Siehe dazu (vgl. Abschnitt 3)", "Abschnitt", 1),
+        ("en", "We met Prof. Adams", "Adams", 1),
+        ("de", "Das steht in Abs. 4", "4", 1),
+        ("ru", "Это было в 1990 г. Иван уехал", "Иван", 2),
+        ("ru", "Мы купили хлеб и др. Иван ушёл", "Иван", 2),
+        ("en", "She moved to Calif. The rest stayed", "The", 2),
+        ("en", "It was cold. Adams left", "Adams", 2),
+    ],
+)
+def test_an_abbreviation_introduces_a_name_but_may_end_a_sentence(lang, text, start, count):
+    assert len(sentences(text, start, lang=lang)) == count
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Buy:", "- tea", "- hot\nmilk"],
+        ["• one", "• two"],
+        ["9. Wash it", "10. Boil it"],
+        ["Either", "(a) this", "(b) that"],
+        ["It ended\n- or so we hear - in\n12. place"],
+    ],
+    ids=lambda parts: parts[0],
+)
+def test_each_item_of_a_list_is_a_sentence(parts):
+    assert sentences("\n".join(parts), "Wash" * ("Wash" in parts[0])) == parts
+
+
+def test_a_line_break_can_be_made_to_end_a_sentence():
+    assert sentences("Title\r\nFirst line\n", split_lines=True) == ["Title", "First line"]
+
+
+@pytest.mark.parametrize("parts", ["好冷！|走吧。|2点见", "真的？！|是", "他说「好。走吧」了"])  # noqa: RUF001
+def test_full_width_marks_end_sentences_outside_quotes(parts):
+    assert sentences(parts.replace("|", "")) == parts.split("|")
 
 
 def test_a_word_may_hold_a_space_but_no_other_gap():

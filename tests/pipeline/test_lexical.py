@@ -1,0 +1,43 @@
+import importlib
+import pickle
+import sys
+
+import pytest
+import spacy
+
+from spacy_mlparse.pipeline.lexical import abbreviations
+
+
+def flags(nlp, text):
+    return [(token.is_stop, token.like_num) for token in nlp.make_doc(text)]
+
+
+def pipeline(lang):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("ml_segmenter", config={"lang": lang})
+    return nlp
+
+
+def test_a_named_language_brings_spacys_stop_words_and_numbers(tmp_path):
+    nlp, text = pipeline("en"), "The twelve cats ate 3 of them"
+    expected = flags(spacy.blank("en"), text)
+    assert expected[:3] == [(True, False), (True, True), (False, False)]
+    nlp.to_disk(tmp_path)
+    for own in (nlp, spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp))):
+        assert flags(own, text) == expected
+    assert flags(pipeline(None), "The twelve 3") == [(False, False)] * 2 + [(False, True)]
+    assert flags(pipeline("wo"), "The 3") == [(False, False), (False, True)]
+
+
+def test_the_language_is_not_imported_for_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy.lang.fr", None)
+    assert flags(pipeline("fr"), "les douze") == [(True, False), (True, True)]
+
+
+@pytest.mark.parametrize("lang", ["de", "en"])
+def test_the_abbreviations_are_those_of_spacys_tokenizer(lang):
+    rules = importlib.import_module(f"spacy.lang.{lang}.tokenizer_exceptions").TOKENIZER_EXCEPTIONS
+    theirs = {
+        text for text in rules if text.endswith(".") and text[:-1].isalpha() and len(text) > 2
+    }
+    assert len(theirs & abbreviations(lang)) > 0.9 * len(theirs) > 40

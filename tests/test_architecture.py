@@ -10,7 +10,7 @@ ORDER = [
     "util",
     "ud",
     "nn runtime",
-    "language",
+    "language encoding",
     "pipeline",
     "segmentation dependency lemmatization semantic",
     "data",

@@ -53,11 +53,13 @@ def write_arrays(folder: Path, documents: Iterable[Document], facts: dict[str, A
     """
     numbers: dict[str | None, int] = defaultdict(count(1).__next__, {None: 0})
     row_edges, sentence_edges, table = array("q", [0]), array("q", [0]), array("q")
+    has_features = False
     with write_whole(folder / ROWS) as stream:
         for document in documents:
             for sentence in document.sentences:
                 rows = _rows(sentence, numbers)
                 stream.write(rows)
+                has_features = has_features or any(word.feats for word in sentence.words)
                 row_edges.append(row_edges[-1] + len(rows) // N_COLUMNS)
             sentence_edges.append(len(row_edges) - 1)
             key, lang = group_key(document.text), numbers[document.lang]
@@ -71,6 +73,7 @@ def write_arrays(folder: Path, documents: Iterable[Document], facts: dict[str, A
     }
     state = {name: torch.from_numpy(np.array(values)) for name, values in arrays.items()}
     text = "".join([*strings, " "]).encode(errors="surrogatepass")
+    facts = {**facts, "has_features": has_features}
     write_state(folder / INDEX, KIND, {**state, "strings": text, "facts": facts})
 
 
@@ -128,6 +131,8 @@ class TreebankArrays:
         forms, lemmas, upos, xpos, feats, labels = (
             [text[edges[n] : edges[n + 1]] if n else None for n in column] for column in strings
         )
+        if not self.facts["has_features"]:  # A column that is empty throughout is unknown.
+            feats = [None] * len(rows)
         heads = [None if head == NO_HEAD else head for head in heads]
         misc = map((NO_SPACE, None).__getitem__, spaces)
         columns: Any = forms, lemmas, upos, xpos, feats, heads, labels, [None] * len(rows), misc

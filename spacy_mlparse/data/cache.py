@@ -3,43 +3,20 @@
 An entry is named by a hash of the content and the settings that it was made from.
 """
 
-import atexit
 import hashlib
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from ..runtime.storage import read_state, write_state
 from ..util.errors import MLParseError
+from ..util.folders import cache_folder
 
 # Raise this whenever the same input would give other arrays or other counts.
-VERSION = 1
-
-
-def cache_folder() -> Path:
-    """Return the folder that MLPARSE_CACHE names, or else the user's, or else a temporary one."""
-    if named := os.environ.get("MLPARSE_CACHE"):
-        return Path(named).expanduser().absolute()
-    with suppress(OSError):
-        folder = platformdirs.user_cache_path("spacy-mlparse", ensure_exists=True)
-        if os.access(folder, os.W_OK):
-            return folder
-    return _temporary_folder()
-
-
-@cache
-def _temporary_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="spacy-mlparse-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+VERSION = 2
 
 
 def file_checksum(path: Path) -> str:

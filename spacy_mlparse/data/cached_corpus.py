@@ -29,10 +29,18 @@ class CachedFile(NamedTuple):
     chosen: np.ndarray
 
     def languages(self) -> list[str | None]:
-        """Return the language that each chosen document, or else its file, names."""
+        """Return the language of each chosen document."""
         numbers = self.arrays.documents[self.chosen, 2].tolist()
-        names = {number: self.arrays.string(number) or self.source.lang for number in set(numbers)}
+        names = {number: self.language(number) for number in set(numbers)}
         return list(map(names.__getitem__, numbers))
+
+    def language(self, string: int) -> str | None:
+        """Return the language of a document whose own is the string with this number.
+
+        A Doc's own counts before its file's. A CoNLL-U comment may be a guess, and counts after.
+        """
+        own, given = self.arrays.string(string), self.source.lang
+        return (own or given) if extension(self.source.path) == ".spacy" else (given or own)
 
     def training_sentence(self, document: int, sentence: int, lang: str) -> TrainingSentence:
         facts = bool(self.arrays.documents[document, 3]), self.arrays.facts["has_real_spaces"]
@@ -100,7 +108,8 @@ class CachedCorpus(CachedExamples):
             docs = [kept[number] for number in file.chosen]
         else:
             sentences = map(file.arrays.sentence, file.chosen.tolist())
-            docs = [make_doc(self.vocab, [sentence], file.source.lang) for sentence in sentences]
+            pairs = zip(sentences, file.languages(), strict=True)
+            docs = [make_doc(self.vocab, [sentence], lang) for sentence, lang in pairs]
         if not file.arrays.facts["has_real_spaces"]:
             for doc in docs:
                 doc.has_unknown_spaces = True
@@ -150,6 +159,6 @@ class CachedCorpus(CachedExamples):
             file = self.files[index]
             own = range(*file.arrays.sentence_edges[number : number + 2].tolist())
             sentences = [file.training_sentence(number, sentence, lang) for sentence in own]
-            named = file.arrays.string(file.arrays.documents[number, 2]) or file.source.lang
+            named = file.language(file.arrays.documents[number, 2])
             examples.append(streamed_example(self.vocab, sentences, named))
         return examples

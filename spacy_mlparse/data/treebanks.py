@@ -22,6 +22,7 @@ from ..ud.sentence import Sentence, depths
 from ..util.errors import MLParseError, Report, all_at_once, refuse
 from ..util.files import UTF8, extension, read_lines
 from ..util.sources import Paths, Source
+from ..util.text import compose
 from .arrays import Document, TreebankArrays, write_arrays
 from .cache import entry_path, file_checksum
 from .cached_corpus import CachedCorpus, CachedFile
@@ -92,7 +93,7 @@ def read_documents(
 def read_treebank(source: Source, vocab: Vocab, report: Report = refuse) -> Iterator[Doc]:
     """Yield the Docs of a DocBin, or one Doc for each sentence of a CoNLL-U file."""
     for sentences, doc in read_documents(source, vocab, report):
-        yield make_doc(vocab, sentences, source.lang) if doc is None else doc
+        yield make_doc(vocab, sentences, source.lang or sentences[0].lang) if doc is None else doc
 
 
 def _annotated(
@@ -126,7 +127,7 @@ def read_annotated(sources: Sequence[Source], nlp: Language) -> list[Doc]:
     def read(source: Source) -> list[Doc]:
         survey = Survey()
         docs = [
-            make_doc(nlp.vocab, sentences, source.lang) if doc is None else doc
+            make_doc(nlp.vocab, sentences, source.lang or sentences[0].lang) if doc is None else doc
             for sentences, doc in _annotated(source, nlp.vocab, survey)
         ]
         for doc in () if survey.has_real_spaces else docs:
@@ -156,11 +157,15 @@ def _documents(source: Source, facts: dict[str, Any]) -> Iterator[Document]:
     """Yield a file's documents, and at its end add `has_real_spaces` to `facts`."""
     survey, has_given_spaces = Survey(), True
     for sentences, doc in _annotated(source, Vocab(), survey):
+        sentences = [sentence.composed() for sentence in sentences]
         if doc is None:
-            yield Document(sentences, sentences[0].text, len(sentences[0].tokens))
+            first = sentences[0]
+            yield Document(sentences, first.text, len(first.tokens), first.lang)
         else:
             has_given_spaces &= not doc.has_unknown_spaces
-            yield Document(sentences, doc.text, len(doc), doc._.ml_lang, has_real_tokens(doc))
+            yield Document(
+                sentences, compose(doc.text), len(doc), doc._.ml_lang, has_real_tokens(doc)
+            )
     facts["has_real_spaces"] = survey.has_real_spaces and has_given_spaces
 
 

@@ -3,16 +3,17 @@
 Both have the network's `read`, `score` and `score_labels`, but take and give NumPy arrays.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
 from ..nn.tensors import as_tensors, device_of
 from ..runtime.engine import map_on_threads
 from ..runtime.graph import array_of
 from .export import can_export, chunk_inputs, export_labeller, export_reader, export_tagger
-from .features import PADDING, Chunk, Spellings
+from .features import PADDING, Chunk, Group, Spellings, Text
 from .network.parser import DependencyNetwork, Scores
 
 T = TypeVar("T")
@@ -29,6 +30,10 @@ class TorchEngine:
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(map(function, items))  # PyTorch has its own threads.
+
+    def groups(self, texts: Sequence[Text]) -> Iterator[Group]:
+        is_reduced = torch.is_autocast_enabled(self.device.type)
+        return self.network.groups(texts, "auto" if is_reduced else "float32")
 
     def read(self, language: int, spellings: Spellings) -> Any:
         return self.network.read(language, as_tensors(spellings, self.device))
@@ -75,6 +80,9 @@ class Int8Engine:
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return map_on_threads(function, items)
 
+    def groups(self, texts: Sequence[Text]) -> Iterator[Group]:
+        return self.network.groups(texts, "int8")
+
     def read(self, language: int, spellings: Spellings) -> np.ndarray:
         graphs, (n_words, longest) = self._graphs(language), spellings.letters.shape
         margin, row = (len(graphs.window) - 1) // 2, longest + len(graphs.window) - 1
@@ -96,6 +104,8 @@ class Int8Engine:
             }
             if graphs.common is not None:
                 inputs["common"] = graphs.common.take(spellings.common[own], axis=0)
+            if spellings.subwords is not None:
+                inputs["subwords"] = spellings.subwords[own]
             return graphs.reader.run(inputs)[0]
 
         return np.concatenate(self.map(read_block, range(0, n_words, WORDS_READ_AT_ONCE)))

@@ -12,7 +12,7 @@ from ..runtime.graph import ByteTable, Graph, Value, normalized_bound
 from .network.arcs import BilinearScorer, ProductLabeller
 from .network.blocks import GatedConvolution, RelativeAttention
 from .network.parser import DependencyNetwork
-from .network.readers import ConvReader
+from .network.readers import ConvReader, EncoderReader
 from .network.taggers import BiLSTMTagger, ConvAttentionTagger
 
 MOST_NODES_CACHED = 80
@@ -33,7 +33,7 @@ def export_reader(network: DependencyNetwork, language: int) -> tuple[Session, B
     """Build the graph of `ConvReader`, and the table of its characters.
 
     Its inputs are `windows`, [words, positions, window * char_width] rows of that table; the
-    `languages` and `cases` of `Spellings`; and the `common` words' vectors. It gives
+    `languages`, `cases` and `subwords` of `Spellings`; and the `common` words' vectors. It gives
     [words, width].
     """
     graph, reader = Graph(), network.reader.of(language)
@@ -51,6 +51,8 @@ def export_reader(network: DependencyNetwork, language: int) -> tuple[Session, B
     ]
     if reader.common is not None:
         terms.append(graph.apply(reader.common.project, graph.input("common", np.float32, 2)))
+    if reader.subwords is not None:
+        terms.append(graph.apply(reader.subwords, graph.input("subwords", np.float32, 2)))
     return graph.session([graph.layer_norm(graph.op("Sum", *terms), reader.normalize)]), table
 
 
@@ -64,8 +66,8 @@ def export_tagger(network: DependencyNetwork, language: int) -> Session:
     graph, tagger = Graph(), network.tagger.of(language)
     bound = normalized_bound(network.reader.of(language).normalize)
     words = graph.input("vectors", np.float32, 3, bound)
-    if network.context is not None:
-        project: Any = network.context.project
+    if (projection := network.context_of(language)) is not None:
+        project: Any = projection.project
         context = graph.apply(project[1], graph.input("context", np.float32, 3))
         context = graph.op("Pad", graph.layer_norm(context, project[2]), [0, 1, 0, 0, 0, 0])
         bound = float(np.hypot(bound, normalized_bound(project[2])))
@@ -138,7 +140,7 @@ def _attend(
 
 
 _TAGGERS = {BiLSTMTagger: _bilstm_tagger, ConvAttentionTagger: _conv_attention_tagger}
-_EXPORTED = {ConvReader, *_TAGGERS, BilinearScorer, ProductLabeller}
+_EXPORTED = {ConvReader, EncoderReader, *_TAGGERS, BilinearScorer, ProductLabeller}
 
 
 def _score_arcs(graph: Graph, scorer: BilinearScorer, states: Value) -> Value:

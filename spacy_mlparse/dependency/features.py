@@ -13,6 +13,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ..encoding.vectors import subword_vectors
 from ..nn.tensors import chunk_by_length
 from ..util.inventories import index_of, look_up
 from ..util.text import code_points, fold, hash_text
@@ -33,7 +34,7 @@ BOUNDARY_REACH = 4  # Tokens seen on each side of a sentence boundary.
 
 
 class Text(NamedTuple):
-    """A sentence's words. `context` is [words, width], from an outside encoder."""
+    """A sentence's words. `context` is [words, width], from a pretrained encoder."""
 
     lang: str
     forms: list[str]
@@ -49,6 +50,7 @@ class Spellings(NamedTuple):
         languages: [words], each one's language.
         cases: [words], with 0 for lower case, 1 for a capital first, and 2 for all capitals.
         common: [words], each one's number among the common words from 1, or else 0.
+        subwords: [words, width] pretrained vectors; None if the reader takes none.
     """
 
     letters: Any
@@ -56,6 +58,7 @@ class Spellings(NamedTuple):
     languages: Any
     cases: Any
     common: Any
+    subwords: Any = None
 
 
 class Chunk(NamedTuple):
@@ -102,9 +105,18 @@ class Featurizer:
     Args:
         max_chars: A longer word loses its middle.
         routes: For each language, a number that it shares with those that share all its parts.
+        has_subwords: Whether words get the pretrained subword vectors.
     """
 
-    def __init__(self, inventory: Inventory, *, max_chars: int, routes: Sequence[int]) -> None:
+    def __init__(
+        self,
+        inventory: Inventory,
+        *,
+        max_chars: int,
+        routes: Sequence[int],
+        has_subwords: bool = False,
+    ) -> None:
+        self.has_subwords = has_subwords
         self.language_index = index_of(inventory["languages"])
         self.character_index = index_of(inventory["characters"], RESERVED)
         self.word_index = index_of(inventory.get("words", ()), 1)
@@ -142,6 +154,8 @@ class Featurizer:
         cases = [form[:1].isupper() + (len(form) > 1 and form.isupper()) for form in forms]
         common = np.fromiter(map(self.word_index.get, folded, repeat(0)), np.int64, len(forms))
         found = Spellings(letters, runs, languages, np.array(cases, np.int64)[order], common[order])
+        if self.has_subwords:
+            found = found._replace(subwords=subword_vectors()(forms)[order])
         return found, order.argsort()
 
     def groups(self, texts: Sequence[Text]) -> Iterator[Group]:

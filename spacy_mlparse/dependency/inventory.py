@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import Any, TypedDict
 
 from ..language.branches import assign_branches
@@ -9,6 +10,7 @@ from ..ud.sentence import ROOT_LABEL, Word
 from ..util.errors import MLParseError
 from ..util.inventories import extended
 from ..util.text import fold
+from .xpos import Table, count_xpos, extend_tables, learn_table
 
 UPOS = "UPOS"
 COMMON_FROM = 5
@@ -21,18 +23,29 @@ class Inventory(TypedDict):
     words: list[str]  # The common ones, folded.
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
+    xpos: dict[str, Table]  # By language.
     context_width: int  # Of an outside encoder's vectors; 0 if there is none.
 
 
-def count_words(blocks: Iterable[list[Word]]) -> dict[str, list[str]]:
-    """Return the characters, common words, labels and tags of a corpus, each sorted."""
+def count_words(blocks: Iterable[tuple[str, list[Word]]]) -> dict[str, Any]:
+    """Return a corpus's characters, common words, labels and tags, each sorted, and its `xpos`.
+
+    Args:
+        blocks: A language and some of its words. Those of a language come one after another.
+    """
     characters, forms = Counter[str](), Counter[str]()
     kinds: set[tuple[str | None, ...]] = set()
-    for words in blocks:
-        folded = [fold(word.form) for word in words]
-        characters.update("".join(folded))
-        forms.update(folded)
-        kinds.update((word.deprel, word.upos, word.feats) for word in words)
+    tables = {}
+    for lang, own in groupby(blocks, key=lambda block: block[0]):
+        tagged: Counter = Counter()
+        for _, words in own:
+            folded = [fold(word.form) for word in words]
+            characters.update("".join(folded))
+            forms.update(folded)
+            kinds.update((word.deprel, word.upos, word.feats) for word in words)
+            tagged.update(count_xpos(words))
+        if tagged:
+            tables[lang] = learn_table(tagged)
     features = {pair for _, _, feats in kinds if feats for pair in feats.split("|")}
     absences = {pair.partition("=")[0] + "=" for pair in features}
     return {
@@ -41,6 +54,7 @@ def count_words(blocks: Iterable[list[Word]]) -> dict[str, list[str]]:
         "words": sorted(form for form, count in forms.items() if count >= COMMON_FROM),
         "labels": sorted({label for label, _, _ in kinds if label} - {ROOT_LABEL}),
         "tags": sorted({f"{UPOS}={upos}" for _, upos, _ in kinds if upos} | features | absences),
+        "xpos": tables,
     }
 
 
@@ -66,5 +80,6 @@ def extend_inventory(
         words=extended(known.get("words", ()), found["words"]),
         labels=extended(known["labels"], found["labels"]),
         tags=extended(known["tags"], found["tags"]),
+        xpos=extend_tables(known.get("xpos") or {}, found["xpos"]),
         context_width=context_width,
     )

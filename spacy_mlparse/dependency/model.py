@@ -6,12 +6,13 @@ from typing import Any
 from spacy.util import registry
 from thinc.api import Model
 
+from ..encoding.checkpoint import XLMR, XLMR_REVISION
 from ..pipeline.shim import wrap_network
 from ..util.errors import check_choice
 from .design import PARTS, Design, Part
 from .network.arcs import AdditiveScorer, BilinearScorer, MaxoutLabeller, ProductLabeller
 from .network.parser import DependencyNetwork
-from .network.readers import ConvReader, FilterbankReader
+from .network.readers import ConvReader, EncoderReader, FilterbankReader
 from .network.taggers import BiGRUTagger, BiLSTMTagger, ConvAttentionTagger
 
 
@@ -63,6 +64,7 @@ def conv_reader(
     share_letters: bool,
     char_dropout: float,
     word_width: int = 0,
+    subwords: bool = False,
 ) -> Part:
     return Part(
         ConvReader,
@@ -75,7 +77,31 @@ def conv_reader(
             "share_letters": share_letters,
             "char_dropout": char_dropout,
             "word_width": word_width,
+            "subwords": subwords,
         },
+    )
+
+
+@registry.architectures("spacy_mlparse.EncoderReader.v1")
+def encoder_reader(
+    char_width: int,
+    window: int,
+    filters: int,
+    width: int,
+    max_chars: int,
+    share_letters: bool,
+    char_dropout: float,
+    word_width: int = 0,
+    subwords: bool = False,
+    encoder: str = XLMR,
+    revision: str = XLMR_REVISION,
+    encoder_depth: int = 6,
+) -> Part:
+    sizes = char_width, window, filters, width, max_chars
+    own = conv_reader(*sizes, share_letters, char_dropout, word_width, subwords).settings
+    return Part(
+        EncoderReader,
+        {**own, "encoder": encoder, "revision": revision, "encoder_depth": encoder_depth},
     )
 
 

@@ -1,5 +1,6 @@
 """Between a word's UPOS and features, and the tag predictor's outputs."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -26,9 +27,13 @@ class TagSet:
         self.categories = index_of(dict.fromkeys(names))
         self.category_of = np.array([self.categories[name] for name in names], np.int64)
         self.members = [np.flatnonzero(self.category_of == n) for n in self.categories.values()]
-        most = max(map(len, self.members), default=0)
-        # Each category's tags, repeated to fill its row.
-        self._slots = np.array([np.resize(own, most) for own in self.members], np.int64)
+        # Categories of like size go together, each with its tags repeated to fill its row.
+        widths = np.array([4 ** math.ceil(math.log(len(own), 4)) for own in self.members])
+        self._blocks = [
+            (own, np.array([np.resize(self.members[category], width) for category in own]))
+            for width in set(widths.tolist())
+            for own in [np.flatnonzero(widths == width)]
+        ]
         self._pairs = [(name, value) for name, _, value in (tag.partition("=") for tag in tags)]
         self._names: dict[bytes, tuple[str | None, str]] = {}
         self._targets: dict[tuple[str | None, str | None], np.ndarray] = {}
@@ -51,7 +56,10 @@ class TagSet:
         """Map [words, tags] scores to [words] bytes, with a bit set for each category's best."""
         # Comparing with the maxima is vectorised, whereas argmax is not.
         by_tag = scores.T.copy()
-        best = by_tag.take(self._slots, axis=0).max(axis=1).take(self.category_of, axis=0)
+        best = np.empty((len(self.members), len(scores)), scores.dtype)
+        for categories, slots in self._blocks:
+            best[categories] = by_tag.take(slots, axis=0).max(axis=1)
+        best = best.take(self.category_of, axis=0)
         bits = np.packbits((by_tag == best).T.copy(), axis=1)
         return bits.view(f"V{bits.shape[1]}").ravel()
 

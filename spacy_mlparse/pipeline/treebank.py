@@ -59,7 +59,7 @@ def has_real_tokens(reference: Doc) -> bool:
 def sentences_in(reference: Doc, lang: str) -> list[TrainingSentence]:
     """Return a reference's own sentences and words, so that a tokenizer's mistakes cost none."""
     facts = has_real_tokens(reference), not reference.has_unknown_spaces
-    return [TrainingSentence(lang, sentence, *facts) for sentence in WordView(reference).read()]
+    return [TrainingSentence(lang, own.composed(), *facts) for own in WordView(reference).read()]
 
 
 def streamed_example(

@@ -1,6 +1,6 @@
 """The whole dependency network: reader, tagger, tag predictor, scorer and labeller."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -9,14 +9,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits, embedding, nll
 
 from ...language.branches import find_donor, pair_copies
 from ...language.network import Network, PerLanguage
-from ...nn.calibration import Calibration
-from ...nn.tensors import copy_leading, length_mask
+from ...nn.calibration import ArcCalibration
+from ...nn.tensors import copy_leading, device_of, length_mask
 from ...util.errors import MLParseError
+from ..context import ContextEncoder
 from ..design import Design
-from ..features import Chunk, Featurizer, Group, Spellings
+from ..features import Chunk, Featurizer, Group, Spellings, Text
 from ..inventory import Inventory
 from ..tags import IGNORED, TagSet
-from ..targets import Batch, BatchMaker, Targets
+from ..targets import Batch, BatchMaker, Instance, Targets
+from ..xpos import XposTagger
 from .readers import ContextProjection
 from .sentence_finder import SentenceFinder
 from .tags import TagPredictor
@@ -40,7 +42,8 @@ class DependencyNetwork(Network):
     """The parts, each with a copy for every language or branch that does not share it.
 
     Attributes:
-        featurizer, tags, make_batch: What turns words into this network's arrays.
+        featurizer, tags, encoder: What turns words into this network's arrays.
+        xpos: What gives a treebank's own tags.
     """
 
     def __init__(self, inventory: Inventory, *, design: Design) -> None:
@@ -77,18 +80,45 @@ class DependencyNetwork(Network):
                 if module is not None:
                     _initialize_gaussian(module, design.init_std)
         self.sentence_finder = part(None, SentenceFinder)
-        self.calibration = Calibration(n_languages=len(self.languages))
+        self.calibration = ArcCalibration(n_languages=len(self.languages))
         self.context = None
         if inventory["context_width"]:
             self.context = ContextProjection(inventory["context_width"], self.reader.of(0).width)
+
+        self.encoder: ContextEncoder | None = self.reader.of(0).encoder
+        if self.encoder is not None and self.context is not None:
+            raise MLParseError("A reader that has its own encoder cannot take `model.encoder` too.")
 
         self.shares_all = all(own.shared for own in self.children() if isinstance(own, PerLanguage))
         self.featurizer = Featurizer(
             inventory,
             max_chars=self.reader.of(0).filters.max_chars,
             routes=self.branches if self.shares_all else range(len(self.languages)),
+            has_subwords=self.reader.of(0).has_subwords,
         )
-        self.make_batch = BatchMaker(self.featurizer, self.tags, self.labels, self.branches)
+        self.xpos = XposTagger(inventory.get("xpos") or {})
+        self._batch_maker = BatchMaker(self.featurizer, self.tags, self.labels, self.branches)
+
+    def make_batch(self, instances: Sequence[Instance]) -> Batch:
+        """Turn training instances into this network's arrays."""
+        if self.encoder is not None:
+            texts = self.encoder(
+                [own.text for own in instances], device_of(self), "auto", keep=True
+            )
+            instances = [
+                i._replace(context=t.context) for i, t in zip(instances, texts, strict=True)
+            ]
+        return self._batch_maker(instances)
+
+    def groups(self, texts: Sequence[Text], precision: str) -> Iterator[Group]:
+        """Turn sentences into this network's arrays. `precision` is that of its encoder."""
+        if self.encoder is not None:
+            texts = self.encoder(texts, device_of(self), precision)
+        return self.featurizer.groups(texts)
+
+    def context_of(self, language: int) -> ContextProjection | None:
+        """Return what reads an encoder's vectors for a language, if there is an encoder."""
+        return self.context if self.encoder is None else self.reader.of(language).context
 
     def inherit(self, earlier: "DependencyNetwork") -> None:
         """Take an earlier network's weights, so as to parse just as it did until trained."""
@@ -120,8 +150,8 @@ class DependencyNetwork(Network):
     def score(self, language: int, vectors: Tensor, chunk: Chunk) -> Scores:
         """Score a chunk's arcs and tags, given the `vectors` that `read` gave for its group."""
         inputs = embedding(chunk.rows, vectors)
-        if self.context is not None:
-            inputs = inputs + self.context(chunk.context)
+        if (context := self.context_of(language)) is not None:
+            inputs = inputs + context(chunk.context)
         layers = self.tagger.of(language)(inputs, chunk.lengths)
         states = layers[-1].contiguous()
         arcs = self.scorer.of(language)(states).float()

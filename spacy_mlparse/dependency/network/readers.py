@@ -6,8 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import Linear
+from ...encoding.vectors import subword_vectors
+from ...nn.layers import Linear, QuickDropout
 from ...util.inventories import index_of
+from ..context import ContextEncoder
 from ..features import PADDING, RESERVED, UNKNOWN, Spellings
 from ..inventory import Inventory
 from ..letters import plain_letter
@@ -111,6 +113,8 @@ class Reader(nn.Module):
 
     filters: Filters
     width: int
+    has_subwords = False
+    encoder: ContextEncoder | None = None
 
     def inherit(self, earlier: Any) -> None:
         self.filters.characters.inherit(earlier.filters.characters)
@@ -183,7 +187,10 @@ class ConvReader(Reader):
         window: The filters' length.
         filters: Their number.
         word_width: The width of the common words' vectors; 0 for none.
+        subwords: Whether it also reads the pretrained subword vectors.
     """
+
+    SUBWORD_DROPOUT = 0.1
 
     def __init__(
         self,
@@ -197,6 +204,7 @@ class ConvReader(Reader):
         share_letters: bool,
         char_dropout: float,
         word_width: int = 0,
+        subwords: bool = False,
     ) -> None:
         super().__init__()
         self.filters = Filters(
@@ -215,6 +223,8 @@ class ConvReader(Reader):
         self.common = None
         if word_width:
             self.common = CommonWords(len(inventory["words"]), word_width=word_width, width=width)
+        self.has_subwords = subwords
+        self.subwords = Linear(subword_vectors().width, width, bias=False) if subwords else None
         self.normalize = nn.LayerNorm(width)
         self.width = width
 
@@ -222,17 +232,43 @@ class ConvReader(Reader):
         vectors = self.project(self.filters(spellings).relu())
         if self.common is not None:
             vectors = vectors + self.common(spellings.common)
+        if self.subwords is not None:
+            given = spellings.subwords
+            if self.training:  # Whole vectors, so that the characters learn to stand alone.
+                given = given * (torch.rand_like(given[:, :1]) >= self.SUBWORD_DROPOUT)
+            vectors = vectors + self.subwords(given)
         added = self.languages(spellings.languages) + self.cases(spellings.cases)
         return self.normalize(vectors + added.to(vectors.dtype))
 
 
 class ContextProjection(nn.Module):
-    """Brings an outside encoder's word vectors to the reader's width. The root gets none."""
+    """Brings an encoder's word vectors to the reader's width. The root gets none."""
 
     def __init__(self, n_in: int, width: int) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.Dropout(0.1), Linear(n_in, width), nn.LayerNorm(width))
+        self.project = nn.Sequential(QuickDropout(0.1), Linear(n_in, width), nn.LayerNorm(width))
 
     def forward(self, context: Tensor) -> Tensor:
         """Map [sentences, nodes - 1, n_in] to [sentences, nodes, width]."""
         return nn.functional.pad(self.project(context), (0, 0, 1, 0))
+
+
+class EncoderReader(ConvReader):
+    """A `ConvReader`, to whose vectors those of a frozen encoder are added in each sentence.
+
+    Args:
+        encoder, revision, encoder_depth: As in `FrozenEncoder`.
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        *,
+        encoder: str,
+        revision: str,
+        encoder_depth: int,
+        **settings: Any,
+    ) -> None:
+        super().__init__(inventory, **settings)
+        self.encoder = ContextEncoder(encoder, revision, encoder_depth)
+        self.context = ContextProjection(self.encoder.width, self.width)

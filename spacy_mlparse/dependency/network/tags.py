@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from ...nn.layers import Linear
-from ...nn.tensors import pad
 
 
 class TagPredictor(nn.Module):
@@ -17,7 +16,6 @@ class TagPredictor(nn.Module):
         members: The outputs of each category.
     """
 
-    slots: Tensor
     category_of: Tensor
 
     def __init__(self, n_in: int, members: Sequence[list[int]]) -> None:
@@ -25,9 +23,6 @@ class TagPredictor(nn.Module):
         self.members = members
         n_tags = sum(map(len, members))
         self.output = Linear(n_in, n_tags)
-        # Each category's outputs, as a row padded with a number past the last output.
-        slots = pad(members, torch.device("cpu"), fill=n_tags)
-        self.register_buffer("slots", slots, persistent=False)
         owners = sorted((tag, category) for category, own in enumerate(members) for tag in own)
         self.register_buffer("category_of", torch.tensor(owners)[:, 1], persistent=False)
 
@@ -43,6 +38,12 @@ class TagPredictor(nn.Module):
 
     def log_probs(self, scores: Tensor) -> Tensor:
         """Normalise [words, tags] scores within each category."""
-        padded = nn.functional.pad(scores.T, (0, 0, 0, 1), value=-torch.inf)
-        grouped = padded.index_select(0, self.slots.flatten()).unflatten(0, self.slots.shape)
-        return scores - grouped.logsumexp(1).index_select(0, self.category_of).T
+        # Padding every category to the largest would cost ten times as much with many languages.
+        by_tag, shape = scores.T.contiguous(), (len(self.members), len(scores))
+        owners = self.category_of[:, None].expand_as(by_tag)
+        highest = by_tag.new_full(shape, -torch.inf).scatter_reduce(
+            0, owners, by_tag.detach(), "amax"
+        )
+        shifted = by_tag - highest.index_select(0, self.category_of)
+        sums = by_tag.new_zeros(shape).index_add(0, self.category_of, shifted.exp())
+        return (shifted - sums.log().index_select(0, self.category_of)).T

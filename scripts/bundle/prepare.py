@@ -1,0 +1,219 @@
+"""Lay out the shipped models' data, which files.tsv lists, in OUTPUT.
+
+Treebanks go to `train`, `dev`, `test` and `zero-shot`, and raw text to `text`. Dev sentences come
+out of the training files, and no training sentence is also a dev or test one of its language.
+"""
+
+import csv
+import hashlib
+import math
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spacy_mlparse import MLParseError
+from spacy_mlparse.data.downloads import fetch_pinned, local_copy
+
+FILES = Path(__file__).with_name("files.tsv")
+DEV_SHARE = 0.04
+MOST_DEV_WORDS = 600
+# Their FEATS are made by a program, or are there for few words.
+WITHOUT_FEATURES = ("is_modern-derived-train", "sd_isra-nofeatures")
+# Two XPOS columns are of one tag set if this share of each one's words have a tag of the other.
+SHARED_XPOS = 0.8
+# The shares of training sentences that `variants` respells.
+APOSTROPHES_SWAPPED, IN_CYRILLIC, IN_CAPITALS = 0.25, 0.6, 0.01
+FORM, LEMMA, XPOS, FEATS = 1, 2, 4, 5
+
+_OTHER_APOSTROPHE = str.maketrans("'\u2019", "\u2019'")
+_LATIN = "dž lj nj a b c č ć d đ e f g h i j k l m n o p r s š t u v z ž".split()
+_CYRILLIC = dict(zip(_LATIN, "џљњабцчћдђефгхијклмнопрсштувзж", strict=True))
+_SERBIAN_LETTER = re.compile("|".join(_LATIN), re.IGNORECASE)
+
+
+@dataclass(order=True)
+class Sentence:
+    """A sentence's comments, and the cells of its other lines."""
+
+    comments: list[str]
+    rows: list[list[str]]
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return [row for row in self.rows if row[0].isdecimal()]
+
+    @cached_property
+    def key(self) -> str:
+        """What two copies of the sentence have in common, however they are tokenised."""
+        return "".join("".join(row[FORM] for row in self.words).split())
+
+    def draw(self, purpose: str) -> float:
+        """Return a number from 0 to 1 that depends only on the words and on `purpose`."""
+        digest = hashlib.sha256((purpose + self.key).encode()).digest()
+        return int.from_bytes(digest[:6], "big") / 2**48
+
+
+def read_sentences(path: Path) -> list[Sentence]:
+    blocks = re.split(r"\n\n+", path.read_text(encoding="utf-8").strip("\n"))
+    return [
+        Sentence(
+            [line for line in lines if line.startswith("#")],
+            [line.split("\t") for line in lines if not line.startswith("#")],
+        )
+        for lines in (block.split("\n") for block in blocks)
+    ]
+
+
+def write_sentences(path: Path, sentences: Iterable[Sentence]) -> None:
+    blocks = ["\n".join([*s.comments, *map("\t".join, s.rows), "\n"]) for s in sentences]
+    if blocks:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(blocks), encoding="utf-8")
+
+
+def in_cyrillic(text: str) -> str:
+    """Transliterate Serbian, whose two alphabets match letter for letter."""
+
+    def letter(match: re.Match[str]) -> str:
+        found = _CYRILLIC.get(match[0].lower(), match[0])
+        return found.upper() if match[0][0].isupper() else found
+
+    return _SERBIAN_LETTER.sub(letter, text)
+
+
+def respelled(sentence: Sentence, change: Callable[[str], str], columns: set[int]) -> Sentence:
+    """Return the sentence with `change` applied to its text and to these columns."""
+    rows = [[change(c) if n in columns else c for n, c in enumerate(r)] for r in sentence.rows]
+    texts = (line.partition("=")[2] for line in sentence.comments if line.startswith("# text ="))
+    return Sentence([f"# text ={change(text)}" for text in texts], rows)
+
+
+def variants(sentence: Sentence, lang: str) -> Iterator[Sentence]:
+    """Yield a training sentence, at times as users may type it and treebanks seldom have it."""
+    if sentence.draw("apostrophes") < APOSTROPHES_SWAPPED:
+        sentence = respelled(sentence, lambda text: text.translate(_OTHER_APOSTROPHE), {FORM})
+    yield sentence
+    if lang == "sr" and sentence.draw("script") < IN_CYRILLIC:
+        yield respelled(sentence, in_cyrillic, {FORM, LEMMA})
+    # Georgian has capitals in Unicode, but hardly in use.
+    if sentence.draw("capitals") < IN_CAPITALS and lang != "ka" and not sentence.key.isupper():
+        yield from [respelled(sentence, str.upper, {FORM})] * sentence.key.upper().isupper()
+
+
+def clear_column(sentences: Iterable[Sentence], column: int) -> None:
+    for sentence in sentences:
+        for row in sentence.rows:
+            row[column] = "_"
+
+
+def has_one_tag_set(treebanks: Iterable[Sequence[Sentence]]) -> bool:
+    """Tell whether those of a language's files that have XPOS agree on it."""
+    columns = ([row[XPOS] for s in own for row in s.words if row[XPOS] != "_"] for own in treebanks)
+    largest, *others = sorted(columns, key=len, reverse=True)
+    known = set(largest)
+    return all(sum(map(known.__contains__, own)) >= SHARED_XPOS * len(own) for own in others)
+
+
+def first_words(sentences: Iterable[Sentence], count: float) -> Iterator[Sentence]:
+    """Yield sentences until they have `count` words."""
+    for sentence in sentences:
+        if count <= 0:
+            return
+        count -= len(sentence.words)
+        yield sentence
+
+
+def split_language(
+    treebanks: dict[str, list[Sentence]], shares: dict[str, float], tested: set[str], whole: float
+) -> tuple[set[str], set[str]]:
+    """Return the keys of a language's training sentences and of its dev sentences.
+
+    Args:
+        treebanks, shares: Each training file's sentences, and the share of them to keep.
+        tested: The keys of the test sentences.
+        whole: Up to this many words are kept whole. Of more, the geometric mean of the two counts.
+    """
+    ranked = sorted(
+        (rank, sentence)
+        for name, own in treebanks.items()
+        for sentence in own
+        if (rank := sentence.draw("train") / shares[name]) < 1 and sentence.key not in tested
+    )
+    kept = [sentence for _, sentence in ranked]
+    size = sum(len(sentence.words) for sentence in kept)
+    # A few dev sentences would say nothing, and a tiny treebank cannot spare them.
+    dev_words = min(MOST_DEV_WORDS, DEV_SHARE * size) * (DEV_SHARE * size > 50)
+    dev = {s.key for s in first_words(sorted(kept, key=lambda s: s.draw("dev")), dev_words)}
+    rest = (sentence for sentence in kept if sentence.key not in dev)
+    return {sentence.key for sentence in first_words(rest, math.sqrt(whole * size))}, dev
+
+
+def prepare_language(
+    rows: Sequence[dict], files: Sequence[Path], output: Path, whole: float
+) -> None:
+    """Write the treebanks of one language, given their rows in files.tsv."""
+    treebanks, shares, tested = {}, {}, set()
+    for number, (row, file) in enumerate(zip(rows, files, strict=True)):
+        lang, sentences = row["lang"], read_sentences(file)
+        # Only a name in UD's style gives the language.
+        name = f"{lang}_{file.stem.partition('-')[0].partition('_')[2]}-ud-{number}.conllu"
+        if row["role"] == "train":
+            treebanks[name], shares[name] = sentences, float(row["share"])
+            if file.name.startswith(WITHOUT_FEATURES):
+                clear_column(sentences, FEATS)
+        else:
+            tested.update(sentence.key for sentence in sentences)
+            write_sentences(output / row["role"] / name, sentences)
+    if not treebanks:
+        return
+    if not has_one_tag_set(treebanks.values()):
+        clear_column((sentence for own in treebanks.values() for sentence in own), XPOS)
+    train, dev = split_language(treebanks, shares, tested, whole)
+    held = [s for own in treebanks.values() for s in own if s.key in dev]
+    write_sentences(output / "dev" / f"{lang}-ud-dev.conllu", held)
+    for name, own in treebanks.items():
+        chosen = (variant for s in own if s.key in train for variant in variants(s, lang))
+        write_sentences(output / "train" / name, chosen)
+
+
+def main(
+    output: Path,
+    whole: Annotated[
+        float,
+        typer.Option(help="Thin out languages with more words than this, to the geometric mean."),
+    ] = math.inf,
+    languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
+    downloads: Path = Path("assets/downloads"),
+) -> None:
+    """Fetch and verify the shipped models' data, and lay it out in OUTPUT."""
+    by_language = defaultdict(list)
+    for row in csv.DictReader(FILES.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        if languages and row["lang"] not in languages.split(","):
+            continue
+        if row["remote"] or local_copy(row["name"]):
+            by_language[row["lang"], row["role"] == "text"].append(row)
+        else:
+            print(f"{row['name']} is left out: it is not in MLPARSE_DATA.", file=sys.stderr)
+    for (lang, is_text), rows in by_language.items():
+        try:
+            files = [fetch_pinned(r["name"], r["remote"], r["sha256"], downloads) for r in rows]
+        except MLParseError as error:
+            sys.exit(str(error))
+        if not is_text:
+            prepare_language(rows, files, output, whole)
+            continue
+        (output / "text").mkdir(parents=True, exist_ok=True)
+        for number, file in enumerate(files):
+            name = f"{lang}_{file.parent.name}-ud-{number}.txt"
+            (output / "text" / name).write_bytes(file.read_bytes())
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,107 @@
+"""A treebank's own tags (XPOS), from a word's form, UPOS and features.
+
+These three all but decide it. So a table does the work of an output layer for every language, and
+its answer agrees with the other tags.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypedDict
+
+import torch
+
+from ..ud.sentence import Word
+from ..util.text import fold, hash_text
+
+MOST_ANSWERS_KEPT = 2**15
+# New data whose tags are known to this share is taken to be of the same tag set.
+SAME_TAG_SET = 0.8
+
+Query = tuple[str, str | None, str | None]  # A form, its UPOS and its features.
+
+
+class Table(TypedDict):
+    """One language's rules. A context has one only where a wider context gives another tag."""
+
+    tags: list[str]
+    rules: torch.Tensor  # [rules, 2]: the hash of a context, and the number of its tag.
+
+
+def _contexts(form: str, upos: str | None, feats: str | None) -> list[str]:
+    """Return what a rule may depend on, from the widest to the narrowest."""
+    form, tags = fold(form), f"{upos}\t{feats or ''}"
+    return [f"{upos}", tags, f"{tags}\t-{form[-1:]}", f"{tags}\t-{form[-2:]}", f"{tags}\t\t{form}"]
+
+
+def count_xpos(words: Iterable[Word]) -> Counter[tuple[Query, str]]:
+    return Counter(((w.form, w.upos, w.feats), w.xpos) for w in words if w.xpos and w.upos)
+
+
+def learn_table(counts: Mapping[tuple[Query, str], int]) -> Table:
+    """Make a table from the result of `count_xpos`, which must not be empty."""
+    tags = sorted({tag for _, tag in counts})
+    numbers, rules = {tag: number for number, tag in enumerate(tags)}, {}
+    guesses = [-1] * len(counts)
+    for level, contexts in enumerate(zip(*(_contexts(*query) for query, _ in counts), strict=True)):
+        votes: dict[str, Counter[int]] = defaultdict(Counter)
+        right = Counter[str]()
+        for context, guess, ((_, tag), count) in zip(
+            contexts, guesses, counts.items(), strict=True
+        ):
+            votes[context][numbers[tag]] += count
+            right[context] += count * (guess == numbers[tag])
+        # A rule about spelling must mend two words, or it would only record a slip.
+        best = {context: own.most_common(1)[0] for context, own in votes.items()}
+        found = {c: tag for c, (tag, count) in best.items() if count > right[c] + (level > 1)}
+        guesses = [found.get(c, guess) for c, guess in zip(contexts, guesses, strict=True)]
+        rules.update({hash_text(context): tag for context, tag in found.items()})
+    return Table(tags=tags, rules=torch.tensor(list(rules.items())).to(torch.uint32))
+
+
+def extend_tables(known: Mapping[str, Table], found: Mapping[str, Table]) -> dict[str, Table]:
+    """Return a table for each language: the larger one, unless the new data has another tag set."""
+    tables = {**known, **found}
+    for lang in known.keys() & found.keys():
+        old, new = known[lang], found[lang]
+        is_same = len(set(old["tags"]).intersection(new["tags"])) >= SAME_TAG_SET * len(new["tags"])
+        if is_same and len(old["rules"]) > len(new["rules"]):
+            tables[lang] = old
+    return tables
+
+
+class _Answers(dict[Query, str | None]):
+    """One language's tags, looked up when they are first asked for."""
+
+    def __init__(self, table: Table) -> None:
+        self.rules = {key: table["tags"][number] for key, number in table["rules"].tolist()}
+
+    def __missing__(self, query: Query) -> str | None:
+        if len(self) > MOST_ANSWERS_KEPT:
+            self.clear()
+        found = map(self.rules.get, map(hash_text, reversed(_contexts(*query))))
+        self[query] = tag = next(filter(None, found), None)
+        return tag
+
+
+class XposTagger:
+    """Gives the XPOS of words in the languages that have a table."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self.tables = tables
+        self._answers: dict[str, _Answers] = {}
+
+    def __getstate__(self) -> dict:
+        return {**self.__dict__, "_answers": {}}
+
+    def __call__(
+        self,
+        lang: str,
+        forms: Sequence[str],
+        upos: Sequence[str | None],
+        feats: Sequence[str | None],
+    ) -> list[str | None]:
+        if lang not in self.tables:
+            return [None] * len(forms)
+        if lang not in self._answers:
+            self._answers[lang] = _Answers(self.tables[lang])
+        return list(map(self._answers[lang].__getitem__, zip(forms, upos, feats, strict=True)))

@@ -1,0 +1,1 @@
+"""Pretrained knowledge of words: static subword vectors, and a frozen transformer."""

@@ -1,0 +1,50 @@
+"""The static subword vectors that ship in the package. scripts/bundle/vectors.py makes them.
+
+Trained pipelines name this file and do not hold a copy, so it must never change.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from ..runtime import bundled
+from ..runtime.storage import unpack
+from ..util.errors import located
+from .pieces import PieceSplitter
+
+FILE = bundled.FOLDER / "subwords.safetensors"
+KIND = "subword vectors"
+UNKNOWN = 0  # The number of the unknown piece, whose vector is zero.
+STEPS_IN_A_DEVIATION = 24
+
+
+class SubwordVectors:
+    """Gives any word a vector from those of its pieces.
+
+    Args:
+        vocabulary: Each piece with its log-probability.
+        table: [pieces, width] int8.
+    """
+
+    def __init__(self, vocabulary: Sequence[tuple[str, float]], table: np.ndarray) -> None:
+        self.split = PieceSplitter(vocabulary, UNKNOWN)
+        self.table, self.width = table, table.shape[1]
+
+    def __call__(self, forms: Sequence[str]) -> np.ndarray:
+        """Return [words, width], with values of about the same size in short and long words."""
+        pieces = list(map(self.split, forms))
+        sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
+        rows = self.table.take(np.fromiter(chain.from_iterable(pieces), np.int64), axis=0)
+        sums = np.add.reduceat(rows.astype(np.float32), sizes.cumsum() - sizes)
+        return sums / (STEPS_IN_A_DEVIATION * np.sqrt(sizes, dtype=np.float32))[:, None]
+
+
+@cache
+def subword_vectors() -> SubwordVectors:
+    with located(str(FILE)):
+        state = unpack(KIND, FILE.read_bytes())
+    pieces = state["pieces"].decode().split("\n")
+    vocabulary = list(zip(pieces, state["scores"].tolist(), strict=True))
+    return SubwordVectors(vocabulary, state["table"].numpy())

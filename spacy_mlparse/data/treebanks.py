@@ -21,7 +21,7 @@ from ..ud.conllu import read_conllu
 from ..ud.sentence import Sentence, depths
 from ..util.errors import MLParseError, Report, all_at_once, refuse
 from ..util.files import UTF8, extension, read_lines
-from ..util.sources import Paths, Source
+from ..util.sources import Paths, Source, find_sources
 from ..util.text import compose
 from .arrays import Document, TreebankArrays, write_arrays
 from .cache import entry_path, file_checksum
@@ -174,19 +174,33 @@ def _groups_of(files: Sequence[CachedFile]) -> tuple[Any, list[str | None]]:
     return keys, [lang for file in files for lang in file.languages()]
 
 
-def _select(files: Sequence[CachedFile], kept: np.ndarray | None, nlp: Language) -> CachedCorpus:
+def _select(files: Sequence[CachedFile], kept: np.ndarray | None) -> Sequence[CachedFile]:
     if kept is not None:
         masks = np.split(kept, np.cumsum([len(file.chosen) for file in files])[:-1])
         pairs = zip(files, masks, strict=True)
         files = [file._replace(chosen=np.flatnonzero(mask)) for file, mask in pairs]
-    return CachedCorpus(files, nlp)
+    return files
 
 
 @registry.readers("spacy_mlparse.TreebankCorpus.v1")
 def create_reader(
-    train: Paths, dev: Paths, part: str, holdout: float, encoding: str = UTF8
+    train: Paths,
+    dev: Paths,
+    part: str,
+    holdout: float,
+    encoding: str = UTF8,
+    model_labelled: Paths = None,
 ) -> Reader:
-    """Make a reader of CoNLL-U files and DocBins. `make_reader` explains the arguments."""
+    """Make a reader of CoNLL-U files and DocBins. `make_reader` explains most arguments.
+
+    Args:
+        model_labelled: Further training files, in UTF-8, of which none is held out.
+    """
+
+    def select(files: Sequence[CachedFile], kept: np.ndarray | None, nlp: Language) -> CachedCorpus:
+        added = _read_each(find_sources(model_labelled if part == "train" else None), cached_file)
+        return CachedCorpus([*_select(files, kept), *added], nlp)
+
     return make_reader(
         train=train,
         dev=dev,
@@ -195,5 +209,5 @@ def create_reader(
         encoding=encoding,
         read=lambda sources, _: _read_each(sources, cached_file),
         groups_of=_groups_of,
-        make_examples=_select,
+        make_examples=select,
     )

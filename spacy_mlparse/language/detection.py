@@ -14,7 +14,8 @@ LONGEST_NGRAM = 4
 CHARACTERS_READ = 2000
 
 
-def _hash_ngrams(text: str) -> np.ndarray:
+def hash_ngrams(text: str) -> np.ndarray:
+    """Return the bucket of each of a text's character n-grams. Stored counts depend on these."""
     text = unicodedata.normalize("NFC", " ".join(text.lower().split()))
     characters = code_points(f" {text} ").astype(np.uint32)
     hashes = np.ones_like(characters)
@@ -29,7 +30,15 @@ def _hash_ngrams(text: str) -> np.ndarray:
 
 def count_ngrams(texts: Iterable[str]) -> torch.Tensor:
     """Return the [BUCKETS] counts of the texts' hashed character n-grams."""
-    return torch.from_numpy(np.bincount(_hash_ngrams(" ".join(texts)), minlength=BUCKETS)).float()
+    return torch.from_numpy(np.bincount(hash_ngrams(" ".join(texts)), minlength=BUCKETS)).float()
+
+
+def estimate_log_probs(counts: np.ndarray) -> np.ndarray:
+    """Map [languages, BUCKETS] counts to [BUCKETS, languages] log-probabilities."""
+    # Witten-Bell smoothing leaves a small corpus more room for unseen n-grams than a large one.
+    types = np.count_nonzero(counts, axis=1)[:, None] + 1
+    totals = counts.sum(axis=1, keepdims=True) + types
+    return np.log((counts + types / BUCKETS) / totals).T.astype(np.float32, order="C")
 
 
 class LanguageDetector(nn.Module):
@@ -47,19 +56,15 @@ class LanguageDetector(nn.Module):
         self.counts[language] += counts.to(self.counts)
         self._log_probs = None
 
-    def _estimate(self) -> np.ndarray:
+    def log_probs(self) -> np.ndarray:
         """Return the [buckets, languages] log-probabilities of the n-grams."""
-        counts = self.counts.cpu().numpy()
-        # Witten-Bell smoothing leaves a small corpus more room for unseen n-grams than a large one.
-        types = np.count_nonzero(counts, axis=1)[:, None] + 1
-        totals = counts.sum(axis=1, keepdims=True) + types
-        return np.log((counts + types / BUCKETS) / totals).T.astype(np.float32, order="C")
+        if self._log_probs is None:
+            self._log_probs = estimate_log_probs(self.counts.cpu().numpy())
+        return self._log_probs
 
     def detect(self, texts: Sequence[str]) -> list[int]:
         """Return the number of each text's likeliest language."""
         if len(self.counts) == 1:
             return [0] * len(texts)
-        if self._log_probs is None:
-            self._log_probs = self._estimate()
-        rows = (self._log_probs.take(_hash_ngrams(text[:CHARACTERS_READ]), 0) for text in texts)
+        rows = (self.log_probs().take(hash_ngrams(text[:CHARACTERS_READ]), 0) for text in texts)
         return [int(np.einsum("nl->l", own).argmax()) for own in rows]

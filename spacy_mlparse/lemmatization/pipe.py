@@ -14,6 +14,7 @@ from spacy.training import Example
 from thinc.api import Model
 
 from ..pipeline.annotation import write_lemmas
+from ..pipeline.paragraphs import DocLanguages
 from ..pipeline.treebank import Block, Statistics, TreebankPipe
 from ..pipeline.words import WordView
 from ..ud.sentence import TrainingSentence
@@ -24,9 +25,9 @@ from .network import LemmatizerNetwork
 
 
 class Lemmas(NamedTuple):
-    """A Doc's language, and the lemma of each of its words."""
+    """A Doc's languages, and the lemma of each of its words."""
 
-    lang: str
+    languages: DocLanguages
     view: WordView
     lemmas: list[str]
 
@@ -60,12 +61,9 @@ class Lemmatizer(TreebankPipe):
     def predict(self, docs: Iterable[Doc]) -> list[Lemmas | None]:
         """Return the lemmas of each Doc's words; None for a Doc in a language to skip."""
         docs = list(docs)
-        langs = self.doc_languages(docs)
+        langs = self.paragraph_languages(docs)
         views = [WordView(doc) for doc in docs]
-        queries = [
-            list(map((lang,).__add__, view.tagged_words())) if lang else []
-            for lang, view in zip(langs, views, strict=True)
-        ]
+        queries = list(map(_queries, langs, views))
         distinct: list[Any] = list(dict.fromkeys(chain.from_iterable(queries)))
         with self.shim.predicting() as network:
             lemma_of = dict(zip(distinct, choose_lemmas(network, distinct), strict=True))
@@ -79,7 +77,17 @@ class Lemmatizer(TreebankPipe):
             if own is not None:
                 view = own.view if own.view.doc is doc else WordView(doc)
                 write_lemmas(view, own.lemmas, overwrite=self.overwrite)
-                self.note_detection(doc, own.lang)
+                own.languages.note(doc)
+
+
+def _queries(languages: DocLanguages | None, view: WordView) -> list[tuple[str, ...]]:
+    """Return each word's language, form, UPOS and features."""
+    if languages is None:
+        return []
+    if len(languages.langs) == 1:
+        return list(map((languages.main,).__add__, view.tagged_words()))
+    langs = (languages.at(view.offsets[position]) for position in view.positions.tolist())
+    return [(lang, *word) for lang, word in zip(langs, view.tagged_words(), strict=True)]
 
 
 @Language.factory(

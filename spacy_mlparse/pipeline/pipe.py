@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakMethod
 
 import torch
 from spacy.language import Language
@@ -16,10 +17,12 @@ from thinc.api import Model, Optimizer
 from ..language.detection import count_ngrams
 from ..nn.tensors import as_tensors, device_of
 from ..nn.update_rules import Progress
+from ..runtime import bundled
 from ..runtime.storage import WEIGHTS_FILE, pack, read_state, unpack, write_state
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, check_choice, located
 from ..util.presets import default_settings
+from .corpus import whole_corpus
 from .encoders import adapt_transformers, refuse_code
 from .extensions import extension_key, text_of
 from .languages import LanguagePolicy, example_lang
@@ -42,6 +45,7 @@ class NetworkPipe(TrainablePipe):
     annotation: str  # What training examples need, as errors name it.
     preset: str | None = None  # With this preset's `model`, it starts with the bundled weights.
     precisions: tuple[str, ...] = ("auto", "float32")
+    uses_language_table = False  # Whether a new network detects with the shipped table too.
 
     def __init__(
         self,
@@ -64,6 +68,7 @@ class NetworkPipe(TrainablePipe):
         self.progress = Progress()
         self.policy = LanguagePolicy(component=name, lang=lang, unknown_lang=unknown_lang)
         self.shim.precision = precision
+        self.shim.predict_docs = WeakMethod(self.predict)
         if self.preset is not None and self.encoder is None:
             self.shim.uses_bundled = any(map(self.shim.builds_like, self.default_architectures()))
 
@@ -115,6 +120,7 @@ class NetworkPipe(TrainablePipe):
         init_from: str | None = None,
     ) -> None:
         """Build an untrained network for the examples, or grow the one saved in `init_from`."""
+        get_examples = whole_corpus(get_examples, nlp)
         if items := self.initial_items(get_examples, grows=init_from is not None):
             self.build_network(items, init_from)
 
@@ -149,15 +155,23 @@ class NetworkPipe(TrainablePipe):
 
         Args:
             data: The training data, as `extend_inventory` and `ngram_counts` take it.
-            init_from: A saved pipeline, whose component of this name gives the first weights.
+            init_from: A bundled model or a saved pipeline, which gives the first weights.
             inventory: Without `init_from`, an inventory to extend.
         """
         earlier = architecture = None
         if init_from is not None:
-            self.from_disk(Path(init_from) / self.name)
+            if bundled.is_model(init_from):
+                # The config has the architecture, and may have other rates of dropout.
+                state = bundled.read_state(self.shim.kind, init_from)
+                self.load_state({**state, "architecture": None})
+            else:
+                self.from_disk(Path(init_from) / self.name)
             earlier, architecture = self.shim.network, self.shim.architecture
             inventory = earlier.inventory
-        network = self.shim.build(self.extend_inventory(inventory, data), architecture)
+        grown = self.extend_inventory(inventory, data)
+        if self.uses_language_table and (inventory is None or inventory.get(bundled.USES_TABLE)):
+            grown = {**grown, bundled.USES_TABLE: True}
+        network = self.shim.build(grown, architecture)
         if earlier is not None:
             with torch.no_grad():
                 network.inherit(earlier)

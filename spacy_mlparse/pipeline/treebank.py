@@ -13,10 +13,14 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..language.detection import count_ngrams
+from ..language.guessing import LanguageGuesser, shipped_table
 from ..language.network import Network
+from ..runtime.bundled import USES_TABLE
 from ..ud.sentence import Sentences, TrainingSentence
 from ..util.text import hash_text
-from .extensions import extension_key
+from .corpus import whole_corpus
+from .extensions import extension_key, text_of
+from .paragraphs import DocLanguages
 from .pipe import NetworkPipe
 from .words import WordView
 
@@ -25,10 +29,8 @@ Statistics = dict[str, Any]
 Block = tuple[str, list[TrainingSentence]]
 
 SENTENCES_IN_A_BLOCK = 2000
-# Keys of `user_data`: a streamed example's sentences, and a hash of the languages that a Doc's
-# own was detected among.
+# In `user_data`, a streamed example's sentences.
 _SENTENCES = "ml_training_sentences"
-_DETECTED_AMONG = "ml_detected_among"
 
 
 class Treebank:
@@ -73,6 +75,8 @@ def streamed_example(
 class TreebankPipe(NetworkPipe):
     """A pipe whose training items are sentences, and whose inventory comes from counting them."""
 
+    uses_language_table = True
+
     def can_use(self, item: TrainingSentence) -> bool:
         """Tell whether a sentence counts for the component at all."""
         return True
@@ -100,7 +104,7 @@ class TreebankPipe(NetworkPipe):
         init_from: str | None = None,
     ) -> None:
         """Build an untrained network for the examples, or grow the one saved in `init_from`."""
-        treebank = self._treebank(get_examples)
+        treebank = self._treebank(whole_corpus(get_examples, nlp))
         statistics = treebank.statistics(self.shim.kind, partial(self._count_all, treebank))
         if statistics["taught"] or (init_from is not None and statistics["languages"]):
             self.build_network(statistics, init_from)
@@ -141,31 +145,32 @@ class TreebankPipe(NetworkPipe):
     def ngram_counts(self, data: Statistics) -> Mapping[str, torch.Tensor]:
         return data["detector"]
 
-    def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
-        """Return each Doc's language, or None for a Doc to skip.
+    def paragraph_languages(self, docs: Sequence[Doc]) -> list[DocLanguages | None]:
+        """Return the languages in which to read each Doc, or None for a Doc to skip.
 
-        An earlier component's guess holds if it was made among the same languages.
+        An earlier component's guesses hold if they were made among the same languages.
         """
-        among = self.shim.derived(_hash_languages)
+        known, found = self.shim.network.languages, []
+        for doc in docs:
+            lang = self.policy.choose(self.policy.asked_of(doc), known)
+            if lang != self.policy.DETECT:
+                found.append(DocLanguages.given(lang) if lang else None)
+                continue
+            among = self.shim.derived(_hash_languages)
+            found.append(
+                DocLanguages.stored_in(doc, among)
+                or DocLanguages.guessed(doc, self.shim.derived(_guesser)(text_of(doc)), among)
+            )
+        return found
 
-        def asked_of(doc: Doc) -> str:
-            code = self.policy.asked_of(doc)
-            if doc.user_data.get(_DETECTED_AMONG) == among:
-                guess = doc.user_data.get(extension_key("ml_detected_lang"))
-                known = self.languages
-                if guess in known and self.policy.choose(code, known) == self.policy.DETECT:
-                    return guess
-            return code
-
-        return self.choose_languages([(asked_of(doc), doc) for doc in docs])
-
-    def note_detection(self, doc: Doc, lang: str) -> None:
-        key = extension_key("ml_detected_lang")
-        if doc.user_data.get(key) is None:
-            super().note_detection(doc, lang)
-            if doc.user_data.get(key) is not None:
-                doc.user_data[_DETECTED_AMONG] = self.shim.derived(_hash_languages)
+    def doc_languages(self, docs: Sequence[Doc]) -> list[str | None]:
+        return [own and own.main for own in self.paragraph_languages(docs)]
 
 
 def _hash_languages(network: Network) -> int:
     return hash_text(" ".join(sorted(network.languages)))
+
+
+def _guesser(network: Network) -> LanguageGuesser:
+    is_final = not network.inventory.get(USES_TABLE)
+    return LanguageGuesser(network.languages, network.detector, shipped_table(), is_final)

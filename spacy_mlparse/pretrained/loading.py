@@ -1,13 +1,20 @@
 """A pipeline by the name that a user gives for it."""
 
+import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.util import dict_to_dot, load_config, load_model_from_config
 
+from ..pipeline.pipe import network_pipes
+from ..runtime import bundled
 from ..runtime.storage import MODEL_BEST
+from ..util.codes import NO_LANGUAGE, normalize_lang
 from ..util.errors import MLParseError
-from . import load
+from ..util.language_names import language_name
 
 
 def pipeline_in(folder: Path) -> Path:
@@ -16,16 +23,57 @@ def pipeline_in(folder: Path) -> Path:
     return folder / MODEL_BEST if is_output else folder
 
 
-def load_model(model: str | None) -> Language:
-    """Load a pipeline's folder, a training folder or a package; for None, the bundled one."""
-    if model is None:
-        return load()
+def load(
+    lang: str | None = None,
+    *,
+    model: str | Path = bundled.DEFAULT,
+    disable: str | Iterable[str] = (),
+    config: Mapping[str, Any] | None = None,
+) -> Language:
+    """Load a pipeline from raw text to full annotation.
+
+    Args:
+        lang: The language of all texts. By default each paragraph's is detected.
+        model: A bundled model's name, a pipeline's folder, a training folder or a package.
+        disable, config: As in `spacy.load`.
+    """
+    folder, overrides = (
+        pipeline_in(Path(model)),
+        dict_to_dot(dict(config or {}), for_overrides=True),
+    )
+    if bundled.is_model(folder):
+        settings = bundled.read_config(str(folder))
+        for component in settings["components"].values():
+            component["lang"] = lang
+        settings = settings.from_str(settings.to_str(), overrides=overrides)
+        meta = json.loads((bundled.FOLDER / "meta.json").read_text(encoding="utf-8"))
+        nlp = load_model_from_config(settings, meta=meta, disable=disable)
+        for name, pipe in nlp.components:
+            pipe.load_state(bundled.read_state(name, str(folder)))
+    else:
+        nlp = _load_stored(str(model), lang, disable, overrides)
+    if lang is not None:
+        _check_language(nlp, normalize_lang(lang), model)
+    return nlp
+
+
+def _load_stored(
+    model: str, lang: str | None, disable: str | Iterable[str], overrides: dict[str, Any]
+) -> Language:
     folder = pipeline_in(Path(model))
     is_folder = (folder / "config.cfg").is_file()
     if not is_folder and not spacy.util.is_package(model):
-        raise MLParseError(f"{model} is neither a trained pipeline's folder nor an installed one.")
+        raise MLParseError(
+            f"{model} is neither a trained pipeline's folder nor an installed one. "
+            f"Bundled: {', '.join(bundled.model_names())}."
+        )
     try:
-        return spacy.load(folder if is_folder else model)
+        if lang is not None:
+            source = folder if is_folder else spacy.util.get_package_path(model)
+            stored = load_config(min(source.glob("**/config.cfg"), key=lambda p: len(p.parts)))
+            ours = (n for n, own in stored["components"].items() if "unknown_lang" in own)
+            overrides = {**{f"components.{name}.lang": lang for name in ours}, **overrides}
+        return spacy.load(folder if is_folder else model, disable=disable, config=overrides)
     except MLParseError:
         raise
     except Exception as error:  # Each of spaCy's files fails in a way of its own.
@@ -33,3 +81,21 @@ def load_model(model: str | None) -> Language:
             f"Cannot load {model}. If it is damaged, copy it again. If it is newer, upgrade "
             f"spacy-mlparse. If it has parts of its own, give --code.\n{str(error).strip()[:1000]}"
         ) from None
+
+
+def _check_language(nlp: Language, lang: str, model: str | Path) -> None:
+    for pipe in network_pipes(nlp).values():
+        try:
+            pipe.check_input(nlp.make_doc(""))
+        except MLParseError as error:
+            if lang == NO_LANGUAGE or lang in pipe.languages:
+                raise
+            raise MLParseError(
+                f"{language_name(lang)} is untrained in the model {model}. To train it: mlparse "
+                f"train OUT --init {model} --train {lang}=FILE.conllu\n{error}"
+            ) from None
+
+
+def load_model(model: str | None) -> Language:
+    """Load what `--model` names; for None, the default bundled model."""
+    return load(model=model or bundled.DEFAULT)

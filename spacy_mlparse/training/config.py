@@ -13,6 +13,7 @@ from thinc.api import Config
 from ..data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
 from ..data.treebanks import Survey, read_documents
 from ..dependency.former_defaults import FORMER_DEFAULTS
+from ..runtime import bundled
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
@@ -38,6 +39,8 @@ def make_config(
     init: Path | None,
     overrides: Mapping[str, Any],
     lexicon: Path | None = None,
+    teacher: str | None = None,
+    labelled: Sequence[Source] = (),
 ) -> Config:
     """Make the config of a run.
 
@@ -47,6 +50,8 @@ def make_config(
         init: A trained pipeline to grow.
         overrides: Settings by dotted name.
         lexicon: A table of names, for a semantic parser.
+        teacher: A model whose scores a dependency parser is to imitate.
+        labelled: Its parses of raw text, which are for training only.
     """
     kind = parser_for_all([*train, *dev])
     choice = preset_or_path or ("dep" if kind == DEPPARSER else "sem")
@@ -72,6 +77,13 @@ def make_config(
         if SEMPARSER not in learners:
             raise MLParseError(f"--lexicon is for questions, but {train[0].path} is a treebank.")
         _initial_settings(config, _factories(config)[SEMPARSER])["lexicon"] = str(lexicon)
+    if teacher is not None:
+        if kind != DEPPARSER or DEPPARSER not in _factories(config):
+            raise MLParseError("--teacher is for training a dependency parser on a treebank.")
+        settings = _initial_settings(config, _factories(config)[DEPPARSER])
+        settings["teacher"] = {"@misc": "spacy_mlparse.Teacher.v1", "model": teacher}
+    if labelled:
+        config["corpora"]["train"]["model_labelled"] = [str(source) for source in labelled]
     if (encoding := train[0].encoding) != UTF8:
         for corpus in config["corpora"].values():
             corpus["encoding"] = encoding
@@ -175,6 +187,8 @@ def _add_companions(config: Config, kinds: Container[str]) -> None:
 
 
 def _read_earlier(init: Path) -> Config:
+    if bundled.is_model(init):
+        return bundled.read_config(str(init))
     if not (init / "config.cfg").is_file():
         raise MLParseError(f"--init needs a trained pipeline, but {init} has no config.cfg.")
     return load_config(init / "config.cfg", interpolate=True)

@@ -1,0 +1,46 @@
+"""A trained parser that scores another's training sentences."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ..pipeline.encoders import Place, encode_words, is_listener
+from ..util.errors import MLParseError
+from .distillation import with_teacher_scores
+from .targets import Instance
+
+
+class Teacher:
+    """Adds a parser's probabilities to training instances.
+
+    Args:
+        parser: An `ml_depparser` component.
+    """
+
+    def __init__(self, parser: Any) -> None:
+        if parser.encoder is not None and is_listener(parser.encoder):
+            raise MLParseError("A teacher needs its own encoder, and cannot listen to another's.")
+        self.parser = parser
+
+    def __call__(self, instances: Sequence[Instance], student: Mapping[str, Any]) -> list[Instance]:
+        """Return the instances, with scores for those in a language that the teacher has.
+
+        Args:
+            student: The student's inventory.
+        """
+        parser, known = self.parser, self.parser.languages
+        places = [place for place, own in enumerate(instances) if own.lang in known]
+        asked = [instances[place]._replace(context=None) for place in places]
+        if asked and parser.encoder is not None:
+            words = [Place(own.text.forms, 0, []) for own in asked]
+            with parser.shim.autocast():
+                vectors, _ = encode_words(
+                    parser.encoder, [Doc(parser.vocab)], words, is_train=False
+                )
+            asked = [own._replace(context=v) for own, v in zip(asked, vectors, strict=True)]
+        taught = list(instances)
+        with parser.engine() as engine:
+            for place, own in zip(places, with_teacher_scores(engine, asked, student), strict=True):
+                taught[place] = taught[place]._replace(teacher=own.teacher)
+        return taught

@@ -36,7 +36,7 @@ def is_long(text: str) -> bool:
 def without(table: Table, lang: str) -> Table:
     kept = np.array(table.languages) != lang
     names = [name for name in table.languages if name != lang]
-    return Table(names, table.costs[:, kept], table.priors[kept])
+    return Table(names, table.costs[:, kept], table.priors[kept], table.scripts)
 
 
 def main(

@@ -1,10 +1,8 @@
 """Make the language table that ships: character n-grams of the treebanks and of the raw text."""
 
 import math
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -37,18 +35,6 @@ def language_of(file: Path) -> str:
     return file.name.partition("-")[0].partition("_")[0]
 
 
-@cache
-def _script(letter: str) -> str:
-    name = unicodedata.name(letter, "").partition(" ")[0]
-    return "CJK" if name in ("HIRAGANA", "KATAKANA") else name
-
-
-def script_of(text: str) -> str:
-    """Return the script of most of a text's letters, from a sample."""
-    counts = Counter(map(_script, filter(str.isalpha, text[:: max(1, len(text) // 20)])))
-    return max(counts, key=counts.__getitem__, default="")
-
-
 def prior(lang: str) -> float:
     """Return a log-prior that grows with the number of people who write a language."""
     writers = langcodes.Language.get(lang).writing_population()
@@ -66,27 +52,28 @@ def make_table(corpus: Path) -> guessing.Table:
             own = list(sentences_in(file))
         # No one file may drown the others of its language.
         for text in own[:: 1 + sum(map(len, own)) // MOST_CHARACTERS]:
-            texts[language_of(file), script_of(text)].append(text)
+            texts[language_of(file), guessing.script_of(text)].append(text)
     sizes = {key: sum(map(len, own)) for key, own in texts.items()}
     largest = dict(sorted(((lang, size) for (lang, _), size in sizes.items()), key=lambda p: p[1]))
     keys = [
         (lang, script)
         for (lang, script), size in sorted(sizes.items())
-        if lang not in TOO_CLOSE and size >= max(LEAST_CHARACTERS, largest[lang] / 10)
+        if script and lang not in TOO_CLOSE and size >= max(LEAST_CHARACTERS, largest[lang] / 10)
     ]
     counts = torch.stack([count_ngrams(texts[key]) for key in keys]).numpy()
     languages = [lang for lang, _ in keys]
     priors = torch.tensor(list(map(prior, languages))).numpy()
-    return guessing.Table(languages, guessing.as_costs(estimate_log_probs(counts)), priors)
+    costs = guessing.as_costs(estimate_log_probs(counts))
+    return guessing.Table(languages, costs, priors, sorted({script for _, script in keys}))
 
 
 def main(
     corpus: Annotated[Path, typer.Argument(help="The output of prepare.py.")],
     output: Path = guessing.FILE,
 ) -> None:
-    languages, costs, priors = make_table(corpus)
+    languages, costs, priors, scripts = make_table(corpus)
     state = {"costs": torch.from_numpy(costs), "priors": torch.from_numpy(priors)}
-    write_state(output, guessing.KIND, {"languages": languages, **state})
+    write_state(output, guessing.KIND, {"languages": languages, "scripts": scripts, **state})
     print(f"Wrote {len(languages)} models of {len(set(languages))} languages to {output}.")
 
 

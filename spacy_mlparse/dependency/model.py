@@ -95,7 +95,7 @@ def encoder_reader(
     subwords: bool = False,
     encoder: str = XLMR,
     revision: str = XLMR_REVISION,
-    encoder_depth: int = 6,
+    encoder_depth: int = 8,
 ) -> Part:
     sizes = char_width, window, filters, width, max_chars
     own = conv_reader(*sizes, share_letters, char_dropout, word_width, subwords).settings

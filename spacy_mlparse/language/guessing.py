@@ -6,8 +6,10 @@ has many more, so together they can tell a language that the model does not know
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +25,11 @@ STEPS_IN_A_NAT = 12  # A table holds minus log-probabilities, as bytes.
 CHARACTERS_READ = 500  # Of a paragraph.
 # N-grams overlap, so naive Bayes is far too sure. Its scores are divided by this factor times the
 # number of n-grams to this power. Both were fitted to development sentences.
-TEMPERATURE, TEMPERATURE_POWER = 0.5, 0.5
-UNKNOWN_PENALTY = 1.5  # In nats: a model is mostly given its own languages.
-LEAST_UNDETERMINED = 0.7
+TEMPERATURE, TEMPERATURE_POWER = 2.0, 0.25
+UNKNOWN_PENALTY = 0.7  # In nats: a model is mostly given its own languages.
+# A text is `und` only with this probability and this many letters. Less is a weak guess.
+LEAST_UNDETERMINED, SHORTEST_UNDETERMINED = 0.7, 6
+UNKNOWN_SCRIPT_BONUS = 10.0  # In nats. Hashes collide, so n-grams alone cannot tell a new script.
 # The chance that a paragraph's language has nothing to do with that of the whole text.
 SWITCH_RATE = 0.02
 PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n\s*")
@@ -52,11 +56,13 @@ class Table(NamedTuple):
         languages: [models]
         costs: [BUCKETS, models] bytes, from `as_costs`.
         priors: [models], as logarithms.
+        scripts: Those that the models have, as `script_of` names them.
     """
 
     languages: list[str]
     costs: np.ndarray
     priors: np.ndarray
+    scripts: list[str]
 
 
 def as_costs(log_probs: np.ndarray) -> np.ndarray:
@@ -67,7 +73,21 @@ def as_costs(log_probs: np.ndarray) -> np.ndarray:
 def shipped_table() -> Table:
     """Return the table that scripts/bundle/detector.py makes."""
     state = read_state(FILE, KIND)
-    return Table(state["languages"], state["costs"].numpy(), state["priors"].numpy())
+    arrays = state["costs"].numpy(), state["priors"].numpy()
+    return Table(state["languages"], *arrays, state["scripts"])
+
+
+@lru_cache(maxsize=2**14)
+def _script(letter: str) -> str:
+    name = unicodedata.name(letter, "").partition(" ")[0]
+    return "CJK" if name in ("HIRAGANA", "KATAKANA") else name
+
+
+def script_of(text: str) -> str:
+    """Return the script of most of a sample of a text's letters; "" if it has none."""
+    letters = filter(str.isalpha, text[:: max(1, len(text) // 20)])
+    scripts = list(map(_script, letters)) or list(map(_script, filter(str.isalpha, text)))
+    return max(dict.fromkeys(scripts), key=scripts.count, default="")
 
 
 def paragraph_starts(text: str) -> list[int]:
@@ -90,7 +110,8 @@ class LanguageGuesser:
         self, languages: Sequence[str], detector: LanguageDetector, table: Table, is_final: bool
     ) -> None:
         self.languages, self.detector, self.is_final = languages, detector, is_final
-        # The last model gives every n-gram the same chance, and so wins on a script that none knows.
+        self._scripts = frozenset(table.scripts)
+        # The last model, of no language, gives every n-gram the same chance.
         flat = np.full((BUCKETS, 1), -math.log(BUCKETS))
         self._costs = np.hstack([table.costs, as_costs(detector.log_probs()), as_costs(flat)])
         index = {lang: number for number, lang in enumerate(languages)}
@@ -102,43 +123,45 @@ class LanguageGuesser:
 
     def _scores(self, paragraph: str) -> np.ndarray:
         """Return each model's log-likelihood of a paragraph, tempered."""
-        buckets = hash_ngrams(paragraph[:CHARACTERS_READ])
+        if not (script := script_of(paragraph)):
+            return np.zeros(len(self._owners))
+        buckets = hash_ngrams(paragraph)
         costs = np.add.reduce(self._costs.take(buckets, axis=0), axis=0, dtype=np.uint32)
-        return costs / (-STEPS_IN_A_NAT * TEMPERATURE * len(buckets) ** TEMPERATURE_POWER)
+        scores = costs / (-STEPS_IN_A_NAT * TEMPERATURE * len(buckets) ** TEMPERATURE_POWER)
+        scores[-1] += UNKNOWN_SCRIPT_BONUS * (script not in self._scripts)
+        return scores
 
-    def _guess(self, scores: np.ndarray, priors: np.ndarray) -> tuple[Guess, np.ndarray]:
-        """Return a guess, and the probability of each of the model's languages and of any other."""
-        scores = scores + priors
-        probs = np.bincount(self._owners, np.exp(scores - scores.max()))
-        probs /= probs.sum()
-        best = int(probs[:-1].argmax())
-        return self._name(best, probs), probs
-
-    def _name(self, language: int, probs: np.ndarray) -> Guess:
-        lang = self.languages[language]
-        if probs[-1] >= LEAST_UNDETERMINED:
-            return Guess(lang, UNDETERMINED, float(probs[-1]))
-        return Guess(lang, lang, float(probs[language]))
-
-    def _paragraphs(self, text: str, starts: list[int]) -> Iterator[tuple[Guess, np.ndarray]]:
-        scores = [self._scores(text[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
-        priors = self._priors
+    def _probabilities(self, paragraphs: Sequence[str]) -> Iterator[np.ndarray]:
+        """Yield for each paragraph the probability of each language, and then of any other."""
+        scores, priors = list(map(self._scores, paragraphs)), self._priors
         if len(scores) > 1:
             # A heading says little by itself, so the other paragraphs' languages are expected.
-            joint = np.array(scores) + priors
-            shares = np.exp(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
-            weights = np.diff([*starts, len(text)]).clip(max=CHARACTERS_READ)
-            usual = np.exp(priors - np.logaddexp.reduce(priors))
-            priors = np.log(SWITCH_RATE * usual + weights @ shares / weights.sum())
-        return (self._guess(own, priors) for own in scores)
+            weights = np.array(list(map(len, paragraphs)))
+            shares = weights @ _softmax(np.array(scores) + priors) / weights.sum()
+            priors = np.log(SWITCH_RATE * _softmax(priors) + shares)
+        return (np.bincount(self._owners, _softmax(own + priors)) for own in scores)
 
     def __call__(self, text: str) -> list[tuple[int, Guess]]:
         """Return where each paragraph starts, with its guess."""
         starts = paragraph_starts(text)
-        found = self._paragraphs(text, starts)
-        if self.is_final:
-            (language,) = self.detector.detect([text])
-            guesses = [self._name(language, probs) for _, probs in found]
-        else:
-            guesses = [guess for guess, _ in found]
+        paragraphs = [
+            text[a:b].strip()[:CHARACTERS_READ] for a, b in pairwise([*starts, len(text)])
+        ]
+        final = self.detector.detect([text])[0] if self.is_final else None
+        guesses = []
+        for paragraph, probs in zip(paragraphs, self._probabilities(paragraphs), strict=True):
+            language = int(probs[:-1].argmax()) if final is None else final
+            lang = self.languages[language]
+            if (
+                probs[-1] >= LEAST_UNDETERMINED
+                and sum(map(str.isalpha, paragraph)) >= SHORTEST_UNDETERMINED
+            ):
+                guesses.append(Guess(lang, UNDETERMINED, min(1.0, float(probs[-1]))))
+            else:
+                guesses.append(Guess(lang, lang, min(1.0, float(probs[language]))))
         return list(zip(starts, guesses, strict=True))
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return shares / shares.sum(axis=-1, keepdims=True)

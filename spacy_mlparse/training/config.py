@@ -21,7 +21,7 @@ from ..util.presets import PRESETS, default_settings
 from ..util.sources import Source
 
 # These presets get a segmenter and a lemmatizer, which learn from these shares of the batches.
-PRESETS_WITH_COMPANIONS = ("dep", "dep-transformer")
+PRESETS_WITH_COMPANIONS = ("dep", "dep-encoder", "dep-transformer")
 COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
 # Presets have gained these since the first release. A run that began without one goes on without.

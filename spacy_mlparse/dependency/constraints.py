@@ -109,4 +109,4 @@ def keep_labels(
                 # A Doc knows its roots by their label.
                 if label and (heads[word] or label == ROOT_LABEL):
                     labels[word], has_label[word] = label, True
-    return has_head, has_label
+    return has_head, has_label | (has_head & (heads == 0))

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..nn.calibration import estimate_label_probs
 from ..ud.alternatives import best_trees, log_sum_of_trees
 from ..ud.sentence import ROOT_LABEL, Analysis
 from ..ud.trees import Decoder, are_trees
@@ -16,6 +16,7 @@ from .constraints import Given, Labeller, constrain, keep_labels
 from .engine import Engine
 from .features import Chunk, Text
 from .network.parser import Scores
+from .xpos import XposTagger
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ def map_chunks(
         scores = engine.score(language, vectors, chunk)
         return chunk, decode(chunk, scores, partial(engine.score_labels, language, scores.states))
 
-    for language, spellings, chunks in engine.network.featurizer.groups(texts):
+    for language, spellings, chunks in engine.groups(texts):
         yield from engine.map(partial(run, language, engine.read(language, spellings)), chunks)
 
 
@@ -90,12 +91,23 @@ def parse(
     has_head, has_label = keep_labels(given, sizes, heads, names)
     head_probs = calibration.apply_to(log_probs, languages)
     head_probs[has_head] = 1
-    # The labeller is about as overconfident as the scorer, so the heads' curve gives a fair
-    # estimate even where no curve was fitted for labels.
-    label_probs = calibration.apply_to(label_log_probs, languages)
-    label_probs = estimate_label_probs(label_probs, head_probs, heads == 0)
+    estimates = calibration.estimate_labels(label_log_probs, head_probs, heads == 0, languages)
+    label_probs = calibration.labels.apply_to(np.log(estimates), languages)
     label_probs[has_label] = 1
-    return Analysis(heads, names, upos, feats, head_probs, label_probs)
+    xpos = _find_xpos(network.xpos, texts, upos, feats) if network.xpos.tables else None
+    return Analysis(heads, names, upos, feats, head_probs, label_probs, xpos)
+
+
+def _find_xpos(
+    tagger: XposTagger, texts: Sequence[Text], upos: Sequence[Any], feats: Sequence[Any]
+) -> list[str | None]:
+    """Return the XPOS of all the sentences' words, given their other tags."""
+    found: list[str | None] = []
+    for lang, run in groupby(texts, attrgetter("lang")):
+        forms = list(chain.from_iterable(text.forms for text in run))
+        own = slice(len(found), len(found) + len(forms))
+        found += tagger(lang, forms, upos[own], feats[own])
+    return found
 
 
 def _best_labels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """Finds the words of tokens such as "zum" and "du" where no segmenter came before the parser."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,11 +8,33 @@ import spacy
 from spacy.tokens import Doc
 
 from ..pipeline.extensions import WORDS_ARE_SET
+from ..pipeline.paragraphs import DocLanguages
+from ..pipeline.treebank import Block
 from ..pipeline.words import WordView
 from ..runtime import bundled
 from ..util.codes import NO_LANGUAGE
 
 SEGMENTER = "ml_segmenter"
+# In a parser's inventory and statistics: the languages whose training data had multiword tokens.
+SPLIT_LANGUAGES = "multiword_languages"
+
+
+def noting_multiwords(blocks: Iterable[Block], found: set[str]) -> Iterator[Block]:
+    """Yield the blocks, and add to `found` the language of each that has a multiword token."""
+    for lang, items in blocks:
+        if any(token.is_multiword for item in items for token in item.sentence.tokens):
+            found.add(lang)
+        yield lang, items
+
+
+def split_languages(inventory: Mapping[str, Any] | None, *, is_bundled: bool) -> Sequence[str]:
+    """Return the languages in which a parser learned from the words of multiword tokens.
+
+    Older weights do not say, and of those only the bundled ones are known to have.
+    """
+    if inventory is None:
+        return ()
+    return inventory.get(SPLIT_LANGUAGES, inventory["languages"] if is_bundled else ())
 
 
 @cache
@@ -20,18 +42,28 @@ def _bundled_segmenter() -> Any:
     return spacy.blank(NO_LANGUAGE).add_pipe(SEGMENTER)
 
 
-def read_words(docs: Sequence[Doc], langs: Sequence[str]) -> list[WordView]:
-    """Return a view of each Doc, with the multiword tokens that the bundled segmenter finds."""
+def read_words(
+    docs: Sequence[Doc], langs: Sequence[DocLanguages], wanted: Collection[str]
+) -> list[WordView]:
+    """Return a view of each Doc, with the multiword tokens that the bundled segmenter finds.
+
+    Args:
+        wanted: The languages in which to look for them.
+    """
     views = list(map(WordView, docs))
-    places = [
-        place
-        for place, (view, lang) in enumerate(zip(views, langs, strict=True))
-        if _has_only_tokens(view) and lang in bundled.read_inventory(SEGMENTER)["languages"]
-    ]
-    if places:
-        inputs = [views[place] for place in places], [langs[place] for place in places]
-        for place, found in zip(places, _bundled_segmenter().find_multiwords(*inputs), strict=True):
-            views[place] = WordView(docs[place], found) if found else views[place]
+    places = [place for place, view in enumerate(views) if wanted and _has_only_tokens(view)]
+    known = set(wanted) & set(bundled.read_inventory(SEGMENTER)["languages"]) if places else set()
+    if places := [place for place in places if not known.isdisjoint(langs[place].langs)]:
+        # What it finds in a paragraph of another language is dropped.
+        asked = [
+            own._replace(langs=[lang if lang in known else min(known) for lang in own.langs])
+            for own in map(langs.__getitem__, places)
+        ]
+        results = _bundled_segmenter().find_multiwords([views[place] for place in places], asked)
+        for place, found in zip(places, results, strict=True):
+            offsets, lang_at = views[place].offsets, langs[place].at
+            if found := {i: words for i, words in found.items() if lang_at(offsets[i]) in known}:
+                views[place] = WordView(docs[place], found)
     return views
 
 

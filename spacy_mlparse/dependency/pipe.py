@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -12,17 +11,18 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..nn.tensors import draw_rng
+from ..nn.tensors import device_of, draw_rng
 from ..pipeline.annotation import Keys, write_analysis
 from ..pipeline.docs import gold_word_examples
 from ..pipeline.encoders import Place, encode_words, initialize_encoder, is_listener
 from ..pipeline.lexical import install_lexical_attributes
+from ..pipeline.paragraphs import DocLanguages
 from ..pipeline.shim import Architecture, ArchitectureMismatch
 from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
 from ..pipeline.words import Extent, WordView
+from ..runtime.bundled import USES_TABLE
 from ..runtime.precision import uses_int8
 from ..ud.sentence import (
-    NO_HEAD,
     Analysis,
     TrainingSentence,
     check_sentence,
@@ -32,16 +32,18 @@ from ..util.errors import MLParseError, check_choice
 from ..util.presets import default_settings
 from . import decode
 from .augmentation import Augmenters
+from .calibration import fit_curves
 from .chunks import install_noun_chunks
 from .constraints import given_arcs
 from .engine import Engine, Int8Engine, TorchEngine
 from .features import Text
 from .former_defaults import former_architectures
 from .inventory import count_words, extend_inventory
-from .multiwords import read_words
+from .multiwords import SPLIT_LANGUAGES, noting_multiwords, read_words, split_languages
 from .network.parser import DependencyNetwork
 from .sentences import find_sentences, may_pass_limits
 from .targets import Instance
+from .teacher import Teacher
 
 MOST_TREES = 1000
 # Swaps pay only once the real sentences have been seen often.
@@ -50,12 +52,16 @@ _NO_WORDS = Analysis.of([])
 
 
 class Parse(NamedTuple):
-    """A Doc's language and sentences, and the annotation of all its words."""
+    """A Doc's languages and sentences, and the annotation of all its words."""
 
-    lang: str
+    languages: DocLanguages
     view: WordView
     extents: list[Extent]
     analysis: Analysis
+
+    @property
+    def lang(self) -> str:
+        return self.languages.main
 
 
 class DependencyParser(TreebankPipe):
@@ -87,6 +93,7 @@ class DependencyParser(TreebankPipe):
         self.split_lines = split_lines
         self.find_multiwords = find_multiwords
         self._augmenters = Augmenters({})
+        self._teacher: Teacher | None = None
 
     @property
     def network(self) -> DependencyNetwork:
@@ -130,26 +137,58 @@ class DependencyParser(TreebankPipe):
             check_sentence([word.form for word in words], len(item.sentence.tokens))
         return has_heads
 
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+        teacher: Any = None,
+    ) -> None:
+        """Build an untrained network for the examples, or grow the one saved in `init_from`.
+
+        Args:
+            teacher: Another `ml_depparser`, whose scores this one also learns from.
+        """
+        self._teacher = None if teacher is None else Teacher(teacher)
+        super().initialize(get_examples, nlp=nlp, init_from=init_from)
+
     def count(self, blocks: Iterable[Block]) -> Statistics:
-        return count_words(
-            [w for item in items for w in item.sentence.words] for _, items in blocks
+        split: set[str] = set()
+        counts = count_words(
+            (lang, [word for item in items for word in item.sentence.words])
+            for lang, items in noting_multiwords(blocks, split)
         )
+        return {**counts, SPLIT_LANGUAGES: sorted(split)}
 
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, data: Statistics
     ) -> Mapping[str, Any]:
         width = 0 if self.encoder is None else initialize_encoder(self.encoder, self.vocab)
-        return extend_inventory(inventory, data, width)
+        earlier = split_languages(inventory, is_bundled=USES_TABLE in (inventory or ()))
+        # Statistics that an earlier release cached do not say.
+        later: Any = data.get(SPLIT_LANGUAGES, data["languages"])
+        split = sorted({*earlier, *later})
+        return {**extend_inventory(inventory, data, width), SPLIT_LANGUAGES: split}
+
+    def _cached_networks(self) -> list[DependencyNetwork]:
+        """Return this network and its teacher's, if they read a frozen encoder's cached output."""
+        parsers = [self] if self._teacher is None else [self, self._teacher.parser]
+        return [parser.network for parser in parsers if parser.network.encoder is not None]
 
     def prepare_augmenter(self, treebank: Treebank, statistics: Statistics) -> None:
         self._augmenters = Augmenters(treebank.by_language if self.swap_rate else {})
+        for network in self._cached_networks():
+            known = [own for lang, own in treebank.by_language.items() if lang in network.languages]
+            forms = ([word.form for word in item.sentence.words] for own in known for item in own)
+            _fill_cache(network, forms, sum(map(len, known)))
 
     def learn(
         self, examples: Sequence[Example], items: Sequence[Sequence[TrainingSentence]]
     ) -> float:
         instances = [Instance(i.lang, i.sentence.words, i.sentence) for own in items for i in own]
         if self.encoder is None:
-            return self.learn_instances(list(map(self._vary, instances)))
+            return self.learn_instances(self._teach(self._vary(instances)))
         listens = is_listener(self.encoder)
         places = [
             Place([word.form for word in item.sentence.words], number, tokens)
@@ -162,7 +201,8 @@ class DependencyParser(TreebankPipe):
         with self.shim.autocast():
             vectors, pass_gradients_on = encode_words(self.encoder, docs, places, is_train=True)
         pairs = zip(instances, vectors, strict=True)
-        loss = self.learn_instances([instance._replace(context=own) for instance, own in pairs])
+        instances = [instance._replace(context=own) for instance, own in pairs]
+        loss = self.learn_instances(self._teach(instances))
         pass_gradients_on()
         return loss
 
@@ -189,34 +229,41 @@ class DependencyParser(TreebankPipe):
                     dropped[place] = dropped[place]._replace(lang=lang)
         return dropped
 
-    def _vary(self, instance: Instance) -> Instance:
+    def _vary(self, instances: list[Instance]) -> list[Instance]:
+        """Swap some words for others, unless the new sentences would miss an encoder's cache."""
         rate = self.swap_rate * min(1, self.progress.passes / PASSES_TO_FULL_SWAP_RATE)
-        if not rate:
-            return instance
-        varied = self._augmenters[instance.lang].vary(instance.words, draw_rng(), rate)
-        return instance._replace(words=varied)
+        if not rate or self._cached_networks():
+            return instances
+        return [
+            own._replace(words=self._augmenters[own.lang].vary(own.words, draw_rng(), rate))
+            for own in instances
+        ]
+
+    def _teach(self, instances: list[Instance]) -> list[Instance]:
+        teacher = self._teacher
+        return instances if teacher is None else teacher(instances, self.network.inventory)
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
-        """Fit `ml_head_prob` to how often a head is right in held-out examples."""
+        """Fit `ml_head_prob` and `ml_label_prob` to how often each is right in held-out data."""
         network = self.network
         examples = gold_word_examples([example.reference for example in examples])
         langs = self.doc_languages([example.predicted for example in examples])
         covered = network.branch_mates(map(network.languages.index, filter(None, langs)))
         network.calibration.reset(covered)
+        if network.encoder is not None:
+            views = (WordView(example.predicted) for example in examples)
+            forms = [view.forms[own.first : own.last] for view in views for own in view.extents()]
+            _fill_cache(network, forms, len(forms))
         later = nlp.pipe_names[nlp.pipe_names.index(self.name) :]
         answers = []
         for batch in minibatch(examples, nlp.batch_size):
-            parses = self.predict(nlp.pipe([eg.predicted for eg in batch], disable=later))
-            for example, parse in zip(batch, parses, strict=True):
+            docs = list(nlp.pipe([eg.predicted for eg in batch], disable=later))
+            for example, parse in zip(batch, self.predict(docs), strict=True):
                 if parse is not None:
                     words = [word for s in WordView(example.reference).read() for word in s.words]
-                    gold, found = Analysis.of(words).head, parse.analysis
-                    languages = np.full(len(gold), network.languages.index(parse.lang))
-                    columns = found.head_prob, found.head == gold, languages
-                    answers.append([np.asarray(own)[gold != NO_HEAD] for own in columns])
-        if any(len(probs) for probs, _, _ in answers):
-            columns_ = map(np.concatenate, zip(*answers, strict=True))
-            network.calibration.fit(*columns_, covered=covered)
+                    language = network.languages.index(parse.lang)
+                    answers.append((language, Analysis.of(words), parse.analysis))
+        fit_curves(network.calibration, answers, covered)
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
@@ -253,15 +300,18 @@ class DependencyParser(TreebankPipe):
     def _prepare(self, docs: Sequence[Doc]) -> tuple[list[Parse | None], list[Text]]:
         """Return parses whose analyses are still empty, and the sentences that have words."""
         langs = {
-            i: lang for i, lang in enumerate(self.doc_languages(docs)) if lang and len(docs[i])
+            i: own for i, own in enumerate(self.paragraph_languages(docs)) if own and len(docs[i])
         }
-        views = self._read_words([docs[index] for index in langs], list(langs.values()))
+        views = read_words([docs[i] for i in langs], list(langs.values()), self._split_languages())
         parses: list[Parse | None] = [None] * len(docs)
         texts, places = [], []
-        found = self._find_sentences(list(langs.values()), views)
-        for (index, lang), view, extents in zip(langs.items(), views, found, strict=True):
-            parses[index] = Parse(lang, view, extents, _NO_WORDS)
+        found = self._find_sentences([own.main for own in langs.values()], views)
+        for (index, languages), view, extents in zip(langs.items(), views, found, strict=True):
+            parses[index] = Parse(languages, view, extents, _NO_WORDS)
+            lang, is_mixed = languages.main, len(languages.langs) > 1
             for words in (slice(own.first, own.last) for own in extents if own.has_words):
+                if is_mixed:
+                    lang = languages.at(view.offsets[view.positions[words.start]])
                 texts.append(Text(lang, view.forms[words]))
                 if self.encoder is not None:
                     places.append(Place(texts[-1].forms, index, view.positions[words].tolist()))
@@ -271,17 +321,18 @@ class DependencyParser(TreebankPipe):
             texts = [t._replace(context=v) for t, v in zip(texts, vectors, strict=True)]
         return parses, texts
 
-    def _read_words(self, docs: Sequence[Doc], langs: Sequence[str]) -> list[WordView]:
-        # Only the bundled weights are known to have learned from split words.
-        is_bundled = self.shim.architecture is not None
-        finds = is_bundled if self.find_multiwords is None else self.find_multiwords
-        return read_words(docs, langs) if finds else list(map(WordView, docs))
+    def _split_languages(self) -> Sequence[str]:
+        """Return the languages in which to find multiword tokens, as `find_multiwords` says."""
+        if self.find_multiwords is not None:
+            return self.languages if self.find_multiwords else ()
+        inventory = self.network.inventory
+        return split_languages(inventory, is_bundled=self.shim.architecture is not None)
 
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse | None]) -> None:
         keys: dict[Vocab, Keys] = {}
         for doc, parse in zip(docs, parses, strict=True):
             if parse is not None:
-                lang, view, extents, analysis = parse
+                languages, view, extents, analysis = parse
                 view = view if view.doc is doc else view.of_copy(doc)
                 if doc.vocab not in keys:
                     keys[doc.vocab] = Keys(doc.vocab)
@@ -289,7 +340,12 @@ class DependencyParser(TreebankPipe):
                 # A sourced component's Docs have another vocabulary than the one it was made with.
                 cast(Any, doc).noun_chunks_iterator = install_noun_chunks(doc.vocab)
                 if view.forms:
-                    self.note_detection(doc, lang)
+                    languages.note(doc)
+
+
+def _fill_cache(network: DependencyNetwork, sentences: Iterable[list[str]], count: int) -> None:
+    if network.encoder is not None:
+        network.encoder.fill_cache(sentences, count, device_of(network))
 
 
 def _predicted_tokens(example: Example) -> Iterator[list[int]]:
@@ -302,7 +358,14 @@ def _predicted_tokens(example: Example) -> Iterator[list[int]]:
 
 @Language.factory(
     "ml_depparser",
-    assigns=["token.head", "token.dep", "token.pos", "token.morph", "token.is_sent_start"],
+    assigns=[
+        "token.head",
+        "token.dep",
+        "token.pos",
+        "token.tag",
+        "token.morph",
+        "token.is_sent_start",
+    ],
     default_config={
         **default_settings("dep", "ml_depparser"),
         "keep_arcs": False,

@@ -23,6 +23,9 @@ class Teacher:
             raise MLParseError("A teacher needs its own encoder, and cannot listen to another's.")
         self.parser = parser
 
+    def __reduce__(self) -> tuple:
+        return type(None), ()  # A student that is copied or pickled leaves its teacher behind.
+
     def __call__(self, instances: Sequence[Instance], student: Mapping[str, Any]) -> list[Instance]:
         """Return the instances, with scores for those in a language that the teacher has.
 

@@ -108,21 +108,28 @@ class ArcCalibration(Calibration):
         super().reset(languages)
         self.labels.reset(languages)
 
+    def estimate_labels(
+        self,
+        log_probs: np.ndarray,
+        head_probs: np.ndarray,
+        is_root: np.ndarray,
+        languages: np.ndarray,
+    ) -> np.ndarray:
+        """Estimate the probability that each label is right, whether or not its head is.
+
+        The labeller is about as overconfident as the scorer. So with the heads' curves the
+        estimate is fair even where none were fitted for labels.
+
+        Args:
+            log_probs: [words] The raw log probability of each label, given its head.
+            head_probs: [words] The calibrated probability of each head.
+            is_root: [words] Whether the word is the root, whose label is right just if its head is.
+            languages: [words] The language IDs.
+        """
+        fits_head = head_probs + LABEL_RIGHT_IF_HEAD_WRONG * (1 - head_probs)
+        return np.where(is_root, head_probs, self.apply_to(log_probs, languages) * fits_head)
+
 
 def _add_label_curves(module: ArcCalibration, state: dict, prefix: str, *_: object) -> None:
     identity = torch.tensor([Calibration.IDENTITY] * len(module.curves))
     state.setdefault(f"{prefix}labels.curves", identity)
-
-
-def estimate_label_probs(
-    label_probs: np.ndarray, head_probs: np.ndarray, is_root: np.ndarray
-) -> np.ndarray:
-    """Return the probability that each label is right, whether or not its head is.
-
-    Args:
-        label_probs: [words] The probability of each label, given its head.
-        head_probs: [words] The probability of each head.
-        is_root: [words] Whether the word is the root, whose label is right just if its head is.
-    """
-    fits_head = head_probs + LABEL_RIGHT_IF_HEAD_WRONG * (1 - head_probs)
-    return np.where(is_root, head_probs, label_probs * fits_head)

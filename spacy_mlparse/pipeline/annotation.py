@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any, cast
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -38,6 +38,7 @@ class Keys:
         self.label = _Memo(
             lambda deprel: vocab.strings.add("ROOT" if deprel == ROOT_LABEL else deprel or NO_LABEL)
         ).__getitem__
+        self.tag = _Memo(lambda xpos: vocab.strings.add(xpos or "")).__getitem__
         self.morph = _Memo(
             lambda feats: 0 if feats is None else vocab.morphology.add(feats)
         ).__getitem__
@@ -93,12 +94,12 @@ def write_lemmas(view: WordView, lemmas: Sequence[str], *, overwrite: bool) -> N
 def write_analysis(
     view: WordView, extents: Sequence[Extent], analysis: Analysis, keys: Keys, *, overwrite: bool
 ) -> None:
-    """Set heads, labels, UPOS, morphology and sentences.
+    """Set heads, labels, tags, morphology and sentences.
 
     Args:
         extents: The sentences, which cover the Doc.
         analysis: The annotation of all its words.
-        overwrite: Whether to replace UPOS and morphology that are already set.
+        overwrite: Whether to replace tags and morphology that are already set.
     """
     doc, heads = view.doc, analysis.head
     bounds = np.array(extents, np.int64).reshape(-1, 4)
@@ -131,6 +132,11 @@ def write_analysis(
     existing = doc.to_array([POS, MORPH]).T
     np.copyto(columns[:2], existing, where=columns[:2] == 0 if overwrite else existing != 0)
     doc.from_array([POS, MORPH, DEP, HEAD], cast(Ints2d, columns.T))
+    if analysis.xpos is not None:
+        tags, earlier = np.zeros(len(doc), np.uint64), doc.to_array(TAG)
+        tags[tokens] = np.fromiter(map(keys.tag, analysis.xpos), np.uint64)[tops]
+        np.copyto(tags, earlier, where=tags == 0 if overwrite else earlier != 0)
+        doc.from_array([TAG], cast(Ints2d, tags))
     # spaCy derives sentences from the roots, which fails where heads are missing.
     write_sentence_starts(doc, bounds[:, 0].tolist())
     for name in ("head_prob", "label_prob"):
@@ -159,7 +165,8 @@ def _write_records(
     Args:
         firsts: [words], the index in the Doc of the first word of each one's sentence.
     """
-    upos, feats = list(analysis.upos), list(analysis.feats)
+    names = ("upos", "feats") if analysis.xpos is None else ("upos", "feats", "xpos")
+    tags: dict[str, Any] = {name: list(getattr(analysis, name)) for name in names}
     for position, given in view.multiword.items():
         records: list[dict[str, Any]] = []
         for index, word in enumerate(given, int(view.edges[position])):
@@ -167,13 +174,13 @@ def _write_records(
             record.update(zip(FIELDS, map(word.get, FIELDS), strict=True))
             head = int(analysis.head[index])
             record.update(head=None if head == NO_HEAD else head, deprel=analysis.deprel[index])
-            for name, column in (("upos", upos), ("feats", feats)):
+            for name, column in tags.items():
                 if record[name] is None or (overwrite and column[index] is not None):
                     record[name] = column[index]
                 column[index] = record[name]
             records.append(record)
         view.multiword[position] = records
-    return analysis._replace(upos=upos, feats=feats)
+    return analysis._replace(**tags)
 
 
 def _choose_tops(view: WordView, parents: list[int], tops: np.ndarray) -> None:

@@ -1,7 +1,7 @@
 """URLs, e-mail addresses and names like C++, which stay whole whatever a treebank does."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..pipeline.lexical import stop_words
 
@@ -23,14 +23,14 @@ _PLUS_PLUS = re.compile(r"(?a)(?<![\w+])[A-Za-z]+\+\+(?![\w+])")
 _HINT = re.compile(r"[@:.][\w/]")
 
 
-def find_addresses(text: str, lang: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each address in a text."""
+def find_addresses(text: str, lang_at: Callable[[int], str]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each address in a text, given the language at each offset."""
     # Trying the full pattern at every word would take longer than the network does.
     if _HINT.search(text):
         for chunk in re.finditer(r"(?<!\S)\S*?[@:.][\w/]\S*", text):
             # Compiled at first need: it takes a tenth of a second, and every pipeline imports us.
             for found in re.compile(_ADDRESS).finditer(text, *chunk.span()):
-                if found["country"] is None or _is_domain(found, lang):
+                if found["country"] is None or _is_domain(found, lang_at(found.start())):
                     yield found.span()
     if "++" in text:
         yield from (found.span() for found in _PLUS_PLUS.finditer(text))

@@ -1,15 +1,15 @@
 """From the network's probabilities to tokens that spell the text exactly."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from operator import add, ne
 from typing import NamedTuple
 
 import numpy as np
 
+from ..pipeline.paragraphs import DocLanguages
 from ..ud.boundaries import choose_starts
-from ..util.codes import NO_LANGUAGE
 from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand
@@ -50,9 +50,9 @@ def find_tokens(
     text: str,
     characters: Characters,
     probs: np.ndarray,
-    contractions: Contractions,
+    languages: DocLanguages,
+    contractions: Mapping[str, Contractions],
     *,
-    lang: str = NO_LANGUAGE,
     given: Given = Given(),  # noqa: B008
     split_lines: bool = False,
 ) -> Segmentation:
@@ -61,10 +61,10 @@ def find_tokens(
     Args:
         characters: The text's.
         probs: [characters, 5]: the probability of each `Start`, then of a contraction.
-        contractions: Those of its language.
+        contractions: By language.
         split_lines: Whether every line break ends a sentence.
     """
-    places, is_whole = _token_places(text, characters, probs, lang, given)
+    places, is_whole = _token_places(text, characters, probs, languages, given)
     nothing, word, token, sentence, contracted = probs[places].T
     follows_space = np.append(True, characters.kinds == Kind.SPACE)[places]
     continues = (word > token + sentence) & (nothing < 0.5) & ~follows_space & ~is_whole
@@ -76,19 +76,23 @@ def find_tokens(
         presets = _carry_presets(*given.presets, texts, spaces)
         continues &= presets[numbers] != 1
     presets[numbers[continues]] = -1
-    scores = sentence_scores(text, characters, probs, places, lang)
+    scores = sentence_scores(text, characters, probs, places, languages)
     starts = choose_starts(texts, presets, scores, split_lines)
     stands_alone = ~continues & ~np.append(continues, False)[1:] & ~is_whole
-    expanded = {
-        number: words
-        for number in numbers[(contracted > 0.5) & stands_alone].tolist()
-        if (words := expand(texts[number], contractions))
-    }
+    expanded = {}
+    for place in np.flatnonzero((contracted > 0.5) & stands_alone).tolist():
+        number = int(numbers[place])
+        if words := expand(texts[number], contractions[languages.at(edges[place])]):
+            expanded[number] = words
     return Segmentation(texts, spaces, starts, expanded, numbers[continues].tolist())
 
 
 def sentence_scores(
-    text: str, characters: Characters, probs: np.ndarray, places: np.ndarray, lang: str
+    text: str,
+    characters: Characters,
+    probs: np.ndarray,
+    places: np.ndarray,
+    languages: DocLanguages,
 ) -> np.ndarray:
     """Return a score for each token that is above 0 if it should start a sentence.
 
@@ -100,7 +104,7 @@ def sentence_scores(
     for token, offset in zip(
         starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
     ):
-        if follows_abbreviation(text, offset, lang):
+        if follows_abbreviation(text, offset, languages.at(offset)):
             scores[token] = 0
     scores[follows_wide_stop(text, characters, places)] = 0.5
     return scores
@@ -117,7 +121,7 @@ def _carry_presets(
 
 
 def _token_places(
-    text: str, characters: Characters, probs: np.ndarray, lang: str, given: Given
+    text: str, characters: Characters, probs: np.ndarray, languages: DocLanguages, given: Given
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the characters at which tokens begin, and which of those tokens are one word."""
     offsets, letters, kinds = characters
@@ -142,7 +146,7 @@ def _token_places(
         begins[places] = True
         return places
 
-    for span in find_addresses(text, lang):
+    for span in find_addresses(text, languages.at):
         is_whole[fix(span)[0]] = True
     # Where phrases overlap, a ruler takes the longest.
     for cuts in sorted(given.phrases, key=lambda own: own[-1] - own[0]):

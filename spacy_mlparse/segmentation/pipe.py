@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..pipeline.docs import SENTENCES_IN_A_PARAGRAPH, make_doc
 from ..pipeline.extensions import RAW_TEXT, text_of
 from ..pipeline.languages import example_lang
 from ..pipeline.lexical import install_lexical_attributes
+from ..pipeline.paragraphs import DocLanguages
 from ..pipeline.treebank import Block, Statistics, Treebank, TreebankPipe
 from ..pipeline.words import WordView
 from ..runtime.precision import uses_int8
@@ -29,7 +30,7 @@ from ..util.metrics import overall_scores
 from ..util.presets import default_settings
 from . import engine
 from .augmentation import Clitics
-from .characters import read_characters
+from .characters import Characters, read_characters
 from .decode import Given, Segmentation, find_tokens, sentence_scores
 from .docs import given_boundaries, is_finished, multiwords_among, must_keep_tokens, rebuild
 from .features import Text
@@ -42,10 +43,11 @@ METRICS = ("words", "sentences")
 
 
 class Reading(NamedTuple):
-    """A text, its features, and the network's [characters, 5] probabilities."""
+    """A text, how it is read, and the network's [characters, 5] probabilities."""
 
     text: str
-    features: Text
+    characters: Characters
+    languages: DocLanguages
     probs: np.ndarray
 
 
@@ -118,7 +120,7 @@ class Segmenter(TreebankPipe):
         docs = list(docs)
         texts = {i: text_of(doc) for i, doc in enumerate(docs) if not is_finished(doc)}
         texts = {index: text for index, text in texts.items() if text.strip()}
-        langs = zip(texts, self.doc_languages([docs[i] for i in texts]), strict=True)
+        langs = zip(texts, self.paragraph_languages([docs[i] for i in texts]), strict=True)
         inputs = {index: (lang, texts[index]) for index, lang in langs if lang}
         phrases = self._phrases.special_cases()
         phrases = [*phrases, *self._phrases.patterns(self, self._cut_alone)]
@@ -133,39 +135,41 @@ class Segmenter(TreebankPipe):
             else:
                 found = self._segment(reading, phrases, given_boundaries(doc))
                 docs[index] = rebuild(doc, found)
-            self.note_detection(docs[index], reading.features.lang)
+            reading.languages.note(docs[index])
         return docs
 
     def find_multiwords(
-        self, views: Sequence[WordView], langs: Sequence[str]
+        self, views: Sequence[WordView], langs: Sequence[DocLanguages]
     ) -> Iterator[dict[int, list[str]]]:
         """Yield for each Doc the words of its tokens that hold several. No Doc is changed."""
         texts = (text_of(view.doc) for view in views)
         for view, reading in zip(views, self._read(zip(langs, texts, strict=True)), strict=True):
             yield multiwords_among(view, self._segment(reading))[0]
 
-    def _read(self, texts: Iterable[tuple[str, str]]) -> list[Reading]:
-        """Run the network on texts that are more than whitespace, each after its language."""
-        pairs = [
-            (text, Text(lang, without_invisible(text, read_characters(text))))
-            for lang, text in texts
+    def _read(self, texts: Iterable[tuple[DocLanguages, str]]) -> list[Reading]:
+        """Run the network on texts that are more than whitespace, each after its languages."""
+        rows = [(t, without_invisible(t, read_characters(t)), langs) for langs, t in texts]
+        stretches = [_stretches(characters, langs) for _, characters, langs in rows]
+        outputs = iter(self.probabilities([text for own in stretches for text in own]))
+        probs = (list(islice(outputs, len(own))) for own in stretches)
+        return [
+            Reading(*row, own[0] if len(own) == 1 else np.concatenate(own))
+            for row, own in zip(rows, probs, strict=True)
         ]
-        outputs = self.probabilities([features for _, features in pairs])
-        return [Reading(*pair, probs) for pair, probs in zip(pairs, outputs, strict=True)]
 
     def _segment(
         self, reading: Reading, phrases: Sequence[Phrases] = (), given: Given | None = None
     ) -> Segmentation:
-        text, features, probs = reading
+        text, characters, languages, probs = reading
         given = given or Given()
         if phrases:
             given = given._replace(phrases=[cuts for own in phrases for cuts in own.find(text)])
         return find_tokens(
             text,
-            features.characters,
+            characters,
             probs,
-            self.network.inventory["contractions"][features.lang],
-            lang=features.lang,
+            languages,
+            self.network.inventory["contractions"],
             given=given,
             split_lines=self.split_lines,
         )
@@ -175,7 +179,8 @@ class Segmenter(TreebankPipe):
         cuts: list[Cuts] = []
         for batch in minibatch(texts, self.nlp.batch_size):
             docs = [Doc(self.vocab, user_data={RAW_TEXT: text}) for text in batch]
-            langs = [lang or self.languages[0] for lang in self.doc_languages(docs)]
+            any_lang = DocLanguages.given(self.languages[0])
+            langs = [own or any_lang for own in self.paragraph_languages(docs)]
             for reading in self._read(zip(langs, batch, strict=True)):
                 found = self._segment(reading, self._phrases.special_cases())
                 pairs = zip(found.texts, found.spaces, strict=True)
@@ -211,13 +216,25 @@ class Segmenter(TreebankPipe):
         return {**{f"seg_{name}": overall[name] for name in METRICS}, "seg_per_lang": per_lang}
 
 
+def _stretches(characters: Characters, languages: DocLanguages) -> list[Text]:
+    """Cut a text's characters where its language changes."""
+    if len(languages.langs) == 1:
+        return [Text(languages.main, characters)]
+    edges = [*characters.offsets.searchsorted(languages.starts).tolist(), len(characters.offsets)]
+    return [
+        Text(lang, Characters(*(column[start:end] for column in characters)))
+        for lang, (start, end) in zip(languages.langs, pairwise(edges), strict=True)
+        if start < end
+    ]
+
+
 def _scores_among(view: WordView, reading: Reading) -> np.ndarray:
     """Return `sentence_scores` for a Doc's own tokens, whitespace aside."""
-    text, features, probs = reading
-    offsets = features.characters.offsets
+    text, characters, languages, probs = reading
+    offsets = characters.offsets
     places = offsets.searchsorted(np.array(view.offsets)[~view.is_space])
     places = np.minimum(places, len(offsets) - 1)
-    return sentence_scores(text, features.characters, probs, places, features.lang)
+    return sentence_scores(text, characters, probs, places, languages)
 
 
 @Language.factory(

@@ -1,5 +1,6 @@
 import pytest
 import spacy
+from helpers import make_doc
 from spacy.tokens import Doc
 
 from spacy_mlparse import to_conllu
@@ -36,8 +37,28 @@ def test_predicting_changes_no_doc_and_its_result_fits_a_copy(german):
     assert not doc.user_data and to_conllu(copy) == to_conllu(german(TEXT))
 
 
-def test_a_parser_trained_from_scratch_splits_only_when_told(dep, monkeypatch):
-    text = "Ana va al mercado."
+def test_a_trained_parser_splits_in_the_languages_whose_data_was_split(dep, monkeypatch):
+    text, inventory = "Ana va al mercado.", dep.get_pipe("ml_depparser").network.inventory
+    assert "es" in inventory["multiword_languages"] and "pl" not in inventory["multiword_languages"]
+    assert [word["deprel"] for word in dep(text)[2]._.ml_words] == ["case", "det"]
+    monkeypatch.delitem(inventory, "multiword_languages")  # As in the first release.
     assert dep(text)[2]._.ml_words is None
     monkeypatch.setattr(dep.get_pipe("ml_depparser"), "find_multiwords", True)
-    assert [word["deprel"] for word in dep(text)[2]._.ml_words] == ["case", "det"]
+    assert dep(text)[2]._.ml_words
+
+
+@pytest.mark.parametrize("disable", [[], ["ml_segmenter"]])
+def test_each_paragraph_is_read_in_its_own_language(bundle, disable):
+    parts = {
+        "de": "Die Farbe des Hauses gefällt mir, und wir gehen heute zum Arzt.",
+        "fr": "Le directeur parle du projet avec les parents des enfants.",
+    }
+    doc = bundle("\n\n".join(parts.values()), disable=disable)
+    assert [sentence._.ml_detected_lang for sentence in doc.sents] == list(parts)
+    for sentence, (lang, text) in zip(doc.sents, parts.items(), strict=True):
+        alone = bundle(make_doc(bundle, text, lang), disable=disable)
+        found, expected = (
+            [(t.text, t.dep_, t.lemma_, t._.ml_words) for t in own if not t.is_space]
+            for own in (sentence, alone)
+        )
+        assert found == expected and any(words for *_, words in found)

@@ -4,7 +4,7 @@ import spacy
 import torch
 from helpers import network_of, tree_examples
 
-from spacy_mlparse.nn.calibration import Calibration
+from spacy_mlparse.nn.calibration import ArcCalibration, Calibration
 from spacy_mlparse.util.metrics import calibration_error
 
 
@@ -45,6 +45,42 @@ def test_training_saves_fitted_curves_and_more_training_drops_them(dep_model):
     assert not torch.equal(network_of(nlp).calibration.curves, identity)
     nlp.update(tree_examples(nlp, "en", 2))
     assert torch.equal(network_of(nlp).calibration.curves, identity)
+
+
+def test_weights_without_label_curves_load_with_the_identity():
+    earlier, calibration = Calibration(n_languages=2), ArcCalibration(n_languages=2)
+    earlier.curves *= 0.5
+    calibration.labels.curves *= 3
+    calibration.load_state_dict(earlier.state_dict())
+    assert torch.equal(calibration.curves, earlier.curves)
+    assert torch.equal(calibration.labels.curves, Calibration(n_languages=2).curves)
+
+
+def test_label_probabilities_follow_the_accuracy_on_dev_data(dep_model):
+    nlp = spacy.load(dep_model)
+    examples = tree_examples(nlp, "en")
+    for example in examples[::2]:  # Dev data that disagrees about labels, and not about heads.
+        example.reference[-1].dep_ = "discourse"
+
+    def errors():
+        docs = nlp.pipe(example.predicted.copy() for example in examples)
+        rows = [
+            (
+                own._.ml_head_prob,
+                own.head.i == gold.head.i,
+                own._.ml_label_prob,
+                own.dep == gold.dep,
+            )
+            for doc, example in zip(docs, examples, strict=True)
+            for own, gold in zip(doc, example.reference, strict=True)
+        ]
+        columns = list(zip(*rows, strict=True))
+        return calibration_error(*columns[:2]), calibration_error(*columns[2:])
+
+    _, before = errors()
+    nlp.get_pipe("ml_depparser").calibrate(examples, nlp)
+    heads, labels = errors()
+    assert labels < before * 0.6 and heads < 0.02
 
 
 def test_head_probabilities_follow_the_accuracy_on_dev_data(dep_model):

@@ -7,7 +7,7 @@ import spacy
 from helpers import annotation
 
 import spacy_mlparse
-from spacy_mlparse.language.detection import LanguageDetector
+from spacy_mlparse.language.guessing import LanguageGuesser
 
 TEXT = "Tom doesn't sleep.  Wow!"
 
@@ -73,8 +73,8 @@ def test_blank_skipped_and_overlong_texts_behave_as_in_spacy(full_model):
 
 
 def test_the_language_is_detected_once_for_all_components(bundle, monkeypatch):
-    asked, detect = [], LanguageDetector.detect
-    monkeypatch.setattr(LanguageDetector, "detect", lambda d, t: asked.extend(t) or detect(d, t))
+    asked, detect = [], LanguageGuesser.__call__
+    monkeypatch.setattr(LanguageGuesser, "__call__", lambda d, t: asked.append(t) or detect(d, t))
     assert bundle(TEXT)._.ml_detected_lang == "en" and asked == [TEXT]
 
 

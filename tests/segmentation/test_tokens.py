@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_mlparse.pipeline.paragraphs import DocLanguages
 from spacy_mlparse.segmentation.characters import read_characters
 from spacy_mlparse.segmentation.contractions import expand
 from spacy_mlparse.segmentation.decode import find_tokens
@@ -29,21 +30,21 @@ ADDRESSES = [
 ]
 
 
-def segment(text, start, **settings):
+def segment(text, start, lang="xx"):
     """With a network that says the same of every character."""
     characters = without_invisible(text, read_characters(text))
     probs = np.tile(np.eye(len(Start) + 1)[start], (len(characters.letters), 1))
-    return find_tokens(text, characters, probs, {}, **settings)
+    return find_tokens(text, characters, probs, DocLanguages.given(lang), {})
 
 
-def sentences(text, starts="", **settings):
+def sentences(text, starts="", lang="xx", **settings):
     """With a network that cuts at spaces and punctuation, and starts sentences at `starts`."""
     characters = read_characters(text)
     labels = np.zeros(len(text), int)
     labels[[found.start() for found in re.finditer(r"\w+|\S", text)]] = Start.TOKEN
     labels[[text.index(word) for word in starts.split()]] = Start.SENTENCE
     probs = np.eye(len(Start) + 1)[labels[characters.offsets]]
-    found = find_tokens(text, characters, probs, {}, **settings)
+    found = find_tokens(text, characters, probs, DocLanguages.given(lang), {}, **settings)
     pieces = [form + " " * space for form, space in zip(found.texts, found.spaces, strict=True)]
     return ["".join(pieces[a:b]).strip() for a, b in pairwise([*found.sentence_starts, None])]
 
@@ -54,7 +55,9 @@ def test_any_answers_give_tokens_that_spell_the_text(text, seed):
     characters, random = read_characters(text), np.random.default_rng(seed)
     size = len(characters.letters)
     probs = np.column_stack([random.dirichlet([0.3] * len(Start), size), random.random(size)])
-    found = find_tokens(text, characters, probs, {"a": ["b", "c"]})
+    found = find_tokens(
+        text, characters, probs, DocLanguages.given("xx"), {"xx": {"a": ["b", "c"]}}
+    )
     assert "".join(t + " " * s for t, s in zip(found.texts, found.spaces, strict=True)) == text
     assert all(t.isspace() or (t and t == t.strip() and "\n" not in t) for t in found.texts)
     assert not set(found.continuations) & {*found.sentence_starts, *found.contractions}

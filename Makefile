@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test benchmarks lint
+.PHONY: demo test benchmarks floors lint
 
 demo: .venv/installed
 	$(BIN)/python -m spacy project run demo
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 
 benchmarks: .venv/installed-dev
 	$(BIN)/python -m pytest benchmarks/test_tiny.py
+
+floors:
+	$(PYTHON) scripts/floors.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Each private or undocumented part of a library that we rely on still works as we assume."""
 
+import ntpath
 import os
 import re
 import runpy
@@ -128,6 +129,7 @@ def test_a_local_ray_asks_no_metadata_server(local_ray):
     caller = Path(local_ray.__file__).parent / "dashboard/modules/usage_stats"
     assert f'expanduser("{path}")' in (caller / "usage_stats_head.py").read_text()
     assert usage_lib.get_cluster_config_to_report(os.path.expanduser(path)).cloud_provider is None
+    assert ntpath.expanduser(path) == os.path.expanduser(path)  # As Windows would find it.
     assert not usage_lib.usage_stats_enabled()
 
 

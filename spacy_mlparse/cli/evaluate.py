@@ -7,6 +7,7 @@ import typer
 
 from ..data.corpora import parse_annotated, score_parsed
 from ..pretrained.loading import load_model
+from ..runtime import bundled
 from ..runtime.devices import use_gpu
 from ..semantic.pipe import set_threshold
 from ..util.files import UTF8
@@ -63,7 +64,7 @@ def evaluate(
     if report:
         has_lemmas = any(eg.predicted.has_annotation("LEMMA") for eg in chain(*parsed.values()))
         about = {
-            "Model": [model or "the bundled model"],
+            "Model": [model or bundled.DEFAULT],
             "Components": [", ".join(nlp.pipe_names)],
             "Files": [str(source.path) for source in sources],
             "Input": ["raw text" if raw else "gold words and sentences"],

@@ -122,7 +122,8 @@ class Result(BaseModel):
     text: str
     lang: str | None = None
     translations: dict[str, str] | None = None
-    detected_lang: str | None = None
+    detected_lang: str | None = Field(None, description="`und` if none of the model's fits.")
+    lang_prob: float | None = Field(None, description="The probability of `detected_lang`.")
     sentences: list[Sentence] = []
     form: str | None = Field(None, description="Null if the parser abstains.")
     form_prob: float | None = None

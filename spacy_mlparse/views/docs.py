@@ -63,7 +63,7 @@ def draw_doc(doc: Doc, nlp: Language | None, max_trees: int = 1) -> Markup:
         "source": doc._.ml_source,
         "id": doc._.ml_id,
         "is_detected": not doc._.ml_lang and bool(doc._.ml_detected_lang),
-        "lang_prob": getattr(doc._, "ml_lang_prob", None),
+        "lang_prob": doc._.ml_lang_prob,
         "text": doc.text,
         "pieces": mark_values(doc),
         "sentences": [

@@ -46,7 +46,7 @@ def draw_form(question: Doc | Span, nlp: Language | None, *, shows_text: bool) -
 
 def language_of(text: Doc | Span) -> str | None:
     """Return the language of a Doc or sentence: the given, the detected or the pipeline's."""
-    return doc_language(text.doc)
+    return text.doc._.ml_lang or text._.ml_detected_lang or doc_language(text.doc)
 
 
 def mark_values(holder: Doc | Span) -> list[tuple[str, str | None]]:

@@ -140,6 +140,21 @@ def test_the_text_and_its_tree_run_in_the_languages_direction(lang, direction):
     assert [page.select(part)[0]["dir"] for part in ("text", "diagram", "words")] == [direction] * 3
 
 
+def test_a_weak_guess_looks_weak_and_each_paragraph_has_its_language(bundle):
+    doc = bundle("Der Hund schläft heute im Garten.\n\nThe dog sleeps there. It is very tired.")
+    assert [text_of(own) for own in re.findall(r'language">(\w+)</p>', render(doc))] == [
+        "German",
+        "English",
+    ]
+    for prob, wording, is_weak in (
+        (0.98, "English, detected 98%", 0),
+        (0.4, "a weak guess 40%", 1),
+    ):
+        doc._.ml_lang_prob = prob
+        assert wording in text_of(html := render(doc))
+        assert len(Page(html).select("language doubtful")) == is_weak
+
+
 def test_the_best_tree_and_the_others_have_their_probabilities_and_changes(dep):
     doc = dep("Tom sees the man with a map.")
     (trees,) = dep.get_pipe("ml_depparser").best_trees(doc, 2)

@@ -17,7 +17,7 @@ from spacy.util import minibatch
 from ..data.reading import Entry, InputFormat, read_texts, text_row
 from ..util.columns import Columns
 from ..util.errors import MLParseError, Report, located, refuse
-from ..util.files import LONGEST_LINE, extension, writing
+from ..util.files import LONGEST_LINE, extension, flush_to_disk, writing
 from ..util.sources import JSON_EXTENSIONS, Source
 from ..util.tables import pick_fields
 from .parser import BatchParser
@@ -90,12 +90,24 @@ def write_shards(
                 parsed.write_parquet(str(staging))
         with writing(output):
             (staging / SUCCESS_FILE).touch()
-            shutil.rmtree(output, ignore_errors=True)
-            staging.rename(output)
+            _move_into_place(staging, output)
     except (RayError, pa.ArrowException) as error:
         raise MLParseError(_reason(error)) from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move_into_place(staging: Path, output: Path) -> None:
+    """Flush finished shards to disk and rename their folder. Earlier ones are deleted only then."""
+    for written in (*staging.rglob("*"), staging):
+        flush_to_disk(written)
+    replaced = output.with_name(f".{output.name}.replaced")
+    if output.exists():
+        shutil.rmtree(replaced, ignore_errors=True)
+        output.rename(replaced)
+    staging.rename(output)
+    flush_to_disk(output.parent)
+    shutil.rmtree(replaced, ignore_errors=True)
 
 
 def _reason(error: Exception) -> str:

@@ -55,10 +55,6 @@ class Columns(NamedTuple):
         """Return our names for the columns that a row would name if it were the header."""
         return set(map(self.name_of, cells)).intersection(self.names)
 
-    def advice(self, name: str, otherwise: str) -> str:
-        """Say how to pick the column `name`: by its option if it has one, or else `otherwise`."""
-        return f"Name it with --{name}-column." if name in self.chosen else otherwise
-
 
 def header_key(header: str) -> str:
     """Return a header as it is compared: composed, in lower case, and with single spaces."""

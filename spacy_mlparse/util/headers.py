@@ -12,7 +12,6 @@ from .errors import MLParseError, error_at
 SEPARATORS = "\t;,"
 MOST_TITLE_ROWS = 30
 _SENTENCE_END = re.compile(r"""[.?!…。？！؟।]["'”»]?$""")
-_FORM = re.compile(r"[(\[{].*[)\]}]$", re.DOTALL)
 _NUMBER = re.compile(r"[-+\d.,:/ %]*")
 
 
@@ -59,7 +58,7 @@ def choose_separator(lines: Sequence[tuple[int, str]], columns: Columns, suffix:
         if ranks[best][2] > 1:
             return best
         # The header has one cell. Rows that plainly have more are split, and so are refused.
-        return next(shared, NO_SEPARATOR if suffix == ".csv" else "\t")
+        return "\t" if may_be_list else next(shared, NO_SEPARATOR if suffix == ".csv" else "\t")
     if may_be_list and not any("\t" in line for line in texts):
         return next((own for own in shared if _has_known_columns(samples[own], columns)), "\t")
     # Cells often hold commas, so the rarer separators are tried first.
@@ -67,7 +66,7 @@ def choose_separator(lines: Sequence[tuple[int, str]], columns: Columns, suffix:
         if may_be_list or sum(separator in line for line in texts) * 2 >= len(texts):
             return separator
     # Where the first comma is within brackets, spaces must have taken the place of tabs.
-    in_brackets = sum(bool(re.match(r'[^,"]*\([^,)]*(\([^,]*)?,', line)) for line in texts)
+    in_brackets = sum(bool(re.match(r'[^,"]*\([^,)]*(\([^,]*)?,', line[:500])) for line in texts)
     return "\t" if in_brackets * 4 > len(texts) else ","
 
 
@@ -150,7 +149,7 @@ def _is_data(rows: Sequence[TableRow], index: int, columns: Columns) -> bool:
         return False
     below = rows[index + 1].cells if index + 1 < len(rows) else []
     pairs = zip(rows[index].cells, below, strict=False)
-    has_form = any(_FORM.search(own) and _FORM.search(other) for own, other in pairs)
+    has_form = any(_is_form(own) and _is_form(other) for own, other in pairs)
     is_among_records = any(map(_ends_like_data, _records_above(rows, index)))
     return has_form or (is_among_records and not _is_set_apart(rows, index))
 
@@ -163,7 +162,7 @@ def _records_above(rows: Sequence[TableRow], index: int) -> list[TableRow]:
 
 def _ends_like_data(row: TableRow) -> bool:
     """Return whether a row has a cell that ends as a sentence or a logical form does."""
-    return any(_SENTENCE_END.search(cell) or _FORM.search(cell) for cell in row.cells)
+    return any(_SENTENCE_END.search(cell) or _is_form(cell) for cell in row.cells)
 
 
 def _is_set_apart(rows: Sequence[TableRow], index: int) -> bool:
@@ -195,10 +194,17 @@ def _is_plain(rows: Sequence[TableRow]) -> bool:
     first, second, *others = ([*filter(None, own)] for own in zip_longest(*islice(wide, 1000)))
     if any(_most(map(_is_prose, column)) for column in (second, *others)):
         return False
-    if _FORM.search(wide[0][1]) and _most(map(_FORM.search, second)):
+    if _is_form(wide[0][1]) and _most(map(_is_form, second)):
         return _most(any(map(str.isalpha, cell)) for cell in first)
     # A header has a name where this row has a number or nothing.
     return bool(_NUMBER.fullmatch(wide[0][1])) and _most(map(_is_prose, first))
+
+
+def _is_form(cell: str) -> bool:
+    """Return whether a cell ends with a bracket that it opened, as logical forms do."""
+    return any(
+        cell.endswith(end) and start in cell for start, end in zip("([{", ")]}", strict=True)
+    )
 
 
 def _is_prose(cell: str) -> bool:
@@ -206,7 +212,7 @@ def _is_prose(cell: str) -> bool:
     has_words = (
         " " in cell or _SENTENCE_END.search(cell) or (len(cell) > 3 and max(cell) > "\u0e00")
     )
-    return bool(has_words) and any(map(str.isalpha, cell)) and not _FORM.search(cell)
+    return bool(has_words) and any(map(str.isalpha, cell)) and not _is_form(cell)
 
 
 def _name_columns(name: str, row: TableRow, columns: Columns) -> Layout:
@@ -220,7 +226,8 @@ def _name_columns(name: str, row: TableRow, columns: Columns) -> Layout:
             own = header_key(columns.chosen.get(key) or key)
             fitting = [index for index in fitting if header_key(row.cells[index]) == own]
             if len(fitting) != 1:
-                advice = "Rename one." if fitting else columns.advice(key, "Rename one.")
+                option = f", or give --{key}-column" * (key in columns.chosen and not fitting)
+                advice = f"Rename one{option}."
                 raise error_at(name, row.number, f'{both} could each be the "{key}". {advice}')
         if not columns.chosen.get(key):
             keys = [key if index in fitting else own for index, own in enumerate(keys)]
@@ -253,8 +260,8 @@ def _missing_column(name: str, row: TableRow, columns: Columns) -> MLParseError:
             return error_at(name, row.number, f"{problem} Give --{key}-column one of them.")
     missing = [key for key in columns.required if key not in found] or columns.required
     problem = "this header names no " + " or ".join(f'"{key}"' for key in missing) + " column."
-    option = columns.advice(missing[0], "")
-    return error_at(name, row.number, f"{problem} Rename one so. {option}".strip())
+    option = f", or give --{missing[0]}-column" * (missing[0] in columns.chosen)
+    return error_at(name, row.number, f"{problem} Rename one so{option}.")
 
 
 def _listed(cells: Cells) -> str:

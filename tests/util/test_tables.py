@@ -32,6 +32,8 @@ def texts(*arguments, **options):
     "name, content, expected",
     [
         ("a.tsv", f"{HELLO}\n{HELLO}\n", [HELLO] * 2),
+        ("a.tsv", "text\n1,000 soups\n", ["1,000 soups"]),
+        ("a.csv", "(" * 500_000, ["(" * 500_000]),
         ("a.tsv", "Hello, soups (hot)\n", ["Hello, soups (hot)"]),
         ("a.tsv", "Question, or not\nSoup\n", ["Question, or not", "Soup"]),
         ("a.tsv", f"text\n{HELLO}\n{SOUPS}\n", [HELLO, SOUPS]),

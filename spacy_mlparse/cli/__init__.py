@@ -17,6 +17,7 @@ from .convert import convert
 from .evaluate import evaluate
 from .fetch import fetch
 from .inspect import inspect
+from .languages import languages
 from .parse import parse
 from .review import review
 from .serve import serve
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
-for command in (parse, review, evaluate, inspect, convert, fetch, serve, shard):
+for command in (parse, review, evaluate, inspect, languages, convert, fetch, serve, shard):
     app.command()(command)
 
 

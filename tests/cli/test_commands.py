@@ -149,3 +149,18 @@ def test_a_missing_model_gets_a_message(mlparse):
 
 def test_converting_an_empty_treebank_is_refused(mlparse, write):
     assert "has no sentences" in mlparse("convert", write("a.conllu", "\n"), fails=True)
+
+
+def test_languages_are_listed_with_what_the_meta_records(mlparse, dep_model, tmp_path):
+    nlp = spacy.load(dep_model)
+    nlp.meta.update(training_words={"pl": 1200})
+    nlp.meta.update(performance={"conll_per_lang": {"es": {"las": 0.5}, "pl": {"las": 0.875}}})
+    nlp.to_disk(tmp_path)
+    lines = mlparse("languages", "--model", tmp_path).strip().splitlines()
+    assert [line.split() for line in lines[2:]] == [
+        ["en", "English", "-", "-"],
+        ["es", "Spanish", "-", "50.00"],
+        ["pl", "Polish", "1200", "87.50"],
+    ]
+    polish = json.loads(mlparse("languages", "--model", tmp_path, "--json"))[2]
+    assert polish == {"code": "pl", "name": "Polish", "training_words": 1200, "las": 87.5}

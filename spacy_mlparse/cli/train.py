@@ -1,16 +1,22 @@
+import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import torch
 import typer
 from spacy.cli._util import parse_config_overrides
+from thinc.api import Config
 
+from ..data.corpora import SEMPARSER
 from ..pretrained.loading import pipeline_in
 from ..runtime.devices import use_gpu
 from ..runtime.storage import MODEL_BEST
-from ..training import loop
+from ..training import loop, question_reports
 from ..training.config import make_config
+from ..training.teaching import label_texts
 from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.presets import PRESETS
@@ -34,9 +40,31 @@ def train(
     minutes: Annotated[
         float | None, typer.Option(help="Train this long, with the schedule fitted to it.")
     ] = None,
-    init: Annotated[Path | None, typer.Option(help="A trained pipeline to start from.")] = None,
+    init: Annotated[
+        Path | None,
+        typer.Option(help="A bundled model (fast) or a trained pipeline to start from."),
+    ] = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="A parser whose scores to imitate.")
+    ] = None,
+    text: Annotated[
+        list[str] | None,
+        typer.Option(metavar=FILES, help="Raw text for --teacher to label. May repeat."),
+    ] = None,
     lexicon: Annotated[
         Path | None, typer.Option(help="For questions: a table of names and their constants.")
+    ] = None,
+    schema: Annotated[
+        Path | None, typer.Option(help="For calls: the tools' definitions, in JSON Schema.")
+    ] = None,
+    off_topic: Annotated[
+        Path | None, typer.Option(help="For questions: requests that are to get no form.")
+    ] = None,
+    text_column: Annotated[
+        str | None, typer.Option(help="For questions: their column's header, or its number.")
+    ] = None,
+    form_column: Annotated[
+        str | None, typer.Option(help="For questions: the same for their forms.")
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on from OUT's checkpoint.")
@@ -50,6 +78,8 @@ def train(
     """Train a parser; the annotation picks which. --section.key VALUE overrides a setting."""
     if minutes is not None and not minutes > 0:
         raise MLParseError(f"--minutes must be above 0, but got {minutes}.")
+    if text and not teacher:
+        raise MLParseError("--text needs --teacher, the model that labels it.")
     if str(output).startswith("--"):
         raise MLParseError(f"Expected the output folder, but got {output}. Put OUT first.")
     if context.args and not context.args[0].startswith("--"):
@@ -66,21 +96,80 @@ def train(
         overrides["system.seed"] = seed
     import_code(code)
     use_gpu(gpu_id)
+    # These are found first, so that a wrong path is reported before the teacher's long work.
+    train_files, dev_files, texts = (
+        find_sources(own, encoding=encoding) for own in (train, dev, text)
+    )
+    labelled = label_texts(teacher, texts, output) if teacher and texts else []
     full_config = make_config(
         config,
-        train=find_sources(train, encoding=encoding),
-        dev=find_sources(dev, encoding=encoding),
+        train=train_files,
+        dev=dev_files,
         init=init and pipeline_in(init),
         lexicon=lexicon,
+        teacher=teacher,
+        labelled=labelled,
         overrides=overrides,
+    )
+    parser = _add_question_options(
+        full_config,
+        files={"tools": schema, "off_topic": off_topic},
+        columns={"text_column": text_column, "form_column": form_column},
+        encoding=encoding,
     )
     # Idle weights' moments decay into subnormal numbers, on which a step takes four times as long.
     torch.set_flush_denormal(True)
     try:
-        run = loop.train(
-            full_config, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id
-        )
+        with _printing_log():
+            run = loop.train(
+                full_config, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id
+            )
     finally:
         torch.set_flush_denormal(False)
     summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"
     print(f"{summary}. {output / MODEL_BEST} is from step {run.best_step}.", file=sys.stderr)
+    for line in question_reports.report(full_config, parser, output / MODEL_BEST) if parser else ():
+        print(line, file=sys.stderr)
+
+
+def _add_question_options(
+    config: Config, *, files: dict[str, Path | None], columns: dict[str, str | None], encoding: str
+) -> str | None:
+    """Put options in a config, and return the name of the semantic parser that it trains, if any.
+
+    Args:
+        config: The run's config.
+        files: Options that are arguments of the parser's `initialize`.
+        columns: Options that are settings of the corpora.
+        encoding: The encoding of the files.
+    """
+    frozen = config["training"]["frozen_components"]
+    factories = {name: own.get("factory") for name, own in config["components"].items()}
+    parser = next((n for n in factories if factories[n] == SEMPARSER and n not in frozen), None)
+    for option, value in {**files, **columns}.items():
+        if value is None:
+            continue
+        if parser is None:
+            flag = "schema" if option == "tools" else option.replace("_", "-")
+            raise MLParseError(f"--{flag} is for questions, not for treebanks.")
+        if option in columns:
+            for corpus in config["corpora"].values():
+                corpus[option] = value
+        else:
+            settings = config["initialize"]["components"].setdefault(parser, {})
+            settings.update({option: str(value), "encoding": encoding})
+    return parser
+
+
+@contextmanager
+def _printing_log() -> Iterator[None]:
+    """Print what the semantic parser logs in the block, such as the schema that it infers."""
+    logger, handler = logging.getLogger("spacy_mlparse.semantic"), logging.StreamHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -14,20 +16,31 @@ from spacy.util import registry
 from ..pipeline.extensions import text_of
 from ..pipeline.pipe import network_pipes
 from ..semantic.examples import make_examples
+from ..semantic.importers.files import Reading, read_examples
+from ..semantic.importers.intents import Synonyms
+from ..semantic.matching import canonical
 from ..semantic.nodes import Node
-from ..semantic.notations import read_form, recognize_notation
-from ..semantic.rows import COLUMNS, Row, make_row
+from ..semantic.notations import choose_notation, is_typed, read_form, recognize_notation
+from ..semantic.pipe import SemanticParser
+from ..semantic.pointer.values import TrainingPair, pairs_except
+from ..semantic.rows import Row, make_row
+from ..semantic.schema.checking import Schema
+from ..semantic.schema.places import with_positions
+from ..semantic.schema.reading import read_tools, tools_for
 from ..semantic.tokens import check_length, keys_of
+from ..semantic.view import NAMES, names_in
+from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, Report, all_at_once, located
 from ..util.files import UTF8, extension
 from ..util.sources import Paths, Source
-from ..util.tables import read_records
 from .batching import Batcher, batch_by_size
 from .corpus import Reader, make_reader, read_docbin
 from .holdout import group_key
 
 # Questions within this ratio of length share a batch, so that little of it is padding.
 LENGTH_CLASS_RATIO = 1.7
+# A parser that grows by fewer examples than this learns from them all.
+FEWEST_TO_HOLD_OUT = 100
 
 
 def row_to_doc(
@@ -50,41 +63,62 @@ def row_to_doc(
     return doc
 
 
-def _read_source(source: Source, nlp: Language) -> tuple[list[tuple[str, Doc]], list[MLParseError]]:
-    """Return a file's Docs, each with its place in the file, and its errors."""
-    placed, faults = [], list[MLParseError]()
+def _read_source(
+    source: Source, nlp: Language, reading: Reading, names: list[dict[str, Any]]
+) -> tuple[list[tuple[str, Doc]], list[MLParseError]]:
+    """Return a file's Docs, each with its place, and its errors. Add its synonyms to `names`."""
+    placed, faults, synonyms = [], list[MLParseError](), Synonyms()
     try:
         if extension(source.path) == ".spacy":
             docs = enumerate(read_docbin(source, nlp.vocab), 1)
             placed = [(f"{source.path}, Doc {number}", doc) for number, doc in docs]
         else:
-            for place, record in read_records(source, COLUMNS, faults.append):
+            if (records := read_examples(source, reading, synonyms, faults.append)) is None:
+                return [], []
+            for place, record in records:
                 with located(place, faults.append):
                     doc = row_to_doc(row := make_row(record), nlp, source.lang)
                     doc._.logical_form, doc._.ml_id = row.form, row.id
                     placed.append((place, doc))
     except MLParseError as error:
         faults.append(error)
-    if not placed and not faults:
-        faults.append(MLParseError(f"{source.path} has no questions. Name a file that has some."))
+    names += synonyms.rows
+    if not placed and not faults and not synonyms.rows:
+        faults.append(_no_questions(source))
     return placed, faults
 
 
-def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = False) -> list[Doc]:
+def _no_questions(source: Source) -> MLParseError:
+    return MLParseError(f"{source.path} has no questions. Name a file that has some.")
+
+
+def read_annotated(
+    sources: Sequence[Source],
+    nlp: Language,
+    aligned: bool = False,
+    *,
+    text_column: str | None = None,
+    form_column: str | None = None,
+    partition: str | None = None,
+) -> list[Doc]:
     """Read questions with well-formed forms. One error lists every bad row.
 
     Args:
-        sources: Tables, JSON files or DocBins.
+        sources: Tables, JSON files, DocBins, or the files of other tools.
         nlp: The pipeline that tokenises them. Its parser's `notation` setting applies.
         aligned: Whether the files translate each other row by row. A row's number is then its id.
+        text_column: The header, or the number from 1, of the questions' column.
+        form_column: That of the forms' column.
+        partition: The part to take of a file that has several, as MASSIVE's do. None for all.
 
     Returns:
-        One Doc for each row.
+        One Doc for each row. The first carries any names that the files list.
     """
-    placed, sizes = [], set()
+    placed, sizes, names = [], set(), list[dict[str, Any]]()
+    reading = Reading(text_column, form_column, partition)
     with all_at_once() as report:
         for source in sources:
-            found, faults = _read_source(source, nlp)
+            found, faults = _read_source(source, nlp, reading, names)
             placed += found
             for fault in faults:
                 report(fault)
@@ -97,15 +131,40 @@ def read_annotated(sources: Sequence[Source], nlp: Language, aligned: bool = Fal
                     )
                 for number, (_, doc) in enumerate(found, 1):
                     doc._.ml_id = str(number)
-        _check_examples(placed, nlp, report)
+        _check_examples(placed, nlp, report, is_training=partition in ("train", "dev"))
+    if sources and not placed:
+        raise _no_questions(sources[0])
+    if names:
+        placed[0][1].user_data[NAMES] = names
     return [doc for _, doc in placed]
 
 
-def _check_examples(placed: Sequence[tuple[str, Doc]], nlp: Language, report: Report) -> None:
-    """Report missing or bad forms, overlong questions, and ids that have several forms."""
-    settings = (getattr(pipe, "notation", None) for pipe in network_pipes(nlp).values())
-    forms = filter(None, (doc._.logical_form for _, doc in placed))
-    notation = recognize_notation(forms, next(filter(None, settings), None))
+def _parser_of(nlp: Language) -> tuple[SemanticParser | None, dict[str, Any]]:
+    """Return a pipeline's first semantic parser, and the settings with which it is initialised."""
+    for name, pipe in network_pipes(nlp).items():
+        if isinstance(pipe, SemanticParser):
+            return pipe, nlp.config["initialize"]["components"].get(name, {})
+    return None, {}
+
+
+def _check_examples(
+    placed: Sequence[tuple[str, Doc]], nlp: Language, report: Report, *, is_training: bool
+) -> None:
+    """Report missing or bad forms, overlong questions, and ids that have several forms.
+
+    In training, report forms that break the schema too.
+    """
+    parser, settings = _parser_of(nlp)
+    setting = parser and parser.notation
+    forms = [doc._.logical_form for _, doc in placed if doc._.logical_form]
+    # A parser of the first release may have learned any forms, as lists of symbols.
+    is_new = not (parser and parser.shim.inventory) and not settings.get("init_from")
+    with located(next((place for place, doc in placed if doc._.logical_form), "")):
+        notation = (choose_notation if is_new else recognize_notation)(forms, setting)
+    schema = None
+    if is_training and settings.get("tools") and is_typed(notation):
+        tools = read_tools(settings["tools"], settings.get("encoding", UTF8))
+        schema = Schema(tools if settings.get("init_from") else tools_for(notation, tools))
     first_of_id: dict[str, tuple[str, Node]] = {}
     for place, doc in placed:
         with located(place, report):
@@ -113,6 +172,9 @@ def _check_examples(placed: Sequence[tuple[str, Doc]], nlp: Language, report: Re
                 raise MLParseError("each example needs both a question and a form. Fill it in.")
             check_length(doc.text)
             tree = read_form(notation, doc._.logical_form)
+            if schema:
+                schema.check(with_positions(tree), only_known=not settings.get("init_from"))
+            tree = canonical(tree, (), rename_variables=False)
             first_place, first_tree = first_of_id.setdefault(doc._.ml_id, (place, tree))
             if doc._.ml_id is not None and tree != first_tree:
                 raise MLParseError(
@@ -121,16 +183,44 @@ def _check_examples(placed: Sequence[tuple[str, Doc]], nlp: Language, report: Re
                 )
 
 
-def _group_of(doc: Doc) -> str:
-    # With no ids, translations can be told only by their equal forms.
-    return f"form {doc._.logical_form}" if doc._.ml_id is None else f"id {doc._.ml_id}"
+def _groups_of(docs: Sequence[Doc]) -> tuple[list[int], list[str | None]]:
+    """Return the key of each Doc's group, which is held out whole, and each Doc's language."""
+    by_text = is_typed(recognize_notation(doc._.logical_form for doc in docs))
+
+    def group_of(doc: Doc) -> str:
+        if doc._.ml_id is not None:
+            return f"id {doc._.ml_id}"
+        # With no ids, translations can be told only by their equal forms. But all the examples of
+        # a function without arguments have one form, and must not all be held out.
+        if by_text:
+            return f"text {' '.join(keys_of(doc.text))}"
+        return f"form {unicodedata.normalize('NFC', doc._.logical_form)}"
+
+    return [group_key(group_of(doc)) for doc in docs], [doc._.ml_lang for doc in docs]
+
+
+def docs_of(pairs: Iterable[TrainingPair], nlp: Language) -> list[Doc]:
+    """Make annotated Docs of the examples that a parser kept."""
+    docs = []
+    for lang, text, form, _ in pairs:
+        docs.append(row_to_doc(Row(text, None, lang, None, {}), nlp, None))
+        docs[-1]._.logical_form = form
+    return docs
 
 
 @registry.readers("spacy_mlparse.QuestionCorpus.v1")
 def create_reader(
-    train: Paths, dev: Paths, part: str, holdout: float, encoding: str = UTF8
+    train: Paths,
+    dev: Paths,
+    part: str,
+    holdout: float,
+    encoding: str = UTF8,
+    text_column: str | int | None = None,
+    form_column: str | int | None = None,
 ) -> Reader:
     """Make a corpus reader. For a multi-source parser, translations form one example.
+
+    The dev data of a parser that grows includes the examples that were held out before.
 
     Args:
         train: The training files.
@@ -138,10 +228,27 @@ def create_reader(
         part: Which to read: "train" or "dev".
         holdout: With no dev files, the share of the training data that serves as dev data.
         encoding: The files' encoding.
+        text_column: As for `read_annotated`.
+        form_column: As for `read_annotated`.
     """
 
+    def read(sources: Sequence[Source], nlp: Language) -> list[Doc]:
+        text, form = (own and str(own) for own in (text_column, form_column))
+        partition = "dev" if dev and part == "dev" else "train"
+        return read_annotated(
+            sources, nlp, text_column=text or None, form_column=form or None, partition=partition
+        )
+
     def for_pipeline(docs: list[Doc], kept: np.ndarray | None, nlp: Language) -> list[Example]:
+        (parser, settings), names = _parser_of(nlp), names_in(docs[0])
+        if kept is not None and settings.get("init_from") and len(docs) < FEWEST_TO_HOLD_OUT:
+            kept = np.full(len(docs), part == "train")
         docs = docs if kept is None else list(compress(docs, kept))
+        if names and docs:
+            docs[0].user_data[NAMES] = names
+        if parser and settings.get("init_from") and part == "dev":
+            own = [TrainingPair(doc._.ml_lang or NO_LANGUAGE, doc.text, "") for doc in docs]
+            docs += docs_of(pairs_except(parser.shim.inventory.get("held_out", ()), own), nlp)
         models = [pipe.model for pipe in network_pipes(nlp).values()]
         return make_examples(docs, multi_source=any(m.attrs.get("multi_source") for m in models))
 
@@ -151,17 +258,17 @@ def create_reader(
         part=part,
         holdout=holdout,
         encoding=encoding,
-        read=read_annotated,
-        groups_of=lambda docs: (
-            [group_key(_group_of(doc)) for doc in docs],
-            [doc._.ml_lang for doc in docs],
-        ),
+        read=read,
+        groups_of=_groups_of,
         make_examples=for_pipeline,
     )
 
 
 def _symbols_in(example: Example) -> int:
-    return len(re.findall(r"[^\s(),\[\]]+", example.reference._.logical_form or "")) or 1
+    form = example.reference._.logical_form or ""
+    if re.search(r'"\s*:|\w=["\'\d]', form):  # A keyword and its value are a step each.
+        return 2 + 2 * len(re.findall(r'"\s*:|\w=', form))
+    return len(re.findall(r"[^\s(),\[\]]+", form)) or 1
 
 
 def _length_class(example: Example) -> int:

@@ -8,6 +8,7 @@ from .items import Item
 from .names import Names
 from .nodes import Attention, Candidate, Node
 from .questions import Question
+from .schema.checking import Tool
 
 WIDEST_BEAM = 1000
 
@@ -20,6 +21,14 @@ class Options(NamedTuple):
     strict_grammar: bool
     swap_rate: float
     keep_examples: int
+
+
+class Extras(NamedTuple):
+    """What a user may give besides the examples."""
+
+    names: Sequence[dict[str, Any]] = ()  # Lexicon rows.
+    tools: Sequence[Tool] = ()
+    off_topic: Sequence[str] = ()
 
 
 class Outcome(NamedTuple):
@@ -37,10 +46,10 @@ class Backend(Protocol):
         self,
         known: Mapping[str, Any] | None,
         items: Sequence[Item],
-        names: Sequence[dict[str, Any]],
+        extras: Extras,
         options: Options,
     ) -> Mapping[str, Any]:
-        """Return the `known` inventory, or an empty one, grown by items and lexicon rows."""
+        """Return the `known` inventory, or an empty one, grown by items and extras."""
 
     def add_names(self, names: Names) -> None:
         """Add rows to the trained network's lexicon."""
@@ -54,8 +63,10 @@ class Backend(Protocol):
     def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
         """Return the attention along a form by language; empty if it cannot be written."""
 
-    def calibrate(self, evaluate: Callable[[], Sequence[Outcome]]) -> None:
-        """Fit the probabilities to the outcomes of `evaluate`, which parses held-out data."""
+    def calibrate(
+        self, items: Sequence[Item], evaluate: Callable[[], Sequence[Outcome]], options: Options
+    ) -> None:
+        """Fit the probabilities and the threshold to held-out items, which `evaluate` parses."""
 
 
 def check_beam_width(width: int) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from .nodes import Node, bound_by, untyped
+from .nodes import NUMBER, Node, bound_by, untyped
 
 # Prolog's variables have no binder, and hold for the whole form.
 _LOGIC_VARIABLE = re.compile(r"[A-Z][0-9]*")
@@ -20,13 +20,32 @@ def canonical(tree: Node, commutative: Collection[str], *, rename_variables: boo
         commutative: The functions whose order of arguments does not count.
         rename_variables: Whether the names of variables do not count either.
     """
+    if tree.is_typed:
+        return _by_keyword(tree, commutative)
     if rename_variables:
         tree = _renamed(tree, _logic_variables(tree, commutative), {}, 0)
     return _in_order(tree, commutative)
 
 
+def _by_keyword(node: Node, commutative: Collection[str]) -> Node:
+    """Sort the keywords of a typed form, and the arguments of its commutative functions."""
+    if not node.is_call:
+        return _plain_number(node)
+    children = [_by_keyword(child, commutative) for child in node.children]
+    children.sort(key=repr if node.label in commutative else lambda child: child.keyword or "")
+    return Node(node.label, tuple(children), is_call=True, is_typed=True)
+
+
+def _plain_number(leaf: Node) -> Node:
+    """Write 24.50 as 24.5, and 24.0 as 24."""
+    number = NUMBER.fullmatch(leaf.label)
+    return Node(leaf.label.rstrip("0").rstrip(".")) if number and number[1] else leaf
+
+
 def _in_order(node: Node, commutative: Collection[str]) -> Node:
     """Sort the arguments of commutative functions."""
+    if not node.is_call:
+        return _plain_number(node)
     children = [_in_order(child, commutative) for child in node.children]
     if node.label in commutative:
         children.sort(key=repr)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..util.codes import normalize_lang
+from ..util.columns import Columns
 from ..util.errors import MLParseError, all_at_once, located
 from ..util.files import UTF8
 from ..util.sources import Source
-from ..util.tables import Columns, read_records
+from ..util.tables import read_records
 from .tokens import LONGEST_NAME, keys_of
 
 Names = str | Path | Mapping[str, Any] | Iterable[Any]

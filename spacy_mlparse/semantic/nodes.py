@@ -1,14 +1,18 @@
 """A logical form as a tree: its values, its variables, and running it."""
 
+import json
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..util.errors import MLParseError
 
 QUANTIFIERS = ("lambda", "exists", "forall")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+# Labels in the typed notations, `python` and `json`.
+LIST, OBJECT = "", "{}"
+CONSTANTS = {"True": True, "False": False, "None": None}
 
 
 def quote_of(label: str) -> str:
@@ -21,6 +25,23 @@ def unquoted(label: str) -> str:
     return re.sub(r"""\\(['"\\])""", r"\1", label[1:-1]) if quote_of(label) else label
 
 
+def quoted(text: str, quote: str = '"') -> str:
+    """Add quotes and escapes: the inverse of `unquoted`."""
+    return quote + text.replace("\\", "\\\\").replace(quote, "\\" + quote) + quote
+
+
+def keyword_label(name: str) -> str:
+    """Return the label of a keyword argument or an object's member: `time=` or `"due date"=`."""
+    return (name if name.isidentifier() else json.dumps(name, ensure_ascii=False)) + "="
+
+
+def keyword_name(label: str) -> str | None:
+    """Return the name in a `keyword_label`, or None for a function, a list or an object."""
+    if not label.endswith("="):
+        return None
+    return json.loads(label[:-1]) if label.startswith('"') else label[:-1]
+
+
 def untyped(label: str) -> str:
     """Remove a label's type: `$0:e` becomes `$0`."""
     return label.partition(":")[0]
@@ -31,11 +52,15 @@ class Node:
     """A function with its arguments, or a leaf. `is_call` tells `f()` from `f`.
 
     A label is as written, with any quotes. A bare list or tuple has the label "".
+
+    In the notations `python` and `json`, nodes are `is_typed`. There an object has the label "{}",
+    and a keyword argument or a member is a node such as `time=`, whose one child is the value.
     """
 
     label: str
     children: tuple["Node", ...] = ()
     is_call: bool = False
+    is_typed: bool = field(default=False, compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "children", tuple(self.children))
@@ -48,11 +73,38 @@ class Node:
             yield from child.walk()
 
     @property
-    def value(self) -> str | int | float:
-        """The label as a number if it is one, and otherwise without its quotes."""
+    def keyword(self) -> str | None:
+        """The name of a keyword argument or of an object's member. None for any other node."""
+        return keyword_name(self.label) if self.is_typed and self.is_call else None
+
+    @property
+    def value(self) -> Any:
+        """The label as a number or a typed constant if it is one, and else without its quotes."""
+        if self.is_typed and self.label in CONSTANTS:
+            return CONSTANTS[self.label]
         if number := NUMBER.fullmatch(self.label):
             return float(self.label) if number[1] else int(self.label)
         return unquoted(self.label)
+
+    def to_python(self) -> Any:
+        """Return the form as strings, numbers, booleans, None, lists and dicts.
+
+        A call becomes `{"name": ..., "arguments": ...}`. Its arguments are a dict by keyword, in
+        which a positional one has its index as key; or a list, if all are positional.
+        """
+        if not self.is_call:
+            return self.value
+        if self.keyword is not None:
+            return self.children[0].to_python()
+        values = [child.to_python() for child in self.children]
+        if self.label == LIST:
+            return values
+        keys = [i if c.keyword is None else c.keyword for i, c in enumerate(self.children)]
+        by_key = dict(zip(keys, values, strict=True))
+        if self.is_typed and self.label == OBJECT:
+            return by_key
+        is_positional = values and all(isinstance(key, int) for key in keys)
+        return {"name": self.label, "arguments": values if is_positional else by_key}
 
     def evaluate(self, functions: Mapping[str, Any]) -> Any:
         """Call a function for each node on the values of its arguments, from the leaves up.
@@ -110,8 +162,19 @@ def bound_by(node: Node, scope: Collection[str]) -> str | None:
 def _evaluate(node: Node, functions: Mapping[str, Any], scope: Mapping[str, Any]) -> Any:
     if not node.is_call:
         return scope.get(untyped(node.label), node.value)
-    if node.label and node.label not in functions:
+    is_data = node.label == LIST or (node.is_typed and node.label == OBJECT)
+    if not is_data and node.label not in functions:
         raise MLParseError(f"The form calls {node.label!r}, which is not among the functions.")
+    if node.is_typed:
+        items = [_evaluate(c, functions, scope) for c in node.children if c.keyword is None]
+        members = {
+            child.keyword: _evaluate(child.children[0], functions, scope)
+            for child in node.children
+            if child.keyword is not None
+        }
+        if is_data:
+            return items if node.label == LIST else members
+        return functions[node.label](*items, **members)
     variable = bound_by(node, scope)
 
     def argument(child: Node) -> Any:

@@ -1,5 +1,6 @@
 """The `ml_semparser` component."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -9,26 +10,39 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import Model
 
+from ..pipeline.corpus import whole_corpus
 from ..pipeline.pipe import NetworkPipe
 from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.presets import default_settings
-from .backend import Backend, Options, Outcome, check_beam_width
+from .backend import Backend, Extras, Options, Outcome, check_beam_width
 from .examples import calibration_examples
 from .items import Item
 from .model import POINTER, SEQ2TREE, decoder_of
 from .names import Names, read_names
 from .nodes import Attention, Candidate
 from .notations import get_notation
+from .notations.typed import is_function
+from .off_topic import read_off_topic
 from .pointer.backend import PointerBackend
 from .questions import Question, make_questions, split_sentences
+from .schema.inference import log_schema
+from .schema.reading import read_tools
 from .seq2tree.backend import Seq2TreeBackend
 from .seq2tree.network.parser import Seq2TreeNetwork
 from .seq2tree.warm_start import find_donors, inherited_inventory
 from .seq2tree.warm_start import warm_start as copy_from_donors
 from .symbols import CALL, LEAF
 from .tokens import MOST_TOKENS, check_length
-from .view import VALUES, check_translations, entities_in, value_spans, write_forms
+from .view import (
+    VALUES,
+    best_tree,
+    check_translations,
+    entities_in,
+    names_in,
+    value_spans,
+    write_forms,
+)
 
 
 class Parse(NamedTuple):
@@ -51,13 +65,13 @@ class SemanticParser(NetworkPipe):
         notation: str | None,
         beam_width: int,
         strict_grammar: bool,
-        threshold: float,
+        threshold: float | None,
         per_sentence: bool,
         swap_rate: float,
         keep_examples: int,
         **settings: Any,
     ) -> None:
-        for name, share in (("threshold", threshold), ("swap_rate", swap_rate)):
+        for name, share in (("threshold", threshold or 0), ("swap_rate", swap_rate)):
             if not 0 <= share <= 1:
                 raise MLParseError(f"`{name}` must be from 0 to 1, but got {share}.")
         if keep_examples < 0:
@@ -67,9 +81,9 @@ class SemanticParser(NetworkPipe):
         check_beam_width(beam_width)
         super().__init__(*args, **settings)
         self.notation, self.beam_width, self.strict_grammar = notation, beam_width, strict_grammar
-        self.threshold, self.per_sentence = threshold, per_sentence
+        self._threshold, self.per_sentence = threshold, per_sentence
         self.swap_rate, self.keep_examples = swap_rate, keep_examples
-        self._first_names: list[dict[str, Any]] = []
+        self._extras = Extras()
         self._backends: dict[str, Backend] = {
             POINTER: PointerBackend(self.shim, self.encoder, self.vocab),
             SEQ2TREE: Seq2TreeBackend(self.shim),
@@ -87,10 +101,27 @@ class SemanticParser(NetworkPipe):
         )
 
     @property
+    def threshold(self) -> float:
+        """The probability below which there is no form: as set, or else as chosen in training."""
+        chosen = self.shim.inventory.get("threshold", 0.0)
+        return chosen if self._threshold is None else self._threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float | None) -> None:
+        self._threshold = threshold
+
+    @property
+    def schema(self) -> list[dict[str, Any]]:
+        """A copy of the tool definitions that it obeys, given or inferred."""
+        return copy.deepcopy(self.shim.inventory.get("schema", []))
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The functions and constants that it can write without copying them."""
         symbols = self.shim.inventory.get("symbols", ())
         named = (symbol.partition(":")[2] for symbol in symbols if symbol.startswith((CALL, LEAF)))
+        if self.shim.inventory.get("schema"):
+            named = (label for label in named if is_function(label))
         return tuple(filter(None, dict.fromkeys(named)))
 
     @property
@@ -121,7 +152,7 @@ class SemanticParser(NetworkPipe):
         backend = self._backends[
             decoder_of(inventory) if inventory else self.model.attrs["decoder"]
         ]
-        return backend.extend_inventory(inventory, data, self._first_names, self._options)
+        return backend.extend_inventory(inventory, data, self._extras, self._options)
 
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return item.sources.items()
@@ -134,6 +165,8 @@ class SemanticParser(NetworkPipe):
         init_from: str | None = None,
         warm_start: list[str] | None = None,
         lexicon: Any = None,
+        tools: Any = None,
+        off_topic: Any = None,
         encoding: str = UTF8,
     ) -> None:
         """Build a network for the examples.
@@ -145,13 +178,25 @@ class SemanticParser(NetworkPipe):
             warm_start: Saved pipelines with the tree decoder, from which each language takes its
                 encoder.
             lexicon: Names to add, as for `add_names`.
-            encoding: The encoding of the lexicon's file.
+            tools: The schema: definitions or typed functions, as for `read_tools`.
+            off_topic: Requests that are to get no form: a file's path, or the texts.
+            encoding: The encoding of those files.
         """
-        self._first_names = read_names(lexicon or [], encoding)
+        names = read_names(lexicon or [], encoding)
+        tools = [] if tools is None else read_tools(tools, encoding)
+        self._extras = Extras(names, tools, read_off_topic(off_topic or [], encoding))
+        get_examples = whole_corpus(get_examples, nlp)
         if not warm_start:
-            super().initialize(get_examples, nlp=nlp, init_from=init_from)
-            if self._first_names:
-                self.add_names(self._first_names)
+            if items := self.initial_items(get_examples, grows=init_from is not None):
+                if self.model.attrs["decoder"] == POINTER:
+                    found = [
+                        row for example in get_examples() for row in names_in(example.reference)
+                    ]
+                    self._extras = self._extras._replace(names=[*found, *names])
+                self.build_network(items, init_from)
+                log_schema(self.shim.inventory)
+            if names:
+                self.add_names(names)
             return
         if init_from is not None:
             raise MLParseError("Use either `warm_start` or `init_from` (--init), not both.")
@@ -170,13 +215,22 @@ class SemanticParser(NetworkPipe):
         return loss
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
-        """Fit `logical_form_prob` to how often a form is right. The tree decoder does nothing.
+        """Fit `logical_form_prob` to how often a form is right, and choose the threshold.
+
+        The tree decoder does nothing.
 
         Args:
             examples: Held-out examples.
             nlp: The pipeline, whose earlier components run first.
         """
-        self._backend.calibrate(lambda: self._outcomes(calibration_examples(examples), nlp))
+        items = [item for example in examples for item in self.training_items(example)]
+        self._backend.calibrate(
+            items, lambda: self._outcomes(calibration_examples(examples), nlp), self._options
+        )
+
+    def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+        """Score examples. A withheld form counts as wrong only if the user set the threshold."""
+        return super().score(examples, **{"score_withheld": self._threshold is None, **settings})
 
     def _outcomes(self, examples: Sequence[Example], nlp: Language) -> list[Outcome]:
         """Parse examples with no threshold, and score the best form of each that has one."""
@@ -210,7 +264,7 @@ class SemanticParser(NetworkPipe):
 
     def attention(self, holder: Doc | Span) -> dict[str, Attention]:
         """Return the decoder's attention along a parsed Doc's or sentence's form, by language."""
-        (question,), tree = make_questions([holder], self), holder._.logical_tree
+        (question,), tree = make_questions([holder], self), best_tree(holder)
         if tree is None or not question.sources:
             return {}
         return self._backend.attention(question, tree, self._options)
@@ -281,7 +335,7 @@ def make_semparser(
     notation: str | None,
     beam_width: int,
     strict_grammar: bool,
-    threshold: float,
+    threshold: float | None,
     per_sentence: bool,
     swap_rate: float,
     keep_examples: int,

@@ -7,6 +7,7 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 
 from ..pipeline.pipe import NetworkPipe
+from ..util.codes import NO_LANGUAGE, normalize_lang
 from ..util.errors import MLParseError
 from .view import check_translations
 
@@ -19,6 +20,7 @@ class Question(NamedTuple):
     holder: Doc | Span
     lang: str | None  # None if its own text is in a language to skip.
     sources: dict[str, str]  # Texts by language, its own first. Empty if there is none to parse.
+    named_lang: str | None = None  # As the Doc or a setting names it, known to the parser or not.
 
 
 def split_sentences(doc: Doc) -> list[Span]:
@@ -46,12 +48,15 @@ def make_questions(holders: Sequence[Doc | Span], pipe: NetworkPipe) -> list[Que
     """
     asked = [(pipe.policy.asked_of(holder.doc), holder.text) for holder in holders]
     questions = []
-    for holder, (_, text), lang in zip(holders, asked, pipe.choose_languages(asked), strict=True):
+    for holder, (named, text), lang in zip(
+        holders, asked, pipe.choose_languages(asked), strict=True
+    ):
         sources = {lang: text} if lang else {}
         if translations := check_translations(holder.doc._.ml_translations):
             codes = pipe.choose_languages(list(translations.items()))
             for code, translation in zip(codes, translations.values(), strict=True):
                 if code is not None:
                     sources.setdefault(code, translation)
-        questions.append(Question(holder, lang, sources if text.strip() else {}))
+        named_lang = None if (named := normalize_lang(named)) == NO_LANGUAGE else named
+        questions.append(Question(holder, lang, sources if text.strip() else {}, named_lang))
     return questions

@@ -1,17 +1,21 @@
 """Questions and their forms in JSON Lines, a JSON array, or a table."""
 
+import json
 from dataclasses import dataclass
+from typing import Any
 
 from ..util.codes import normalize_lang
+from ..util.columns import Columns
 from ..util.errors import MLParseError
 from ..util.files import SURROGATE
-from ..util.tables import Columns
+from .notations.json import ARGUMENT_KEYS, load_json
 from .view import check_translations
 
 _OTHER_NAMES = {
     "question": "text",
     "utterance": "text",
     "sentence": "text",
+    "utt": "text",
     "logical form": "form",
     "logical_form": "form",
     "language": "lang",
@@ -36,8 +40,12 @@ def make_row(record: object) -> Row:
         raise MLParseError('expected an object such as {"text": "...", "form": "..."}.')
     fields = {**{COLUMNS.name_of(name): value for name, value in record.items()}, **record}
     text, form, lang, row_id = (fields.get(name) for name in COLUMNS.names)
+    if isinstance(form, dict | list):
+        form = json.dumps(_unwrapped(form), ensure_ascii=False)
     if not isinstance(text, str) or not isinstance(form, str | None):
-        raise MLParseError('"text" must be there and be a string, as must any "form".')
+        raise MLParseError(
+            '"text" must be there and be a string, and any "form" a string or an object.'
+        )
     translations = check_translations(fields.get("translations") or None)
     if any(map(SURROGATE.search, (text, form or "", str(row_id), *translations.values()))):
         raise MLParseError("this holds half of a surrogate pair, which is no character. Remove it.")
@@ -48,3 +56,23 @@ def make_row(record: object) -> Row:
         None if row_id in (None, "") else str(row_id),
         translations,
     )
+
+
+def _unwrapped(form: Any) -> Any:
+    """Take calls out of the `{"type": "function", "function": ...}` in which an API gave them."""
+    if isinstance(form, list):
+        return list(map(_unwrapped, form))
+    is_wrapped = isinstance(form, dict) and isinstance(form.get("function"), dict)
+    return tool_call(form) if is_wrapped else form
+
+
+def tool_call(call: Any) -> dict[str, Any]:
+    """Return a tool call from a chat log as `{"name": ..., "arguments": {...}}`."""
+    call = load_json(call) if isinstance(call, str) else call
+    if isinstance(call, dict) and isinstance(call.get("function"), dict):
+        call = call["function"]
+    if not isinstance(call, dict) or "name" not in call:
+        raise MLParseError('expected a tool call such as {"name": "f", "arguments": {...}}.')
+    arguments: Any = next((call[key] for key in ARGUMENT_KEYS if call.get(key)), {})
+    arguments = load_json(arguments) if isinstance(arguments, str) else arguments
+    return {"name": call["name"], "arguments": arguments}

@@ -14,7 +14,7 @@ from ..util.errors import MLParseError
 from ..util.metrics import overall_scores
 from .matching import canonical
 from .notations import read_form, recognize_notation
-from .view import check_translations
+from .view import best_form, check_translations
 
 COMMUTATIVE = ("and", "or")
 
@@ -49,6 +49,7 @@ def score_examples(
     main_lang: str | None = None,
     commutative: Collection[str] = COMMUTATIVE,
     rename_variables: bool = False,
+    score_withheld: bool = False,
     **_: Any,
 ) -> dict[str, Any]:
     """Score exact match by language.
@@ -58,6 +59,7 @@ def score_examples(
         main_lang: The language that gives the overall score; None for the mean.
         commutative: As for `forms_match`.
         rename_variables: As for `forms_match`.
+        score_withheld: Whether the best form counts even if it was below the threshold.
 
     Returns:
         `exact_match` and `exact_match_per_lang`.
@@ -68,7 +70,7 @@ def score_examples(
         if gold is None:
             continue
         languages = {example_lang(example), *check_translations(predicted._.ml_translations)}
-        found = predicted._.logical_form
+        found = best_form(predicted) if score_withheld else predicted._.logical_form
         notation = predicted._.ml_notation or recognize_notation([gold])
         matched = found is not None and forms_match(
             gold, found, notation, commutative, rename_variables

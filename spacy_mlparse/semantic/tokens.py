@@ -93,7 +93,11 @@ def keys_of(text: str) -> Keys:
 def text_in(tokens: Sequence[QuestionToken], span: Interval) -> str:
     """Return the text of a span of tokens, with normalised spaces and accents."""
     *inner, last = tokens[span[0] : span[1]]
-    text = "".join(token.text + token.tail for token in inner) + last.text
+    return tidy("".join(token.text + token.tail for token in inner) + last.text)
+
+
+def tidy(text: str) -> str:
+    """Normalise a text's spaces and accents."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 

@@ -14,6 +14,8 @@ from .nodes import Candidate, Node
 from .notations import get_notation, read_form, recognize_notation
 
 VALUES = "ml_values"
+# In `user_data`, lexicon rows that came in a file with the examples. One Doc carries them all.
+NAMES = "ml_names"
 
 
 def _key(holder: Doc | Span, name: str) -> Any:
@@ -25,8 +27,21 @@ def _get_list(name: str, holder: Doc | Span) -> list[Any]:
     return list(holder.doc.user_data.get(_key(holder, name), ()))
 
 
+def best_form(holder: Doc | Span) -> str | None:
+    """Return the likeliest form, even if it is below the threshold."""
+    return holder._.logical_form or next((c["form"] for c in holder._.logical_forms), None)
+
+
+def best_tree(holder: Doc | Span) -> Node | None:
+    """Return the tree of `best_form`."""
+    return _read(holder, best_form(holder))
+
+
 def _get_tree(holder: Doc | Span) -> Node | None:
-    form = holder._.logical_form
+    return _read(holder, holder._.logical_form)
+
+
+def _read(holder: Doc | Span, form: str | None) -> Node | None:
     if form is None:
         return None
     return read_form(holder._.ml_notation or recognize_notation([form]), form)
@@ -60,6 +75,11 @@ def parsed_sentences(doc: Doc) -> list[Span]:
     if not doc.has_annotation("SENT_START") or doc._.ml_notation is None:
         return []
     return [sentence for sentence in doc.sents if sentence._.ml_notation is not None]
+
+
+def names_in(doc: Doc) -> list[dict[str, Any]]:
+    """Return the lexicon rows that a Doc carries."""
+    return list(doc.user_data.get(NAMES, ()))
 
 
 def entities_in(holder: Doc | Span) -> list[Entity]:

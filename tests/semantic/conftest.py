@@ -1,8 +1,13 @@
+import json
 import random
 
 import pytest
-from helpers import adamw, question, small_pipeline
+import spacy
+from filelock import FileLock
+from helpers import ROOT, adamw, question, small_flags, small_pipeline
 from spacy.util import minibatch
+
+from spacy_mlparse.cli import main
 
 TOWNS = ["aberford", "bexley", "carnwell", "dunmore", "elk grove", "fairhaven", "glen rock"]
 TOWNS += ["hollis", "irondale", "juniper bay"]
@@ -29,7 +34,7 @@ def travel():
                 examples.append(question(nlp, text, form.format(a=a, b=b, n=n), lang))
     nlp.initialize(lambda: examples)
     optimizer = adamw(0.006)
-    for _ in range(90):
+    for _ in range(65):
         for batch in minibatch(rng.sample(examples, len(examples)), 24):
             nlp.update(batch, sgd=optimizer)
     return nlp
@@ -39,3 +44,27 @@ def travel():
 def own_travel(travel):
     """A copy to change."""
     return small_pipeline("sem").from_bytes(travel.to_bytes())
+
+
+@pytest.fixture(scope="session")
+def assistant_model(tmp_path_factory, worker_id):
+    """The sample assistant, with one more function that only its schema describes."""
+    own, sample = tmp_path_factory.getbasetemp(), ROOT / "assets/assistant"
+    folder = (own if worker_id == "master" else own.parent) / "assistant"
+    order = {"order_id": {"type": "string", "description": "number", "examples": ["A-12", "K-907"]}}
+    tracking = {"name": "track_order", "description": "Where is my parcel"}
+    tools = json.loads((sample / "tools.json").read_text())
+    tools.append({**tracking, "parameters": {"properties": order, "required": ["order_id"]}})
+    flags = ["--train", sample / "requests.tsv", "--schema", f"{folder}.json", "--resume"]
+    flags += ["--off-topic", f"{folder}.txt", "--vars.holdout=0.2", *small_flags("sem")]
+    flags += ["--training.max_steps=260", "--training.batcher.words=100"]
+    with FileLock(f"{folder}.lock"), pytest.raises(SystemExit, match="0"):
+        folder.with_suffix(".json").write_text(json.dumps(tools))
+        folder.with_suffix(".txt").write_text("play chess with me\n\nset the table for dinner\n")
+        main(["train", *map(str, [folder, *flags, "--training.optimizer.learn_rate=0.01"])])
+    return folder / "model-best"
+
+
+@pytest.fixture(scope="session")
+def assistant(assistant_model):
+    return spacy.load(assistant_model)

@@ -64,7 +64,8 @@ def test_multi_source_learns_what_no_single_language_says(preset, combine):
             assert nlp(doc)._.logical_form == f"f({size}, g({colour}))"
 
 
-def test_bad_translations_are_refused(sem):
+def test_bad_translations_are_refused(sem_model):
+    sem = spacy.load(sem_model, config={"components.ml_semparser.unknown_lang": "error"})
     with pytest.raises(MLParseError, match="no language 'fr'"):
         sem(make_doc(sem, "Which soups?", "en", fr="Quelles soupes ?"))
     doc = sem.make_doc("Which soups?")

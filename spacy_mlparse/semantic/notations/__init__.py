@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from spacy.util import registry
 
 from ...util.errors import MLParseError
 from ..nodes import Node
-from .base import LONGEST_FORM, FormTooLargeError, Notation
+from .base import LONGEST_FORM, QUOTED, FormTooLargeError, Notation
 from .calls import Calls
+from .json import PREFIX, JsonCalls, recognize_layout
+from .python import PythonCalls
 from .sexpr import SExpressions
+from .sql import Sql
 from .top import Top
 
 # Saved models and Docs refer to these names. Of those that fit equally well, the first is taken.
@@ -26,14 +30,47 @@ NOTATIONS: dict[str, Notation] = {
     "sexpr-bare": SExpressions("", bare=True),
     "sexpr-bare-padded": SExpressions(" ", bare=True),
 }
-FAMILIES = ("calls", "sexpr", "top")
+# These are taken only for forms that bear their marks. `json` has a name for each of its layouts.
+_MARKED: dict[str, Notation] = {
+    "python": PythonCalls('"'),
+    "python-single": PythonCalls("'"),
+    "sql": Sql(""),
+    "sql-semicolon": Sql(";"),
+}
+FAMILIES = ("calls", "json", "python", "sexpr", "sql", "top")
+
+# These patterns are for a form whose strings have been emptied.
+_TOP = re.compile(r"\[\w+:")
+_JSON = re.compile(r"\s*(\[\s*)?\{")
+_SQL = re.compile(
+    r"(?is)[\s(]*(select\b.*\bfrom\b|insert\s+into\b|update\s.*\sset\s|delete\s+from\b"
+    r"|with\s.*\bas\s*\(\s*select\b)"
+)
+_CALL = re.compile(r"[\s\[]*[\w.]+\s*\(")
+_TYPED_KEYWORD = re.compile(r"[(,]\s*\w+\s*=\s*([\"\[{]|-?\d|(True|False|None)\b)")
+_KEYWORD_OR_LIST = re.compile(r"[(,]\s*[a-z_]\w*\s*=|[\[{]")
+_NOT_SEXPR = re.compile(r"^(?!\s*\().*?([\w.]\(|[{}\[\];]|\w[=,]|=\w|\w:(\s|$)|</?\w+>|\s--\w)")
+
+
+def family_of(name: str) -> str | None:
+    """Return which of FAMILIES a notation is in; None for a user's own."""
+    if name == "json" or name.startswith(PREFIX):
+        return "json"
+    return name.partition("-")[0] if name in NOTATIONS or name in _MARKED else None
+
+
+def is_typed(name: str) -> bool:
+    """Return whether a notation has keywords and typed literals."""
+    return family_of(name) in ("python", "json")
 
 
 @cache
 def get_notation(name: str) -> Notation:
     """Return a built-in notation, or one from `spacy.registry.misc`, by its name."""
-    if name in NOTATIONS:
-        return NOTATIONS[name]
+    if built_in := NOTATIONS.get(name) or _MARKED.get(name):
+        return built_in
+    if family_of(name) == "json":
+        return JsonCalls.from_name(name) if name != "json" else JsonCalls()
     if not registry.has("misc", name):
         raise MLParseError(
             f"There is no notation {name!r}. Choose from {', '.join(FAMILIES)}, or import the "
@@ -44,14 +81,30 @@ def get_notation(name: str) -> Notation:
 
 @lru_cache(maxsize=2**14)
 def read_form(notation: str, form: str) -> Node:
-    """Read a form in the named notation. Accents are composed, however they were typed."""
+    """Read a form in the named notation. Accents are composed, however they were typed.
+
+    `python` and `json` read each other's calls, since one corpus may come from several tools.
+    """
     reader = get_notation(notation)
     if len(form) > LONGEST_FORM:
         raise MLParseError(f"A form may have at most {LONGEST_FORM:,} characters.")
     try:
         return reader.read(unicodedata.normalize("NFC", form))
     except (ValueError, RecursionError) as error:
+        if is_typed(notation) and (tree := _read_other_typed(notation, form)):
+            return tree
         raise MLParseError(str(error)) from None
+
+
+def _read_other_typed(notation: str, form: str) -> Node | None:
+    """Read a JSON call for `python` or the reverse, if the notation can write its tree."""
+    if bool(_JSON.match(form)) == (family_of(notation) == "json"):
+        return None
+    other = recognize_layout([form]) if _JSON.match(form) else _MARKED["python"]
+    with suppress(ValueError, RecursionError):
+        tree, own = other.read(unicodedata.normalize("NFC", form)), get_notation(notation)
+        return tree if own.read(own.write(tree)) == tree else None
+    return None
 
 
 def reads_back(notation: str, tree: Node) -> bool:
@@ -74,21 +127,78 @@ def recognize_notation(forms: Iterable[str], setting: str | None = None) -> str:
     """
     if setting is not None and setting not in FAMILIES:
         return setting
-    sample = [form for form in dict.fromkeys(forms) if len(form) <= LONGEST_FORM]
-    sample = sample[:: len(sample) // 200 + 1]
-    # S-expressions without their outer brackets would read any such tree as a flat list.
-    if setting is None and sum(bool(re.match(r"\[\w+:", f)) for f in sample) * 2 > len(sample):
-        setting = "top"
+    sample = _sample(forms)
+    family = setting or _marked_family(sample)
+    if family == "json":
+        return recognize_layout(sample).name
+    if family == "sql":
+        return "sql-semicolon" if _most(r"(?s).*;\s*$", sample) else "sql"
+    if family == "python":
+        strings = [found for form in sample for found in re.findall(QUOTED, form)]
+        return "python-single" if _most("'", strings) else "python"
+    names = [name for name in NOTATIONS if name.startswith(family or "")]
+    return max(names, key=lambda name: _fit(NOTATIONS[name], sample))
 
-    def fit(name: str) -> tuple[bool, int]:
-        exact = readable = 0
-        for form in sample:
-            try:
-                exact += NOTATIONS[name].write(NOTATIONS[name].read(form)) == form
-                readable += 1
-            except MLParseError as error:
-                readable += isinstance(error, FormTooLargeError)
-        # A few bad rows must not change the choice: they are to be reported, not reinterpreted.
-        return readable * 10 >= len(sample) * 9, exact
 
-    return max((name for name in NOTATIONS if name.startswith(setting or "")), key=fit)
+def choose_notation(forms: Iterable[str], setting: str | None) -> str:
+    """Recognise the notation of training forms, or raise an error if none suits them."""
+    sample = _sample(forms)
+    notation = recognize_notation(sample, setting)
+    # S-expressions without their outer brackets would read nearly anything, as a flat list.
+    if setting is None and family_of(notation) in ("calls", "sexpr"):
+        outlines = _without_strings(sample)
+        if _most(r"\s*[^\s(]+\(", outlines) and family_of(notation) == "sexpr":
+            return recognize_notation(sample, "calls")  # Which will say what is wrong with them.
+        is_flat = family_of(notation) == "sexpr" or not _most(r".*\(", outlines)
+        if is_flat and _most(_NOT_SEXPR, outlines):
+            raise MLParseError(
+                f"Forms such as {sample[0][:80]!r} are in none of the notations "
+                f"{', '.join(FAMILIES)}. Rewrite them in one, or register your own. To read them "
+                'as lists of symbols, set `notation = "sexpr"`.'
+            )
+    return notation
+
+
+def _sample(forms: Iterable[str]) -> list[str]:
+    distinct = [form for form in dict.fromkeys(forms) if len(form) <= LONGEST_FORM]
+    return distinct[:: (len(distinct) - 1) // 200 + 1 or 1]
+
+
+def _most(pattern: str | re.Pattern[str], texts: Sequence[str]) -> bool:
+    return sum(bool(re.match(pattern, text)) for text in texts) * 2 > len(texts)
+
+
+def _without_strings(forms: Sequence[str]) -> list[str]:
+    return [re.sub(rf"(?<!\w)(?:{QUOTED})", '""', form) for form in forms]
+
+
+def _marked_family(sample: Sequence[str]) -> str | None:
+    """Return the family whose marks the forms bear. None stands for `calls` or `sexpr`."""
+    outlines = _without_strings(sample)
+    for family, pattern in (("top", _TOP), ("json", _JSON), ("sql", _SQL)):
+        if _most(pattern, outlines):
+            return family
+    calls = [outline for outline in outlines if _CALL.match(outline) or _JSON.match(outline)]
+    if len(calls) * 2 < len(sample):
+        return None
+    if any(map(_TYPED_KEYWORD.search, calls)) and _fit(_MARKED["python"], sample, 0.5)[0]:
+        return "python"
+    # Prolog has lists and `=` too, but seldom in forms that are all valid Python.
+    if any(map(_KEYWORD_OR_LIST.search, calls)) and _fit(_MARKED["python"], sample, 1)[0]:
+        return "python"
+    return "python" if _most(rf".*?{_TYPED_KEYWORD.pattern}", outlines) else None
+
+
+def _fit(notation: Notation, sample: Sequence[str], share: float = 0.9) -> tuple[bool, int]:
+    """Return whether a notation reads `share` of the forms, and how many it writes back unchanged.
+
+    A few bad rows must not change the choice: they are to be reported, not reinterpreted.
+    """
+    exact = readable = 0
+    for form in sample:
+        try:
+            exact += notation.write(notation.read(form)) == form
+            readable += 1
+        except (ValueError, RecursionError) as error:
+            readable += isinstance(error, FormTooLargeError)
+    return readable >= round(len(sample) * share, 6), exact

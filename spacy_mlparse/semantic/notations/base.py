@@ -10,6 +10,8 @@ LONGEST_FORM = 20_000
 MOST_SUBTREES = 1000
 DEEPEST_FORM = 100
 MOST_ARGUMENTS = 100
+TOO_DEEP = f"A form's brackets may be nested at most {DEEPEST_FORM} deep."
+TOO_MANY = f"A form may have at most {MOST_SUBTREES:,} pairs of brackets."
 
 # A quote opens a string only at the start of a token, so o'hare and x' are plain symbols.
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
@@ -25,6 +27,19 @@ class Notation(Protocol):
 
 class FormTooLargeError(MLParseError):
     """A form exceeds a limit. It may still be well formed in the notation that was tried."""
+
+
+def check_size(tree: Node) -> Node:
+    """Return a tree, or raise an error if it is past a limit. Outer brackets may be implicit."""
+    level, depth, n_calls = [tree], 0, 0
+    while level := [node for node in level if node.is_call]:
+        depth, n_calls = depth + 1, n_calls + len(level)
+        if depth > DEEPEST_FORM + 1 or n_calls > MOST_SUBTREES + 1:
+            raise FormTooLargeError(TOO_DEEP if depth > DEEPEST_FORM else TOO_MANY)
+        if any(len(node.children) > MOST_ARGUMENTS for node in level):
+            raise FormTooLargeError(f"A function may have at most {MOST_ARGUMENTS} arguments.")
+        level = [child for node in level for child in node.children]
+    return tree
 
 
 class Bracketed:
@@ -43,9 +58,7 @@ class Bracketed:
                 problem = "closes a bracket that is not open. Remove it, or add its opening one."
                 raise MLParseError(f"The form {form[:80]!r} {problem}")
             if depth > DEEPEST_FORM:
-                raise FormTooLargeError(
-                    f"A form's brackets may be nested at most {DEEPEST_FORM} deep."
-                )
+                raise FormTooLargeError(TOO_DEEP)
         if depth:
             raise MLParseError(
                 f"The form {form[:80]!r} leaves {depth} bracket(s) open. Close them."
@@ -53,14 +66,12 @@ class Bracketed:
         if not tokens:
             raise MLParseError("The form is empty.")
         if tokens.count(opening) > MOST_SUBTREES:
-            raise FormTooLargeError(f"A form may have at most {MOST_SUBTREES:,} pairs of brackets.")
+            raise FormTooLargeError(TOO_MANY)
         stack = tokens[::-1]
         tree = self._read_tokens(stack)
         if stack:
             raise MLParseError(f"Expected the end of the form, but found {stack[-1]!r}.")
-        if any(len(node.children) > MOST_ARGUMENTS for node in tree.walk()):
-            raise FormTooLargeError(f"A function may have at most {MOST_ARGUMENTS} arguments.")
-        return tree
+        return check_size(tree)
 
     def _read_tokens(self, stack: list[str]) -> Node:
         """Read balanced tokens, of which the first is on top of the stack."""

@@ -1,5 +1,6 @@
 """The decoder's attention as it writes a given form."""
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import torch
 
 from ..nodes import Attention, Node
+from ..schema.places import position_of, with_positions
 from ..symbols import CALL
 from .grammar import END
 from .search import BeamSearch, Choice, Hypothesis
@@ -17,15 +19,19 @@ class ForcedSearch(BeamSearch):
 
     def attention(self, tree: Node) -> dict[str, Attention]:
         """Return the attention along `tree` by language; empty if the search cannot write it."""
+        wanted, tree = tree, with_positions(tree) if tree.is_typed else tree
         if any(n.is_call and CALL + n.label not in self.grammar.index for n in tree.walk()):
             return {}
         self.attentions = []
         self._wanted = iter(steps := list(self._steps(tree)))
-        if not self.run()[0]:
+        if [candidate.tree for candidate in self.run()[0]] != [wanted]:
             return {}
         # [nodes, sources, positions], as a mean over the decoder's layers.
         attentions = torch.stack(self.attentions)[:, :, 0].unflatten(0, (len(steps), -1)).mean(1)
-        attentions = attentions[[node is not None for node in steps]]
+        shown = [
+            n is not None and not (n.keyword and position_of(n.label) is not None) for n in steps
+        ]
+        attentions = attentions[shown]
         return {
             utterance.lang: Attention(
                 [token.text for token in utterance.tokens],
@@ -50,11 +56,12 @@ class ForcedSearch(BeamSearch):
         ranked: Any,
         pointed: Any,
         room: int,
+        floor: float,
     ) -> list[Choice]:
         node = next(self._wanted)
         return [
             choice
-            for choice in super()._choose(beam, numbers, ranked, pointed, room=sys.maxsize)
+            for choice in super()._choose(beam, numbers, ranked, pointed, sys.maxsize, -math.inf)
             if self._writes(choice, node)
         ]
 

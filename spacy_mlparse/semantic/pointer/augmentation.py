@@ -14,6 +14,7 @@ import numpy as np
 from ...util.inventories import look_up
 from ..nodes import Node, untyped
 from ..notations import read_form
+from ..numbers import spell_number
 from ..symbols import LEAF, symbol_of
 from ..tokens import (
     LONGEST_NAME,
@@ -30,8 +31,8 @@ from ..tokens import (
 from .domain import Domain, Utterance
 from .formats import LiteralFormat, LiteralKind
 from .grammar import END, ROOT, slot_name
-from .inventory import TrainingPair
 from .lexicon import Entry, Matches
+from .values import TrainingPair
 
 # Fewer bare constants in a slot are likely to differ in meaning, and not only in name.
 FEWEST_TO_SWAP = 8
@@ -39,9 +40,7 @@ INVENTED_SHARE = 0.2
 TYPO_RATE = 0.15
 FALSE_MATCH_RATE = 0.05
 HIDDEN_MATCH_RATE = 0.1
-# Names that the examples hold once are often hidden, to simulate unseen ones.
-HIDDEN_RARE_MATCH_RATE = 0.7
-NEGATIVE_SHARE = 0.12
+SPELT_NUMBER_SHARE = 0.25
 UNKNOWN = -1
 _CLOSE = Node("")  # Stands for the step that ends a function.
 
@@ -52,6 +51,7 @@ class Instance(NamedTuple):
     utterance: Utterance
     steps: np.ndarray  # [steps, 3]: the function, the position in it, and the symbol wanted.
     copies: dict[int, list[Interval]]  # For each step that copies, the spans that are right.
+    tags: Sequence[tuple[Interval, int]] = ()  # Each value's span and slot, if the network tags.
 
 
 class Sample(NamedTuple):
@@ -86,6 +86,10 @@ class Augmenter:
         swap_rate: The probability that a name is replaced.
     """
 
+    # Names that the examples hold once are often hidden, to simulate unseen ones.
+    hidden_rare_match_rate = 0.7
+    negative_share = 0.12
+
     def __init__(self, domain: Domain, *, swap_rate: float) -> None:
         self.domain, self.swap_rate = domain, swap_rate
         self._templates: dict[str, tuple[np.ndarray, list[CopyStep]]] = {}
@@ -101,7 +105,7 @@ class Augmenter:
         utterances = [
             instance.utterance for instance in instances if len(instance.utterance.keys) > 1
         ]
-        bases = [utterance for utterance in utterances if rng.random() < NEGATIVE_SHARE]
+        bases = [utterance for utterance in utterances if rng.random() < self.negative_share]
         return Sample(instances, [self._negative(base, utterances, rng) for base in bases])
 
     def _steps(self, node: Node, function: int, position: int) -> Iterator[tuple[int, int, Node]]:
@@ -158,9 +162,8 @@ class Augmenter:
             found = [(moved[start], moved[end]) for start, end in spans[label]]
             swap = swaps.get(spans[label][0]) if found else None
             leaf = swap.label if swap else label
-            spelt = leaf and occurrences(
-                utterance.keys, keys_of(domain.formats[copy_symbol].kind.core(leaf))
-            )
+            kind = domain.formats[copy_symbol].kind
+            spelt = leaf and any(utterance.spells(span, leaf, kind) for span in found)
             # With its match hidden, a name that differs from its constant cannot be copied.
             is_hidden = not spelt and not any(span in utterance.matches for span in found)
             if not found or (is_hidden and f"{LEAF}{leaf}" in index and leaf):
@@ -197,10 +200,10 @@ class Augmenter:
         own = utterance.tokens[span[0] : span[1]]
         other = rng.choice(self._names[pool]) if self._names.get(pool) else None
         is_open = not fmt.kind.is_bare or self._variety.get(pool, 0) >= FEWEST_TO_SWAP
-        if fmt.kind.is_number and fmt.case and own[0].key[-1].isdigit():
-            return Swap(tokenize(_invent_number(rng)), None, None)
+        is_spelt = fmt.case and utterance.spells(span, place.label, fmt.kind)
+        if fmt.kind.is_number and fmt.case and (is_spelt or own[0].key[-1].isdigit()):
+            return Swap(invent_number(utterance, rng), None, None)
         if rng.random() < INVENTED_SHARE / (1 if is_open else 3) and not fmt.kind.is_number:
-            is_spelt = fmt.case and keys_in(own) == keys_of(fmt.kind.core(place.label))
             slots = (place.slot,) * (rng.random() < 0.5)
             match = Entry("", None, utterance.lang, slots, 0)
             tokens = _invent_name(own + tokenize(other.name if other else ""), fmt, rng)
@@ -235,22 +238,22 @@ class Augmenter:
         ends, start = dict(swaps.keys()), 0
         while start < len(old):
             end = ends.get(start, start + 1)
-            *inner, last = swaps[start, end].tokens if start in ends else old[start:end]
-            tokens += [*inner, last._replace(tail=old[end - 1].tail)]
+            if new := swaps[start, end].tokens if start in ends else old[start:end]:
+                tokens += [*new[:-1], new[-1]._replace(tail=old[end - 1].tail)]
             moved[end], start = len(tokens), end
         keys = keys_in(tokens)
         matches = self.domain.lexicon.find(utterance.lang, keys)
         for (start, end), entries in utterance.matches.items():
-            if start in moved and end in moved and not entries[0].name:
+            if not entries[0].name and moved.get(start, len(keys)) < moved.get(end, 0):
                 matches.setdefault((moved[start], moved[end]), []).append(entries[0])
-        matches = _drop_matches(matches, rng)
+        matches = _drop_matches(matches, self.hidden_rare_match_rate, rng)
         for (start, end), swap in swaps.items():
             if swap.match:
                 matches[moved[start], moved[end]] = [swap.match]
         if keys and rng.random() < FALSE_MATCH_RATE:
             i = rng.randrange(len(keys))
             matches.setdefault((i, i + 1), [Entry("", None, utterance.lang, (), 0)])
-        return Utterance(utterance.lang, tokens, keys, matches), moved
+        return utterance._replace(tokens=tokens, keys=keys, matches=matches), moved
 
     def _negative(self, base: Utterance, others: Sequence[Utterance], rng: Random) -> Utterance:
         """Make an out-of-domain negative by replacing most words of `base` with made-up ones."""
@@ -260,26 +263,36 @@ class Augmenter:
         named = {i for start, end in base.matches for i in range(start, end)}
         for i in {*rng.sample(range(len(tokens)), count), *named}:
             first, second = (token.text for token in rng.choices(words, k=2))
-            text = first if is_unspaced(first) else first[len(first) // 2 :] + second[:3][::-1]
+            text = first if is_unspaced(first) else made_up_word(first, second)
             tokens[i] = QuestionToken(fold(text), text, tokens[i].tail)
         keys = keys_in(tokens)
-        return Utterance(base.lang, tokens, keys, self.domain.lexicon.find(base.lang, keys))
+        matches = self.domain.lexicon.find(base.lang, keys)
+        return base._replace(tokens=tokens, keys=keys, matches=matches)
 
 
-def _drop_matches(matches: Matches, rng: Random) -> Matches:
+def _drop_matches(matches: Matches, rare_rate: float, rng: Random) -> Matches:
     """Randomly drop matches or their slots, as new questions have unknown and untyped names."""
     kept = {}
     for span, entries in matches.items():
-        rate = min(HIDDEN_RARE_MATCH_RATE / entry.uses if entry.uses else 0 for entry in entries)
+        rate = min(rare_rate / entry.uses if entry.uses else 0 for entry in entries)
         if rng.random() >= max(rate, HIDDEN_MATCH_RATE):
             is_typed = rng.random() >= HIDDEN_MATCH_RATE
             kept[span] = entries if is_typed else [entries[0]._replace(slots=())]
     return kept
 
 
-def _invent_number(rng: Random) -> str:
+def invent_number(utterance: Utterance, rng: Random) -> list[QuestionToken]:
+    """Make a random number for a question, in digits or in its language's words."""
+    if utterance.number_lang is not None and rng.random() < SPELT_NUMBER_SHARE:
+        number = rng.randrange(rng.choice([13, 13, 100, 100, 300]))
+        return tokenize(spell_number(number, utterance.number_lang))
     number = rng.randrange(10 ** rng.choice([1, 2, 2, 3, 4, 6]))
-    return rng.choices([f"{number}", f"{number:,}", f"{number / 10}"], [8, 1, 1])[0]
+    return tokenize(rng.choices([f"{number}", f"{number:,}", f"{number / 10}"], [8, 1, 1])[0])
+
+
+def made_up_word(first: str, second: str) -> str:
+    """Make a word that has some n-grams of a real one, as unknown words do."""
+    return first[len(first) // 2 :] + second[:3][::-1]
 
 
 def _invent_name(

@@ -40,7 +40,8 @@ def decode(
         asked = [questions[index] for index in chunk]
         utterances = [utterance for question in asked for utterance in question]
         memory = network.encode(batch_questions(network.domain, utterances, device_of(network)))
-        in_domain = nn.functional.logsigmoid(network.score_domain(memory)).tolist()
+        logits = network.score_domain(memory) - network.inventory.get("domain_margin", 0.0)
+        in_domain = nn.functional.logsigmoid(logits).tolist()
         beams = BeamSearch(network, memory, asked, width=width, strict=strict).run()
         firsts = accumulate(map(len, asked), initial=0)
         for index, beam, first in zip(chunk, beams, firsts, strict=False):
@@ -49,6 +50,17 @@ def decode(
     best = np.array([beam[0].log_prob if beam else 0.0 for beam in found])
     probs = network.calibration.apply_to(best, curves_for(map(len, questions))).tolist()
     return [_rescaled(beam, prob) for beam, prob in zip(found, probs, strict=True)]
+
+
+def domain_logits(network: PointerNetwork, utterances: Sequence[Utterance]) -> list[float]:
+    """Return the logits that each text is about the parser's domain, in no particular order."""
+    sizes = [1 + len(utterance.keys) for utterance in utterances]
+    chunks = chunk_by_length(sizes, [0] * len(sizes), TOKENS_AT_ONCE)
+    device, logits = device_of(network), []
+    for chunk in chunks:
+        batch = batch_questions(network.domain, [utterances[index] for index in chunk], device)
+        logits += network.score_domain(network.encode(batch)).tolist()
+    return logits
 
 
 def attention(

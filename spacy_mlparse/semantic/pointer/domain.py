@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -10,7 +11,9 @@ from ...util.codes import NO_LANGUAGE
 from ...util.inventories import index_of
 from ..items import Entity
 from ..nodes import Node, unquoted, untyped
-from ..notations import reads_back
+from ..notations import family_of, reads_back
+from ..notations.sql import PATTERNS, can_copy, column_of
+from ..numbers import find_numbers, read_number
 from ..symbols import CALL
 from ..tokens import (
     LONGEST_NAME,
@@ -24,10 +27,12 @@ from ..tokens import (
     occurrences,
     overlap,
     text_in,
+    tidy,
 )
 from .formats import COPY, LiteralFormat, LiteralKind
 from .grammar import Grammar
 from .lexicon import Entry, Lexicon, Matches
+from .whole_words import widened, with_punctuation
 
 
 class Utterance(NamedTuple):
@@ -38,6 +43,20 @@ class Utterance(NamedTuple):
     keys: Keys
     matches: Matches
     context: Tensor | None = None  # [tokens + 1, width], from a pretrained encoder.
+    number_lang: str | None = None  # That of its number words; None if they are not to be read.
+    # The text, and its tokens' offsets. They are not kept up in augmentation.
+    text: str = ""
+    offsets: Sequence[Interval] = ()
+
+    def spells(self, span: Interval, label: str, kind: LiteralKind) -> bool:
+        """Return whether a span has a leaf's own words, or its number in any spelling."""
+        core = kind.core(label)
+        if self.keys[span[0] : span[1]] == keys_of(core):
+            return True
+        if not kind.is_number or self.number_lang is None:
+            return False
+        number = read_number(text_in(self.tokens, span), self.number_lang)
+        return number is not None and Decimal(number) == Decimal(core)
 
     def find(self, label: str, kind: LiteralKind) -> list[Interval]:
         """Return the maximal spans that express a leaf, literally or by a known name.
@@ -48,6 +67,9 @@ class Utterance(NamedTuple):
         """
         core = keys_of(kind.core(label))
         spans = set(occurrences(self.keys, core))
+        if kind.is_number and self.number_lang is not None:
+            numbers = find_numbers(self.tokens, self.number_lang)
+            spans.update(span for span in numbers if self.spells(span, label, kind))
         for span, entries in self.matches.items():
             constants = (keys_of(unquoted(e.constant)) for e in entries if e.constant)
             if core and not {core, keys_of(label)}.isdisjoint(constants):
@@ -66,6 +88,8 @@ def read_question(
     entities: Sequence[Entity],
     lexicon: Lexicon,
     slots_of_type: Mapping[str, tuple[str, ...]],
+    *,
+    number_lang: str | None,
 ) -> Utterance:
     """Tokenise a question, and find the known names in it.
 
@@ -75,6 +99,7 @@ def read_question(
         entities: Entities from an earlier component, which count as matches too.
         lexicon: The known names.
         slots_of_type: The slots that each lowercased entity label stands for.
+        number_lang: As in `Utterance`.
     """
     places = check_length(text)
     tokens = cut_tokens(text, places)
@@ -85,11 +110,15 @@ def read_question(
         if inside:
             span, slots = (inside[0], inside[-1] + 1), slots_of_type.get(entity.label.lower(), ())
             matches.setdefault(span, []).insert(0, Entry("", entity.constant, lang, slots, 0))
-    return Utterance(lang, tokens, keys, matches)
+    return Utterance(lang, tokens, keys, matches, None, number_lang, text, places)
 
 
 class Domain:
     """An inventory's vocabularies, grammar, literal formats and lexicon, indexed for use."""
+
+    has_tags = False
+    grammar: Any  # A `Grammar`, or a `CallGrammar`.
+    loose_grammar: Any
 
     def __init__(self, inventory: Mapping[str, Any]) -> None:
         self.notation: str = inventory["notation"]
@@ -97,13 +126,26 @@ class Domain:
         self.languages = index_of(inventory["languages"])
         self.features = index_of(inventory["features"])
         self.slots = index_of(inventory["slots"])
-        self.grammar = grammar = Grammar(inventory["symbols"], inventory["grammar"], strict=True)
-        self.loose_grammar = Grammar(inventory["symbols"], inventory["grammar"], strict=False)
+        self.cuts: Sequence[str] | None = inventory.get("cuts")
         self.formats = {
             number: LiteralFormat.from_symbol(symbol)
-            for symbol, number in grammar.index.items()
+            for number, symbol in enumerate(inventory["symbols"])
             if symbol.startswith(COPY)
         }
+        self._read_grammar(inventory)
+        # A type is the name of a function, and stands for the first of its slots that takes names.
+        self.slots_of_type = {
+            self._type_of(slot).lower(): (slot,) for slot in sorted(self.slots, reverse=True)
+        }
+        self.slots_of_type.pop("", None)
+        learned = [Entry(n, c, lang, tuple(s), k) for n, c, lang, s, k in inventory["learned"]]
+        self.lexicon = Lexicon(
+            [*self._given(inventory["lexicon"], learned), *learned], self.features
+        )
+
+    def _read_grammar(self, inventory: Mapping[str, Any]) -> None:
+        self.grammar = grammar = Grammar(inventory["symbols"], inventory["grammar"], strict=True)
+        self.loose_grammar = Grammar(inventory["symbols"], inventory["grammar"], strict=False)
         # For a slot and a kind of leaf, the symbol that copies one.
         self.copy_symbols = {
             (slot, self.formats[number].kind): number
@@ -111,15 +153,9 @@ class Domain:
             for number in map(grammar.index.__getitem__, inventory["grammar"]["children"][slot])
             if number in self.formats
         }
-        # A type is the name of a function, and stands for the first of its slots that takes names.
-        self.slots_of_type = {
-            slot.partition(CALL)[2].lower(): (slot,) for slot in sorted(self.slots, reverse=True)
-        }
-        self.slots_of_type.pop("", None)
-        learned = [Entry(n, c, lang, tuple(s), k) for n, c, lang, s, k in inventory["learned"]]
-        self.lexicon = Lexicon(
-            [*self._given(inventory["lexicon"], learned), *learned], self.features
-        )
+
+    def _type_of(self, slot: str) -> str:
+        return slot.partition(CALL)[2]
 
     def _given(self, rows: Sequence[Mapping[str, Any]], learned: Sequence[Entry]) -> list[Entry]:
         """Make entries of the user's rows, latest first. Untyped ones get the constant's slots."""
@@ -138,33 +174,76 @@ class Domain:
             for row in reversed(rows)
         ]
 
-    def read(self, lang: str, text: str, entities: Sequence[Entity] = ()) -> Utterance:
-        """Apply `read_question` with this domain's lexicon."""
-        return read_question(lang, text, entities, self.lexicon, self.slots_of_type)
+    def read(
+        self, lang: str, text: str, entities: Sequence[Entity] = (), true_lang: str | None = None
+    ) -> Utterance:
+        """Apply `read_question`. `true_lang` is the text's language, if the network lacks it."""
+        number_lang = None if self.cuts is None else true_lang or lang
+        return read_question(
+            lang, text, entities, self.lexicon, self.slots_of_type, number_lang=number_lang
+        )
 
-    def copy(self, utterance: Utterance, span: Interval, symbol: int, slot: str) -> str | None:
+    def may_overlap(self, slot: str) -> bool:
+        """Return whether a value may share words with another."""
+        return True
+
+    def argument(self, frame: Any) -> str:
+        """Return the name of what a partial form's next value fills."""
+        label = self.grammar.labels[frame.symbol]
+        if family_of(self.notation) != "sql":
+            return label
+        if label in (*PATTERNS, ","):
+            return self.argument(frame.parent)
+        return column_of(label, len(frame.arguments))
+
+    def missing(self, tree: Node) -> tuple[str, ...]:
+        """Return the required arguments that a form lacks."""
+        return ()
+
+    def whole_span(self, utterance: Utterance, span: Interval, symbol: int) -> Interval:
+        """Widen a span that is to be copied to whole words, unless it is a number or a name."""
+        entries = utterance.matches.get(span, ())
+        is_name = any(not entry.uses or entry.constant_differs for entry in entries)
+        if self.cuts is None or is_name or self.formats[symbol].kind.is_number:
+            return span
+        return widened(utterance.tokens, span, self.cuts)
+
+    def offsets(self, utterance: Utterance, span: Interval) -> Interval:
+        """Return the character offsets of what copying a span of tokens takes."""
+        start, end = utterance.offsets[span[0]][0], utterance.offsets[span[1] - 1][1]
+        return (start, end) if self.cuts is None else with_punctuation(utterance.text, start, end)
+
+    def copy(self, utterance: Utterance, span: Interval, symbol: int, frame: Any) -> str | None:
         """Make the leaf that copying a span gives.
 
         Args:
             utterance: The question to copy from.
             span: The tokens to copy.
             symbol: The copy symbol, which gives the literal format.
-            slot: The slot that the leaf will fill.
+            frame: The partial form that the leaf will extend.
 
         Returns:
             The leaf's label, or None if the span gives none that the notation can write.
         """
-        label = self._leaf(utterance, span, self.formats[symbol], slot)
+        slot, entries = self.grammar.slot(frame), utterance.matches.get(span, ())
+        label = self._leaf(utterance, span, self.formats[symbol], slot, entries)
         if not label or untyped(label) in self.grammar.variable_names:
             return None
+        if family_of(self.notation) == "sql":
+            return label if can_copy(label) else None
         function = slot.partition(CALL)[2]
         tree = Node(function, (Node(label),)) if CALL in slot else Node(label)
         return label if reads_back(self.notation, tree) else None
 
     def _leaf(
-        self, utterance: Utterance, span: Interval, fmt: LiteralFormat, slot: str
+        self,
+        utterance: Utterance,
+        span: Interval,
+        fmt: LiteralFormat,
+        slot: str,
+        entries: Sequence[Entry],
     ) -> str | None:
-        """Format the constant of the span's best match, or failing that the span's own text."""
+        """Format the constant of the best of `entries`, or failing that the span's own text."""
 
         def fit(entry: Entry) -> int:
             if entry.uses:
@@ -172,7 +251,7 @@ class Domain:
             return 3 if slot in entry.slots else 0 if entry.slots else 2
 
         # The sort is stable: entities come first, then the latest names, then the commonest.
-        for entry in sorted(utterance.matches.get(span, ()), key=fit, reverse=True):
+        for entry in sorted(entries, key=fit, reverse=True):
             # A learned name is used outside its slots only if the text cannot be the leaf.
             needs_fit = fmt.case is None or (entry.uses and entry.name.isascii())
             if entry.constant is None or (needs_fit and not fit(entry)):
@@ -182,4 +261,9 @@ class Domain:
                 break
             if label := fmt.format_constant(entry.constant):
                 return label
-        return fmt.format_text(text_in(utterance.tokens, span))
+        text = text_in(utterance.tokens, span)
+        if fmt.kind.is_number and utterance.number_lang is not None:
+            text = read_number(text, utterance.number_lang) or text
+        elif not fmt.kind.is_bare:
+            text = tidy(utterance.text[slice(*self.offsets(utterance, span))])
+        return fmt.format_text(text)

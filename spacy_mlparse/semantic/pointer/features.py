@@ -18,10 +18,12 @@ from .augmentation import Instance, Sample
 from .domain import Domain, Utterance
 from .grammar import ROOT
 from .ngrams import features_of
+from .shapes import shapes_of
 
 # The features of a token within a gazetteer match. Those of the slots follow, from SLOTS on.
 FIRST, INSIDE, LAST, SLOTS = range(4)
 IGNORED = -100  # The target of a padding step.
+OUTSIDE = 0  # The tag of a token that is in no value. `first_tag` gives the others.
 
 
 class Bags(NamedTuple):
@@ -40,6 +42,7 @@ class QuestionBatch(NamedTuple):
     known_names: Tensor  # [texts, positions, longest name]: the matches, by start and length - 1.
     languages: Tensor  # [texts]
     lengths: Tensor  # [texts]: the tokens, plus one.
+    shapes: Bags | None  # From `shapes_of`, if the network tags.
 
 
 class Batch(NamedTuple):
@@ -51,6 +54,12 @@ class Batch(NamedTuple):
     copies: Tensor  # [copies, 2]: the form and the step of each copy.
     gold_spans: Tensor  # [copies, positions, longest name]: the spans that give the right leaf.
     n_steps: int  # Without padding.
+    tags: Tensor | None  # [forms, positions]: each token's tag, or IGNORED.
+
+
+def first_tag(slot: int) -> int:
+    """Return the tag of the first token of a slot's value. The next tag is that of its others."""
+    return 1 + 2 * slot
 
 
 def batch_questions(
@@ -77,7 +86,11 @@ def batch_questions(
     rows = [(look_up(domain.languages, u.lang, "language"), len(u.keys) + 1) for u in utterances]
     languages, lengths = torch.tensor(rows, device=device).T
     names = torch.from_numpy(known_names).to(device)
-    return QuestionBatch(words, _make_bags(matches, device), names, languages, lengths)
+    shapes = None
+    if domain.has_tags:
+        found = [[(), *(shapes_of(t, u.number_lang) for t in u.tokens)] for u in utterances]
+        shapes = _make_bags(found, device)
+    return QuestionBatch(words, _make_bags(matches, device), names, languages, lengths, shapes)
 
 
 def make_batch(domain: Domain, sample: Sample, device: torch.device) -> Batch:
@@ -106,7 +119,17 @@ def make_batch(domain: Domain, sample: Sample, device: torch.device) -> Batch:
         torch.tensor([copy[:2] for copy in copies], dtype=torch.long, device=device).view(-1, 2),
         torch.from_numpy(gold_spans).to(device),
         sum(len(instance.steps) for instance in instances),
+        _tags(instances, gold_spans.shape[1]).to(device) if domain.has_tags else None,
     )
+
+
+def _tags(instances: Sequence[Instance], n_positions: int) -> Tensor:
+    tags = np.full((len(instances), n_positions), IGNORED)
+    for row, instance in zip(tags, instances, strict=True):
+        row[1 : len(instance.utterance.keys) + 1] = OUTSIDE
+        for (start, end), slot in instance.tags:
+            row[start + 1], row[start + 2 : end + 1] = first_tag(slot), first_tag(slot) + 1
+    return torch.from_numpy(tags)
 
 
 def _make_bags(rows: Sequence[Sequence[tuple[int, ...]]], device: torch.device) -> Bags:
@@ -143,7 +166,7 @@ def _step_table(instances: Sequence[Instance]) -> np.ndarray:
     """Return [instances, steps, 6]: the decoder's five inputs at each step, and its target."""
     table = np.zeros((len(instances), max(len(own.steps) for own in instances), 6), np.int64)
     table[:, 0, 0], table[..., 5] = ROOT, IGNORED
-    for rows, (_, steps, copies) in zip(table, instances, strict=True):
+    for rows, (_, steps, copies, _) in zip(table, instances, strict=True):
         rows[: len(steps), [1, 2, 5]] = steps
         rows[1 : len(steps), 0] = steps[:-1, 2]
         for step, ((start, end), *_) in copies.items():

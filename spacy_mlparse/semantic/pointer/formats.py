@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..nodes import NUMBER, quote_of, unquoted
+from ..nodes import NUMBER, quote_of, quoted, unquoted
+from ..numbers import read_digits
 
 COPY = "copy:"
 # Ties go to the first, so that a question's capitals count only where the forms show that they do.
@@ -17,7 +18,6 @@ CASES = {
     "typed": str,
 }
 _TYPE = re.compile(r":[A-Za-z_]\w*$")
-_THOUSANDS = re.compile(r"[,.](?=\d{3}[,.])|,(?=\d{3}$)|(?<=\.\d{3})\.(?=\d{3}$)")
 
 
 class LiteralKind(NamedTuple):
@@ -47,9 +47,7 @@ class LiteralKind(NamedTuple):
 
     def wrap(self, core: str) -> str:
         """Add the quotes and the type: the inverse of `core`."""
-        if self.quote:
-            core = core.replace("\\", "\\\\").replace(self.quote, "\\" + self.quote)
-        return f"{self.quote}{core}{self.quote}{self.suffix}"
+        return (quoted(core, self.quote) if self.quote else core) + self.suffix
 
 
 class LiteralFormat(NamedTuple):
@@ -69,14 +67,17 @@ class LiteralFormat(NamedTuple):
         kind, case, joiner = json.loads(symbol.removeprefix(COPY))
         return cls(LiteralKind(*kind), case, joiner)
 
+    @classmethod
+    def among(cls, symbols: Iterable[str]) -> list["LiteralFormat"]:
+        """Return the formats of those symbols that copy."""
+        return [cls.from_symbol(symbol) for symbol in symbols if symbol.startswith(COPY)]
+
     def format_text(self, text: str) -> str | None:
         """Return the leaf for a question's own words, or None if they cannot be one."""
         if self.case is None:
             return None
         if self.kind.is_number:
-            digits = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
-            number = _THOUSANDS.sub("", digits).replace(",", ".")
-            return self.kind.wrap(number) if NUMBER.fullmatch(number) else None
+            return (number := read_digits(text)) and self.kind.wrap(number)
         return self.kind.wrap(CASES[self.case](text).replace(" ", self.joiner))
 
     def format_constant(self, constant: str) -> str | None:

@@ -104,6 +104,13 @@ class Grammar:
         self._sizes = self._smallest_sizes()
         self._masks: dict[tuple, np.ndarray] = {}
 
+    def slot(self, frame: Frame) -> str:
+        """Return the slot that the next symbol fills."""
+        return slot_name(self.symbols[frame.symbol], len(frame.arguments))
+
+    def cut_short(self, frame: Frame) -> None:
+        """Give no form for one that cannot go on: every slot has a symbol that needs no copying."""
+
     def _binds(self, function: int, position: int) -> bool:
         return position == 0 and function in self.binders
 

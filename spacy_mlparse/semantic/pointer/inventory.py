@@ -2,32 +2,35 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict, cast
 
 from ...util.codes import NO_LANGUAGE
+from ...util.errors import MLParseError
 from ...util.inventories import extended
 from ...util.text import hash_text
-from ..items import Entity, Item
+from ..backend import Extras, Options
+from ..items import Item
 from ..nodes import Node, untyped
-from ..notations import read_form, reads_back, recognize_notation
+from ..notations import choose_notation, family_of, is_typed, read_form, reads_back
+from ..notations.sql import can_copy
+from ..schema.checking import Tool
 from ..symbols import LEAF, symbol_of
-from ..tokens import Interval, Keys, keys_of, occurrences, overlap, text_in
-from .alignment import Aligner, as_whole_words
+from ..tokens import keys_of
+from .calls.inventory import CallLearner, check_examples, obeying
 from .domain import Utterance, read_question
-from .formats import COPY, LiteralFormat, LiteralKind, count_formats
+from .formats import LiteralFormat, LiteralKind, count_formats
 from .grammar import RESERVED_SYMBOLS, Rules, find_binders, slots_of
 from .lexicon import Entry, Lexicon
 from .ngrams import features_of
+from .values import TrainingPair, Value, align, learn_names, pairs_except, pairs_in
+from .whole_words import find_cuts
 
 MOST_NEW_FEATURES = 30_000
 # A slot with fewer bare constants than this is a plain choice among symbols.
 FEWEST_LISTED = 4
-# Where a language spells a constant out this often, the other questions just lack it.
-MOSTLY_SPELT = 0.8
 
 
-class Inventory(TypedDict):
+class Inventory(TypedDict, total=False):
     """The record that is saved with the weights. Numbered lists grow only at their ends."""
 
     languages: list[str]
@@ -36,58 +39,21 @@ class Inventory(TypedDict):
     features: list[str]
     symbols: list[str]
     slots: list[str]  # Those that names may be copied into.
-    grammar: Rules
+    grammar: Mapping[str, Any]  # `Rules`, or what `CallLearner` gives.
     lexicon: list[dict[str, Any]]  # The user's rows.
     learned: list[Any]  # The fields of an `Entry` for each name in the examples.
     examples: list[list[str]]  # Language, text and form, to replay when the parser grows.
     context_width: int
-
-
-class TrainingPair(NamedTuple):
-    """A question in one language, and its form."""
-
-    lang: str
-    text: str
-    form: str
-    entities: Sequence[Entity] = ()
-
-
-def pairs_in(items: Sequence[Item]) -> list[TrainingPair]:
-    """Return a pair for each source of each item."""
-    return [
-        TrainingPair(lang, text, item.form, () if rank else item.entities)
-        for item in items
-        for rank, (lang, text) in enumerate(item.sources.items())
-    ]
-
-
-def pairs_to_replay(known: Mapping[str, Any], new: Sequence[TrainingPair]) -> list[TrainingPair]:
-    """Return the examples that an inventory kept, except those whose question is in `new`."""
-    asked = {(example.lang, keys_of(example.text)) for example in new}
-    kept = (TrainingPair(lang, text, form) for lang, text, form in known["examples"])
-    return [example for example in kept if (example.lang, keys_of(example.text)) not in asked]
-
-
-@dataclass
-class Value:
-    """A leaf of one example that is not a variable, and the spans that express it."""
-
-    utterance: Utterance
-    slot: str
-    label: str
-    kind: LiteralKind
-    spans: list[Interval]
-
-    @property
-    def is_spelt(self) -> bool:
-        """Whether the question has the leaf's own words."""
-        core = keys_of(self.kind.core(self.label))
-        return any(self.utterance.keys[start:end] == core for start, end in self.spans)
-
-    @property
-    def name(self) -> str:
-        """The text of its first span."""
-        return text_in(self.utterance.tokens, self.spans[0])
+    # The first release stored none of the rest.
+    cuts: list[str]  # From `find_cuts`. Without it, words are not copied whole, nor numbers read.
+    held_out: list[list[str]]  # Dev examples, on which a grown parser is calibrated again.
+    off_topic: list[str]
+    threshold: float  # Chosen on the dev examples.
+    # Only with a typed notation.
+    domain_margin: float  # From `choose_domain_margin`.
+    schema: list[Tool]
+    given: list[Tool]  # Those of `schema` that were not inferred.
+    described: list[list[str]]  # Examples made from their descriptions.
 
 
 def empty_inventory() -> Inventory:
@@ -109,10 +75,8 @@ def empty_inventory() -> Inventory:
 def extend_inventory(
     known: Mapping[str, Any] | None,
     items: Sequence[Item],
-    *,
-    notation: str | None,
-    names: Sequence[dict[str, Any]],
-    keep_examples: int,
+    extras: Extras,
+    options: Options,
     context_width: int,
 ) -> Inventory:
     """Add what training items show of a domain to an inventory.
@@ -120,56 +84,103 @@ def extend_inventory(
     Args:
         known: The inventory so far, or None.
         items: The training items.
-        notation: The component's `notation` setting, which counts only for a new inventory.
-        names: Lexicon rows to add.
-        keep_examples: How many examples to keep for replay.
+        extras: The lexicon rows, tools and off-topic requests to add.
+        options: Its `notation` counts only for a new inventory.
         context_width: The size of a pretrained encoder's vectors; 0 if there is none.
     """
-    known = known or empty_inventory()
-    new = pairs_in(items)
-    examples = new + (pairs_to_replay(known, new) if keep_examples else [])
-    notation = known["notation"] or recognize_notation((e.form for e in examples), notation)
+    known, new = known or empty_inventory(), pairs_in(items)
+    notation = known["notation"] or choose_notation((e.form for e in new), options.notation)
+    earlier = pairs_except(known["examples"], new) if options.keep_examples else []
+    held_out = pairs_except(known.get("held_out", ()), new)
+    if is_typed(notation):
+        tools = check_examples(notation, new, known, extras.tools)
+        earlier, held_out = (obeying(notation, own, tools) for own in (earlier, held_out))
+    elif extras.tools:
+        raise MLParseError(
+            f"A schema is for forms in the notation python or json, but these are in {notation}. "
+            'Write them as in f(x=1), or set `notation = "python"`.'
+        )
+    examples = new + earlier
     trees = [read_form(notation, example.form) for example in examples]
-    is_text = known["is_text"] or _leaves_hold_spaces(notation, trees)
-    binders, variables = find_binders(set(trees))
-    variables.update(known["grammar"]["variables"])
-
-    rows = with_names(known["lexicon"], names)
+    rows = with_names(known["lexicon"], extras.names)
     given = Lexicon(Entry(r["name"], r["constant"], r["lang"] or NO_LANGUAGE, (), 0) for r in rows)
-    utterances = [read_question(e.lang, e.text, e.entities, given, {}) for e in examples]
+    utterances = [
+        read_question(e.lang, e.text, e.entities, given, {}, number_lang=e.lang) for e in examples
+    ]
+    sizes = (len(list(tree.walk())) for tree in trees)
+    most_nodes = max([known["grammar"]["most_nodes"], *sizes])
+    if is_typed(notation):
+        learner = CallLearner(known, notation, tools)
+        learner.count(utterances, trees, len(new))
+        entries, values = learner.finish(new[0].lang, most_nodes), learner.values
+    else:
+        entries, values = _learn_trees(known, notation, utterances, trees)
+        entries["grammar"]["most_nodes"] = most_nodes
+
+    off_topic = extended(known.get("off_topic", ()), extras.off_topic)
+    others = [*off_topic, *(text for _, text, _ in entries.get("described", ()))]
+    texts = [*(utterance.keys for utterance in utterances), *map(keys_of, others)]
+    counts = Counter(f for keys in texts for token in features_of(keys) for f in token)
+    features = [] if context_width else [f for f, _ in counts.most_common(MOST_NEW_FEATURES)]
+    strings = (v for v in values if v.is_spelt and not v.kind.is_number)
+    cuts = find_cuts((value.utterance.tokens, value.spans) for value in strings)
+    grown = {
+        **known,
+        **entries,
+        "languages": extended(known["languages"], (example.lang for example in new)),
+        "notation": notation,
+        "features": extended(known["features"], features),
+        "symbols": extended(known["symbols"], entries["symbols"]),
+        "slots": extended(known["slots"], entries["slots"]),
+        "lexicon": rows,
+        "learned": learn_names(known["learned"], values),
+        "cuts": sorted({*known.get("cuts", ()), *cuts}),
+        "examples": to_keep(examples, options.keep_examples),
+        "held_out": to_keep(held_out, options.keep_examples),
+        "off_topic": sorted(off_topic, key=hash_text)[: options.keep_examples],
+        "context_width": context_width,
+    }
+    return cast(Inventory, grown)
+
+
+def to_keep(examples: Sequence[TrainingPair], most: int) -> list[list[str]]:
+    """Return the rows of an arbitrary but fixed choice of the examples."""
+    chosen = sorted(examples, key=lambda example: hash_text(example.text))[:most]
+    return [[example.lang, example.text, example.form] for example in chosen]
+
+
+def _learn_trees(
+    known: Mapping[str, Any], notation: str, utterances: Sequence[Utterance], trees: Sequence[Node]
+) -> tuple[dict[str, Any], list[Value]]:
+    """Return the inventory's entries for a notation that has no schema, and the forms' values."""
+    is_sql = family_of(notation) == "sql"
+    is_text = known["is_text"] or (not is_sql and _leaves_hold_spaces(notation, trees))
+    binders, variables = find_binders(set() if is_sql else set(trees))
+    variables.update(known["grammar"]["variables"])
     questions = [
         [
             Value(utterance, slot, node.label, kind, utterance.find(node.label, kind))
             for slot, node in slots_of(tree)
             if not node.is_call and untyped(node.label) not in variables
+            # A question may supply a query's literals, but never its tables or columns.
+            if not is_sql or can_copy(node.label)
             for kind in [LiteralKind.of(node.label, is_text)]
         ]
         for utterance, tree in zip(utterances, trees, strict=True)
     ]
     formats = _choose_formats([value for values in questions for value in values], known)
     questions = [[v for v in values if (v.slot, v.kind) in formats] for values in questions]
-    _align(utterances, questions)
+    align(utterances, questions)
     values = [value for values in questions for value in values]
-
     rules = _extend_rules(known["grammar"], set(trees), values, formats)
     rules["binders"] = sorted({*binders, *known["grammar"]["binders"]})
     rules["variables"] = sorted(variables)
-    counts = Counter(f for r in utterances for token in features_of(r.keys) for f in token)
-    features = [] if context_width else [f for f, _ in counts.most_common(MOST_NEW_FEATURES)]
-    examples.sort(key=lambda e: hash_text(e.text))
-    return Inventory(
-        languages=extended(known["languages"], (example.lang for example in new)),
-        notation=notation,
-        is_text=is_text,
-        features=extended(known["features"], features),
-        symbols=extended(known["symbols"], sorted(set().union(*rules["children"].values()))),
-        slots=extended(known["slots"], sorted(slot for slot, _ in formats)),
-        grammar=rules,
-        lexicon=rows,
-        learned=_learn_names(known["learned"], values),
-        examples=[[e.lang, e.text, e.form] for e in examples[:keep_examples]],
-        context_width=context_width,
-    )
+    return {
+        "is_text": is_text,
+        "grammar": rules,
+        "symbols": sorted(set().union(*rules["children"].values())),
+        "slots": sorted(slot for slot, _ in formats),
+    }, values
 
 
 def with_names(rows: Sequence[dict[str, Any]], new: Sequence[dict[str, Any]]) -> list[Any]:
@@ -208,60 +219,9 @@ def _choose_formats(
         ):
             formats[slot, kind] = LiteralFormat(kind, None, "_")
     for slot in known["slots"]:
-        for symbol in known["grammar"]["children"][slot]:
-            if symbol.startswith(COPY):
-                fmt = LiteralFormat.from_symbol(symbol)
-                formats[slot, fmt.kind] = fmt
+        for fmt in LiteralFormat.among(known["grammar"]["children"][slot]):
+            formats[slot, fmt.kind] = fmt
     return formats
-
-
-def _align(utterances: Sequence[Utterance], questions: Sequence[Sequence[Value]]) -> None:
-    """Find spans for the values that have none, from co-occurrence in the other questions."""
-    by_lang = defaultdict(list)
-    for utterance, values in zip(utterances, questions, strict=True):
-        by_lang[utterance.lang].append((utterance, values))
-    for own in by_lang.values():
-        uses = Counter(value.label for _, values in own for value in values)
-        found = Counter(value.label for _, values in own for value in values if value.spans)
-        if found == uses:
-            continue
-        aligner = Aligner([(r.keys, {value.label for value in values}) for r, values in own])
-        for utterance, values in own:
-            for value in sorted(values, key=lambda value: -uses[value.label]):
-                if value.spans or found[value.label] >= MOSTLY_SPELT * uses[value.label]:
-                    continue
-                taken = [span for v in values if v.label != value.label for span in v.spans]
-                if keys_of(value.label) and (
-                    span := aligner.find(utterance.keys, value.label, taken)
-                ):
-                    value.spans = [as_whole_words(utterance.tokens, span)]
-        _prefer_usual_names([value for _, values in own for value in values if value.spans])
-
-
-def _prefer_usual_names(values: Sequence[Value]) -> None:
-    """Replace a guessed name by an overlapping one that is commoner for its constant."""
-    guessed = [value for value in values if not value.is_spelt]
-    names: dict[str, Counter[Keys]] = defaultdict(Counter)
-    for value in guessed:
-        names[value.label][keys_of(value.name)] += 1
-    for value in guessed:
-        usual = (keys for keys, _ in names[value.label].most_common())
-        spans = (span for keys in usual for span in occurrences(value.utterance.keys, keys))
-        value.spans = [next((s for s in spans if overlap(s, value.spans[0])), value.spans[0])]
-
-
-def _learn_names(known: Sequence[Any], values: Sequence[Value]) -> list[Any]:
-    """Add an entry for each value that has a span to the `known` ones, and sort by frequency."""
-    entries = {(e[2], keys_of(e[0]), e[1]): Entry(*e) for e in known}
-    groups = defaultdict(list)
-    for value in values:
-        if value.spans:
-            groups[value.utterance.lang, keys_of(value.name), value.label].append(value)
-    for key, group in groups.items():
-        earlier = entries.get(key, Entry("", None, "", (), 0))
-        slots = tuple(extended(earlier.slots, (value.slot for value in group)))
-        entries[key] = Entry(group[0].name, key[2], key[0], slots, max(earlier.uses, len(group)))
-    return [list(entry) for entry in sorted(entries.values(), key=lambda entry: -entry.uses)]
 
 
 def _extend_rules(
@@ -270,7 +230,7 @@ def _extend_rules(
     values: Sequence[Value],
     formats: Mapping[tuple[str, LiteralKind], LiteralFormat],
 ) -> Rules:
-    """Add the arities and children that the trees show. The caller sets binders and variables."""
+    """Add the arities and children that the trees show. The callers set the other rules."""
     arities = defaultdict(set, {function: set(n) for function, n in known["arities"].items()})
     children = defaultdict(set, {slot: set(own) for slot, own in known["children"].items()})
     in_slot: dict[str, Counter[str]] = defaultdict(Counter)
@@ -294,5 +254,5 @@ def _extend_rules(
         children={slot: sorted(children[slot]) for slot in sorted(children)},
         binders=[],
         variables=[],
-        most_nodes=max([known["most_nodes"], *(len(list(tree.walk())) for tree in trees)]),
+        most_nodes=0,
     )

@@ -22,6 +22,11 @@ class Entry(NamedTuple):
     slots: tuple[str, ...]  # The slots that it is known to fill.
     uses: int  # In the training examples; 0 for the user's own.
 
+    @property
+    def constant_differs(self) -> bool:
+        """Whether the constant has other words than the name."""
+        return self.constant is not None and keys_of(self.constant) != keys_of(self.name)
+
 
 # Gazetteer matches: for each span of a question, the entries with that name.
 Matches = dict[Interval, list[Entry]]

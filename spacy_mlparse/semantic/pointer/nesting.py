@@ -29,6 +29,8 @@ def with_nesting(
     Returns:
         As many instances as were given.
     """
+    if not isinstance(grammar, Grammar):
+        return list(instances)
     wrapper, *others = grammar.children[ROOT, 0]
     if others or grammar.arities.get(wrapper) != [1] or grammar.variables:
         return list(instances)
@@ -77,4 +79,4 @@ def _spliced(outer: Utterance, inner: Utterance, start: int, end: int) -> Uttera
         **{(s + start, e + start): own for (s, e), own in inner.matches.items()},
         **{(s + growth, e + growth): own for (s, e), own in outer.matches.items() if s >= end},
     }
-    return Utterance(outer.lang, tokens, keys_in(tokens), matches)
+    return outer._replace(tokens=tokens, keys=keys_in(tokens), matches=matches)

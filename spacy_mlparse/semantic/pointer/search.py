@@ -8,28 +8,42 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..nodes import Candidate
+from ..matching import canonical
+from ..nodes import Candidate, CopiedValue, Node
 from ..notations import reads_back
 from ..symbols import LEAF
+from ..tokens import Interval, overlap
 from .domain import Utterance
-from .grammar import ROOT, Frame, slot_name
+from .grammar import END, ROOT
 from .network.encoder import Memory
 from .network.parser import PointerNetwork
+from .tagging import TagScores
 
 # Options kept beyond the beam's width: a span may give no leaf, and two may give the same one.
 SPARE = 2
 # A choice this far below the worst one kept is dropped: merging it would change little.
 NEGLIGIBLE = math.log(20)
 NOTHING_COPIED = (0, 0)
+# With a schema, the search drops what is this far below its best form, whole or partial.
+HOPELESS = math.log(1000)
+# For a form that was cut short, as the question had no valid value for an argument.
+CUT_SHORT = math.log(0.1)
 
 # A span's probability, and its first and last position.
 ScoredSpan = tuple[float, int, int]
+
+
+class Copy(NamedTuple):
+    """A leaf of a partial form, and what it was copied from."""
+
+    spans: dict[int, Interval]  # By source. Empty if only its symbol wrote it.
+    frame: Any  # The partial form before it.
 
 
 class Hypothesis(NamedTuple):
@@ -37,10 +51,11 @@ class Hypothesis(NamedTuple):
 
     question: int
     log_prob: float
-    frame: Frame
+    frame: Any  # Of the grammar.
     symbol: int
     copied: dict[int, tuple[int, int]]  # By source, the first and last position just copied.
     row: int  # The first of the rows whose state it continues.
+    copies: tuple[Copy, ...] = ()
 
 
 @dataclass
@@ -52,6 +67,7 @@ class Choice:
     label: str
     log_prob: float
     copied: dict[int, tuple[int, int]] = field(default_factory=dict)
+    spans: dict[int, Interval] = field(default_factory=dict)  # Also where a symbol was likelier.
 
 
 class BeamSearch:
@@ -79,6 +95,8 @@ class BeamSearch:
         self.memory, self.questions, self.width = memory, questions, width
         self.first_text = list(accumulate(map(len, questions), initial=0))
         self.device = memory.states.device
+        self.tags = TagScores(network.score_tags(memory))
+        self.margin = HOPELESS if self.domain.has_tags else math.inf
         self.attentions: list[Tensor] | None = None
 
     def run(self) -> list[list[Candidate]]:
@@ -89,25 +107,65 @@ class BeamSearch:
             for question in range(len(self.questions))
         ]
         state = self.network.initial_state(self.memory)
-        steps = 0
+        steps, best_finished = 0, [-math.inf] * len(self.questions)
         while beam:
             firsts = list(accumulate((len(self.questions[h.question]) for h in beam), initial=0))
             ranked, pointed, state = self._score(
                 beam, state, must_finish=steps >= self.grammar.most_steps
             )
-            following = []
+            following: list[Hypothesis] = []
             for question, numbers in groupby(range(len(beam)), key=lambda n: beam[n].question):
                 room = self.width - len(finished[question])
-                for choice in self._choose(beam, list(numbers), ranked, pointed, room):
-                    number, symbol = choice.number, choice.symbol
-                    frame = self.grammar.advance(beam[number].frame, symbol, choice.label)
+                own, n_open = list(numbers), len(following)
+                floor = max(beam[own[0]].log_prob, best_finished[question]) - self.margin
+                for choice in self._choose(beam, own, ranked, pointed, room, floor):
+                    old, symbol = beam[choice.number], choice.symbol
+                    if (frame := self.grammar.advance(old.frame, symbol, choice.label)) is None:
+                        continue
+                    is_leaf = symbol != END and symbol not in self.grammar.arities
+                    copies = old.copies + (Copy(choice.spans, old.frame),) * is_leaf
+                    fields = (choice.log_prob, frame, symbol, choice.copied, firsts[choice.number])
+                    new = Hypothesis(question, *fields, copies)
                     if (tree := frame.tree) is None:
-                        fields = (choice.log_prob, frame, symbol, choice.copied, firsts[number])
-                        following.append(Hypothesis(question, *fields))
-                    elif reads_back(self.domain.notation, tree):
-                        finished[question].append(Candidate(tree, choice.log_prob))
+                        following.append(new)
+                    elif found := self._finish(new, tree):
+                        finished[question] += found
+                        best_finished[question] = max(best_finished[question], new.log_prob)
+                if len(following) == n_open and not finished[question]:
+                    best = beam[own[0]]
+                    best = best._replace(log_prob=best.log_prob + CUT_SHORT)
+                    finished[question] += self._finish(best, self.grammar.cut_short(best.frame))
             beam, steps = following, steps + 1
-        return [sorted(found, key=lambda candidate: -candidate.log_prob) for found in finished]
+        return [self._ranked(found) for found in finished]
+
+    def _finish(self, hypothesis: Hypothesis, tree: Node | None) -> list[Candidate]:
+        """Return the candidate of a complete form, or nothing if it cannot be written."""
+        if tree is None or not reads_back(self.domain.notation, tree):
+            return []
+        utterance, *others = self.questions[hypothesis.question]
+        copies = [(copy.spans[0], copy.frame) for copy in hypothesis.copies if 0 in copy.spans]
+        log_prob = hypothesis.log_prob
+        if self.domain.has_tags and not others:
+            slots = ((own.spans.get(0), self.grammar.slot(own.frame)) for own in hypothesis.copies)
+            tagged = [(span, self.domain.slots[s]) for span, s in slots if s in self.domain.slots]
+            text = self.first_text[hypothesis.question]
+            log_prob = self.tags.combine(log_prob, text, len(utterance.keys), tagged)
+        values = dict.fromkeys(
+            CopiedValue(*self.domain.offsets(utterance, span), self.domain.argument(frame))
+            for span, frame in copies
+        )
+        return [Candidate(tree, log_prob, tuple(values), self.domain.missing(tree))]
+
+    def _ranked(self, found: Sequence[Candidate]) -> list[Candidate]:
+        """Sort candidates. Those that differ only in the order of keywords become one."""
+        merged: dict[Node, Candidate] = {}
+        for candidate in sorted(found, key=lambda candidate: -candidate.log_prob):
+            tree = candidate.tree
+            key = canonical(tree, (), rename_variables=False) if tree.is_typed else tree
+            if (same := merged.setdefault(key, candidate)) is not candidate:
+                log_prob = min(0.0, float(np.logaddexp(same.log_prob, candidate.log_prob)))
+                merged[key] = same._replace(log_prob=log_prob)
+        return sorted(merged.values(), key=lambda candidate: -candidate.log_prob)
 
     def _score(
         self, beam: Sequence[Hypothesis], state: Tensor, *, must_finish: bool
@@ -186,16 +244,24 @@ class BeamSearch:
         ranked: list[list[tuple[float, int]]],
         pointed: dict[tuple[int, int], list[list[ScoredSpan]]],
         room: int,
+        floor: float,
     ) -> list[Choice]:
-        """Return the best `room` extensions of the hypotheses `numbers`, all of one question."""
+        """Return the best `room` extensions of the hypotheses `numbers`, all of one question.
+
+        None has a log-probability below `floor`.
+        """
         steps = [(beam[n].log_prob + math.log(p), n, s) for n in numbers for p, s in ranked[n]]
         choices: dict[tuple[int, str], Choice] = {}
         best: list[Choice] = []
         for log_prob, number, symbol in sorted(steps, reverse=True):
-            if len(best) == room and log_prob < best[-1].log_prob - NEGLIGIBLE:
+            if log_prob < floor or (
+                len(best) == room and log_prob < best[-1].log_prob - NEGLIGIBLE
+            ):
                 break
             if symbol in self.domain.formats:
-                found = self._copies(beam[number], number, symbol, pointed[number, symbol])
+                least = math.exp(floor - beam[number].log_prob)
+                spans = [[s for s in own if s[0] > least] for own in pointed[number, symbol]]
+                found = self._copies(beam[number], number, symbol, spans)
                 named = [(LEAF + choice.label, choice) for choice in found]
             else:
                 own = Choice(number, symbol, self.grammar.labels[symbol], log_prob)
@@ -203,6 +269,7 @@ class BeamSearch:
             for name, choice in named:
                 if (same := choices.setdefault((number, name), choice)) is not choice:
                     same.log_prob = float(np.logaddexp(same.log_prob, choice.log_prob))
+                    same.spans = {**choice.spans, **same.spans}
                     if same.copied:
                         same.copied = {**choice.copied, **same.copied}
             best = sorted(choices.values(), key=lambda choice: -choice.log_prob)[:room]
@@ -213,12 +280,16 @@ class BeamSearch:
     ) -> Iterator[Choice]:
         """Yield a choice for each source's spans that give a leaf."""
         frame, utterances = hypothesis.frame, self.questions[hypothesis.question]
-        slot = slot_name(self.grammar.symbols[frame.symbol], len(frame.arguments))
+        is_exclusive = not self.domain.may_overlap(self.grammar.slot(frame))
         for source, (utterance, spans) in enumerate(zip(utterances, pointed, strict=True)):
+            taken = [copy.spans[source] for copy in hypothesis.copies if source in copy.spans]
             for prob, first, last in spans:
-                is_real = prob > 0 and 0 < first <= last <= len(utterance.keys)
-                if is_real and (
-                    leaf := self.domain.copy(utterance, (first - 1, last), symbol, slot)
-                ):
+                if not 0 < first <= last <= len(utterance.keys):
+                    continue
+                span = self.domain.whole_span(utterance, (first - 1, last), symbol)
+                if is_exclusive and any(overlap(span, other) for other in taken):
+                    continue
+                if leaf := self.domain.copy(utterance, span, symbol, frame):
                     log_prob = hypothesis.log_prob + math.log(prob / len(utterances))
-                    yield Choice(number, symbol, leaf, log_prob, {source: (first, last)})
+                    copied = {source: (span[0] + 1, span[1])}
+                    yield Choice(number, symbol, leaf, log_prob, copied, {source: span})

@@ -6,10 +6,11 @@ from typing import Any, cast
 from ...nn.tensors import device_of
 from ...pipeline.shim import NetworkShim
 from ...util.errors import MLParseError
-from ..backend import Options, Outcome
+from ..backend import Extras, Options, Outcome
 from ..items import Item, Sources
 from ..names import Names
 from ..nodes import Attention, Candidate, Node
+from ..notations import family_of, is_typed, reads_back
 from ..questions import Question
 from ..tokens import check_length
 from .decode import attention, decode
@@ -33,11 +34,15 @@ class Seq2TreeBackend:
         self,
         known: Mapping[str, Any] | None,
         items: Sequence[Item],
-        names: Sequence[dict[str, Any]],
+        extras: Extras,
         options: Options,
     ) -> Inventory:
-        if names:
+        if extras.names:
             raise MLParseError(_NO_LEXICON)
+        if extras.tools or extras.off_topic:
+            raise MLParseError(
+                "The tree decoder takes no schema or off-topic requests. Use the `sem` preset."
+            )
         return extend_inventory(known, items, options.notation)
 
     def add_names(self, names: Names) -> None:
@@ -51,13 +56,20 @@ class Seq2TreeBackend:
 
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
         with self.shim.predicting() as network:
-            return decode(network, [_checked_sources(question) for question in questions])
+            found = decode(network, [_checked_sources(question) for question in questions])
+        notation = network.inventory["notation"]
+        if not is_typed(notation) and family_of(notation) != "sql":
+            return found
+        # It has no grammar, and in these notations not every tree is a form.
+        return [[c for c in own if reads_back(notation, c.tree)] for own in found]
 
     def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
         with self.shim.predicting() as network:
             return attention(network, _checked_sources(question), tree)
 
-    def calibrate(self, evaluate: Callable[[], Sequence[Outcome]]) -> None:
+    def calibrate(
+        self, items: Sequence[Item], evaluate: Callable[[], Sequence[Outcome]], options: Options
+    ) -> None:
         pass
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from ...util.inventories import extended
 from ..items import Item
-from ..notations import read_form, recognize_notation
+from ..notations import choose_notation, read_form
 from ..symbols import symbol_of
 from .steps import count_levels
 
@@ -45,7 +45,7 @@ def extend_inventory(
         notation: The component's `notation` setting, which counts only for a new inventory.
     """
     known = known or empty_inventory()
-    notation = known["notation"] or recognize_notation((item.form for item in items), notation)
+    notation = known["notation"] or choose_notation((item.form for item in items), notation)
     trees = [read_form(notation, form) for form in {item.form for item in items}]
     counts: dict[str, Counter[str]] = {}
     for item in items:

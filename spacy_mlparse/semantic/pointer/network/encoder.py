@@ -9,6 +9,9 @@ from ....nn.layers import BiLSTM, Linear, QuickDropout
 from ....nn.tensors import length_mask
 from ...settings import NgramEncoderSettings
 from ..features import SLOTS, Bags, QuestionBatch
+from ..shapes import N_SHAPES
+
+SHAPE_SCALE = 3.0  # Lets embeddings that start at zero catch up with the others.
 
 
 class Memory(NamedTuple):
@@ -40,6 +43,7 @@ class QuestionEncoder(nn.Module):
         n_languages: The number of languages.
         context_width: The size of a pretrained encoder's vectors; 0 if there is none.
         n_out: The decoder's width.
+        has_shapes: Whether it also reads capitals and punctuation.
     """
 
     def __init__(
@@ -51,6 +55,7 @@ class QuestionEncoder(nn.Module):
         n_languages: int,
         context_width: int,
         n_out: int,
+        has_shapes: bool,
     ) -> None:
         super().__init__()
         embed_width, width, depth = settings.embed_width, settings.width, settings.depth
@@ -60,6 +65,11 @@ class QuestionEncoder(nn.Module):
         self.languages = nn.Embedding(n_languages, embed_width)
         for table in (self.words, self.marks, self.languages):
             nn.init.normal_(table.weight, std=0.3)
+        self.shapes = None
+        if has_shapes:
+            # From zero, so that a feature that no training question has does nothing.
+            zeros = torch.zeros(N_SHAPES, embed_width)
+            self.shapes = nn.EmbeddingBag.from_pretrained(zeros, freeze=False, mode="sum")
         self.context = Linear(context_width, embed_width) if context_width else None
         n_states = width // 2 * 2
         self.layers: Any = nn.ModuleList(
@@ -81,6 +91,8 @@ class QuestionEncoder(nn.Module):
         if self.training:
             words = words * (torch.rand_like(words[..., :1]) >= self.word_dropout)
         words = words + _embed_bags(self.marks, batch.matches)
+        if self.shapes is not None and batch.shapes is not None:
+            words = words + SHAPE_SCALE * _embed_bags(self.shapes, batch.shapes)
         opening = words[:, :1] + self.languages(batch.languages)[:, None]
         inputs = self.dropout(torch.cat([opening, words[:, 1:]], dim=1))
         absent = ~length_mask(batch.lengths, inputs.shape[1])

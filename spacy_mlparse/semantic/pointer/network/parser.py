@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from ....language.network import Network
 from ....nn.calibration import Calibration
 from ...settings import NgramEncoderSettings, PointerSettings
+from ..calls.domain import CallDomain
 from ..domain import Domain
-from ..features import IGNORED, Batch, QuestionBatch
+from ..features import IGNORED, Batch, QuestionBatch, first_tag
 from .decoder import IMPOSSIBLE, PointerDecoder
 from .encoder import Memory, QuestionEncoder
 
@@ -24,6 +25,7 @@ class Scores(NamedTuple):
     in_domain: Tensor  # [texts]: logits.
     symbols: Tensor  # [forms, steps, symbols]: logits.
     spans: Tensor  # [copies, positions, longest name]: log-probabilities.
+    tags: Tensor | None  # [forms, positions, tags]: log-probabilities.
 
 
 class PointerNetwork(Network):
@@ -38,7 +40,7 @@ class PointerNetwork(Network):
 
     def __init__(self, inventory: Mapping[str, Any], settings: PointerSettings) -> None:
         super().__init__(inventory)
-        self.domain = Domain(inventory)
+        self.domain = CallDomain(inventory) if "schema" in inventory else Domain(inventory)
         self.label_smoothing = settings.label_smoothing
         over_pretrained = NgramEncoderSettings(
             embed_width=settings.width,
@@ -54,6 +56,7 @@ class PointerNetwork(Network):
             n_languages=len(self.languages),
             context_width=inventory["context_width"],
             n_out=settings.width,
+            has_shapes=self.domain.has_tags,
         )
         self.decoder = PointerDecoder(
             n_symbols=len(inventory["symbols"]),
@@ -63,6 +66,8 @@ class PointerNetwork(Network):
             lstm_dropout=settings.lstm_dropout,
         )
         self.on_topic = nn.Linear(settings.width, 1)
+        n_tags = first_tag(len(self.domain.slots))
+        self.tagger = nn.Linear(settings.width, n_tags) if self.domain.has_tags else None
         # One curve for questions with one source, and one for those with several.
         self.calibration = Calibration(n_languages=2)
         settings.initialize(self)
@@ -74,14 +79,15 @@ class PointerNetwork(Network):
         memory = Memory(*(field[: len(batch.inputs)] for field in memory))
         outputs, _ = self.decoder(memory, batch.inputs)
         symbols = self.decoder.symbols(outputs).float()
+        tags = self.score_tags(memory)
         if not len(batch.copies):
-            return Scores(in_domain, symbols, symbols.new_zeros(batch.gold_spans.shape))
+            return Scores(in_domain, symbols, symbols.new_zeros(batch.gold_spans.shape), tags)
         rows, steps = batch.copies.T
         copying = outputs.flatten(0, 1).index_select(0, rows * outputs.shape[1] + steps)
-        return Scores(in_domain, symbols, self.point(copying, memory.select(rows)))
+        return Scores(in_domain, symbols, self.point(copying, memory.select(rows)), tags)
 
     def loss(self, batch: Batch) -> Tensor:
-        """Return the sum of the in-domain, symbol and span losses, per form of typical length."""
+        """Return the sum of the in-domain, symbol, span and tag losses, per typical form."""
         scores = self(batch)
         texts = torch.arange(len(scores.in_domain), device=scores.in_domain.device)
         domain_loss = nn.functional.binary_cross_entropy_with_logits(
@@ -97,7 +103,12 @@ class PointerNetwork(Network):
         # Any span that gives the right leaf counts, so their probabilities add up.
         gold = scores.spans.masked_fill(~batch.gold_spans, IMPOSSIBLE)
         span_loss = -gold.flatten(1).logsumexp(1).sum()
-        return (domain_loss + symbol_loss + span_loss) * USUAL_STEPS / batch.n_steps
+        loss = domain_loss + symbol_loss + span_loss
+        if scores.tags is not None and batch.tags is not None:
+            loss = loss + nn.functional.nll_loss(
+                scores.tags.flatten(0, 1), batch.tags.flatten(), reduction="sum"
+            )
+        return loss * USUAL_STEPS / batch.n_steps
 
     def encode(self, questions: QuestionBatch) -> Memory:
         """Encode a batch of texts."""
@@ -106,6 +117,10 @@ class PointerNetwork(Network):
     def score_domain(self, memory: Memory) -> Tensor:
         """Return [texts] logits that each text is about the parser's domain."""
         return self.on_topic(memory.summary)[:, 0].float()
+
+    def score_tags(self, memory: Memory) -> Tensor | None:
+        """Return [texts, positions, tags] log-probabilities of the slot that each token is in."""
+        return None if self.tagger is None else self.tagger(memory.states).float().log_softmax(2)
 
     def initial_state(self, memory: Memory) -> Tensor:
         """Return the decoder's [4, texts, width] state before the first step."""

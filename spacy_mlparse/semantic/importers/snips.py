@@ -1,0 +1,51 @@
+"""The JSON of Snips NLU's datasets, and of its 2017 benchmark."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...util.errors import MLParseError, Report, located
+from .intents import Placed, Synonyms, call_form, items_of
+
+
+def utterances_by_intent(document: dict[str, Any]) -> dict[str, Any] | None:
+    """Return each intent's object of utterances, or None if the document is not Snips's."""
+    if isinstance(document.get("intents"), dict):
+        return document["intents"]
+    firsts = [own[0] if isinstance(own, list) and own else None for own in document.values()]
+    if firsts and all(isinstance(first, dict) and "data" in first for first in firsts):
+        return {intent: {"utterances": own} for intent, own in document.items()}
+    return None
+
+
+def read(
+    place: str, document: dict[str, Any], synonyms: Synonyms, report: Report
+) -> Iterator[Placed]:
+    """Yield the examples of a document for which `utterances_by_intent` is not None."""
+    entities = document.get("entities")
+    listed: set[tuple[str, str]] = set()  # Each entity and slot whose names have been added.
+    for intent, own in (utterances_by_intent(document) or {}).items():
+        for number, utterance in enumerate(items_of(own, "utterances"), 1):
+            with located(where := f"{place}, {intent}, utterance {number}", report):
+                chunks, slots = items_of(utterance, "data"), []
+                if not all(isinstance(chunk.get("text"), str) for chunk in chunks):
+                    raise MLParseError('each part of "data" needs a "text".')
+                for chunk in (c for c in chunks if c.get("slot_name") or c.get("entity")):
+                    entity, slot = (
+                        str(chunk.get("entity")),
+                        chunk.get("slot_name") or chunk["entity"],
+                    )
+                    if isinstance(entities, dict) and (entity, str(slot)) not in listed:
+                        listed.add((entity, str(slot)))
+                        _add_names(entities.get(entity) or {}, slot, synonyms)
+                    slots.append((slot, synonyms.value_of(chunk["text"], slot)))
+                text = "".join(chunk["text"] for chunk in chunks)
+                lang = document.get("language") if "intents" in document else None
+                yield where, {"text": text, "form": call_form(intent, slots), "lang": lang}
+
+
+def _add_names(entity: Any, slot: str, synonyms: Synonyms) -> None:
+    for item in items_of(entity, "data"):
+        value = item.get("value")
+        synonyms.add(str(value), value, slot)
+        for name in items_of(item, "synonyms", str):
+            synonyms.add(name, value if entity.get("use_synonyms", True) else name, slot)

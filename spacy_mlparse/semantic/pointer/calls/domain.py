@@ -1,0 +1,85 @@
+"""The domain of a parser whose forms obey a schema."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ....util.codes import NO_LANGUAGE
+from ...nodes import Node, keyword_name, quote_of, quoted, unquoted
+from ...notations.typed import leaf, literal_label
+from ...schema.checking import Schema, closed_set
+from ...schema.places import Place, with_positions
+from ...tokens import Interval, Keys, keys_of
+from ..domain import Domain, Utterance
+from ..lexicon import Entry
+from .grammar import CallFrame, CallGrammar, slot_at
+
+
+class CallDomain(Domain):
+    """A `Domain` whose grammar is a schema's. Its network also tags each token with its slot."""
+
+    has_tags = True
+
+    def _read_grammar(self, inventory: Mapping[str, Any]) -> None:
+        rules = inventory["grammar"]
+        self.schema = Schema(inventory["schema"])
+        self.grammar = self.loose_grammar = CallGrammar(
+            inventory["symbols"], rules["places"], self.schema, rules["most_nodes"]
+        )
+        self._overlapping = set(rules["overlapping"])
+        self.copy_symbols = {
+            (slot_at(place), self.formats[symbol].kind): symbol
+            for place, symbols in self.grammar.choices.items()
+            for symbol in symbols
+            if symbol in self.formats
+        }
+
+    def _type_of(self, slot: str) -> str:
+        label = super()._type_of(slot)
+        return keyword_name(label) or label
+
+    def _given(self, rows: Sequence[Mapping[str, Any]], learned: Sequence[Entry]) -> list[Entry]:
+        """Add the members of closed sets, which count as names of their slots."""
+        members = {
+            Entry(value, quoted(value), NO_LANGUAGE, (slot_at(place),), 0): None
+            for place in self.grammar.choices
+            for keys, value in _members(self.schema, place).items()
+            if keys and slot_at(place) in self.slots
+        }
+        return [*super()._given(rows, learned), *members]
+
+    def may_overlap(self, slot: str) -> bool:
+        return slot in self._overlapping
+
+    def argument(self, frame: CallFrame) -> str:
+        return self.schema.argument(frame.place)
+
+    def missing(self, tree: Node) -> tuple[str, ...]:
+        return self.schema.missing(with_positions(tree))
+
+    def copy(self, utterance: Utterance, span: Interval, symbol: int, frame: Any) -> str | None:
+        slot = slot_at(frame.place)
+        entries = [e for e in utterance.matches.get(span, ()) if not e.slots or slot in e.slots]
+        label = self._leaf(utterance, span, self.formats[symbol], slot, entries)
+        return label and _valid_label(self.schema, frame.place, label)
+
+
+@lru_cache(maxsize=2**14)
+def _valid_label(schema: Schema, place: Place, label: str) -> str | None:
+    """Return a copied leaf as its place's type or closed set writes it; None if it has no way."""
+    if quote_of(label) and schema.takes_any_string(place):
+        return label
+    try:
+        value = leaf(label).value
+        if quote_of(label) and schema.fault(place, leaf(label)):
+            value = _members(schema, place).get(keys_of(unquoted(label)), value)
+        label = literal_label(int(value) if isinstance(value, float) and value % 1 == 0 else value)
+    except (ValueError, OverflowError):  # A number with thousands of digits.
+        return None
+    return None if schema.fault(place, leaf(label)) else label
+
+
+@lru_cache(maxsize=2**10)
+def _members(schema: Schema, place: Place) -> dict[Keys, str]:
+    values = (value for own in schema.at(place) for value in closed_set(own) or ())
+    return {keys_of(value): value for value in values if isinstance(value, str)}

@@ -1,0 +1,33 @@
+"""Choosing, on held-out questions, when the parser is to give no form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+# The share of right answers that is expected to fall below it. Nine in ten are to be kept, and
+# this leaves room for the chance in a small sample.
+LOST_SHARE = 0.07
+# Held-out questions are more like the training ones than real requests are, and score higher.
+HIGHEST = 0.3
+# The domain margin leaves this share of held-out questions under even odds, unless it is widest.
+DOUBTED_SHARE = 0.1
+WIDEST_MARGIN = 4.0
+
+
+def choose_domain_margin(logits: Sequence[float]) -> float:
+    """Return what to subtract from in-domain logits, given those of held-out questions.
+
+    Made-up negatives are easier to tell than real off-topic requests, so the logits run high.
+    """
+    return float(np.clip(np.quantile(logits, DOUBTED_SHARE), 0, WIDEST_MARGIN)) if logits else 0.0
+
+
+def choose_threshold(probs: Sequence[float]) -> float:
+    """Return the threshold, given the probabilities of the right answers to held-out questions.
+
+    Of n such probabilities, a new one falls below the k-th lowest with a chance of k / (n + 1).
+    """
+    if not len(probs):
+        return 0.0
+    rank, ordered = int(LOST_SHARE * (len(probs) + 1)), sorted(probs)
+    return min(HIGHEST, float(ordered[rank - 1] if rank else ordered[0] / 2))

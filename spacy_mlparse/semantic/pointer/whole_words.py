@@ -1,0 +1,56 @@
+"""Copying whole words: `C-5590` and `2026-03-15` are several tokens, but one value."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from ..tokens import Interval, QuestionToken, is_unspaced
+
+# Values are cut at a kind of joint if at least this share of those in or beside them is a cut.
+CUT_SHARE = 0.3
+_BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
+_ABBREVIATION = re.compile(r"\b[^\W\d]\.[^\W\d]$")
+
+
+def _joint(tokens: Sequence[QuestionToken], index: int) -> str | None:
+    """Describe what joins a token to the one before it, as `a-9`; None if they are two words."""
+    if not 0 < index < len(tokens) or tokens[index - 1].tail not in ("", "-", "_", ".", ":"):
+        return None
+    sides = []
+    for char in (tokens[index - 1].key[-1], tokens[index].key[0]):
+        if is_unspaced(char) or not (char.isalnum() or char in "/@&+#"):
+            return None
+        sides.append("9" if char.isdigit() else "a" if char.isalpha() else char)
+    return tokens[index - 1].tail.join(sides)
+
+
+def find_cuts(values: Iterable[tuple[Sequence[QuestionToken], Sequence[Interval]]]) -> set[str]:
+    """Return the kinds of joints at which values begin or end, given their tokens and spans."""
+    cut, inside = Counter[str | None](), Counter[str | None]()
+    for tokens, spans in values:
+        # Of the places that spell a value, a whole word is the likeliest to be meant.
+        start, end = min(spans, key=lambda span: sum(bool(_joint(tokens, edge)) for edge in span))
+        cut.update(_joint(tokens, edge) for edge in (start, end))
+        inside.update(_joint(tokens, index) for index in range(start + 1, end))
+    return {own for own in cut if own and cut[own] >= CUT_SHARE * (cut[own] + inside[own])}
+
+
+def widened(tokens: Sequence[QuestionToken], span: Interval, cuts: Collection[str]) -> Interval:
+    """Move a span's edges outward across the joints that are not among the `cuts`."""
+    start, end = span
+    while (joint := _joint(tokens, start)) and joint not in cuts:
+        start -= 1
+    while (joint := _joint(tokens, end)) and joint not in cuts:
+        end += 1
+    return start, end
+
+
+def with_punctuation(text: str, start: int, end: int) -> Interval:
+    """Widen character offsets to the partner of a bracket, and to the last dot of `a.m.`."""
+    if _ABBREVIATION.search(text[start:end]) and text[end : end + 1] == ".":
+        end += 1
+    for opening, closing in _BRACKETS.items():
+        excess = text.count(opening, start, end) - text.count(closing, start, end)
+        end += excess > 0 and text[end : end + 1] == closing
+        start -= excess < 0 and text[max(0, start - 1) : start] == opening
+    return start, end

@@ -1,0 +1,1 @@
+"""The functions that a parser may call and their arguments, in JSON Schema."""

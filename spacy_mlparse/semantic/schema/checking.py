@@ -1,0 +1,210 @@
+"""What a schema allows at each place of a form, and what it requires."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypedDict
+
+from ...util.errors import MLParseError
+from ..nodes import LIST, OBJECT, Node, keyword_name
+from ..notations.typed import is_function
+from .places import TOP, Place, enter, places_of, position_of
+
+JsonSchema = Mapping[str, Any]
+# The keywords whose values are schemas of a value or its parts: one, a list, or one for each name.
+ONE = ("items", "additionalProperties", "then", "else")
+SEVERAL = ("anyOf", "oneOf", "allOf", "prefixItems")
+NAMED = ("properties",)
+
+
+class Tool(TypedDict):
+    """A function's definition. `parameters` has `properties`, and no references."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+def map_parts(schema: JsonSchema, change: Any) -> dict[str, Any]:
+    """Return a schema with `change` applied to each schema directly within it."""
+    changed = dict(schema)
+    for key, value in schema.items():
+        if key in ONE and isinstance(value, Mapping):
+            changed[key] = change(value)
+        elif key in SEVERAL and isinstance(value, list):
+            changed[key] = [change(own) for own in value]
+        elif key in NAMED and isinstance(value, Mapping):
+            changed[key] = {name: change(own) for name, own in value.items()}
+    return changed
+
+
+def alternatives(schema: Any) -> list[JsonSchema]:
+    """Return the schemas, with no `anyOf`, `oneOf` or `allOf`, of which a value fits one."""
+    if not isinstance(schema, Mapping):
+        return [{}] * bool(schema)
+    found: list[JsonSchema] = [{k: v for k, v in schema.items() if k not in SEVERAL[:3]}]
+    choices = [schema[key] for key in ("anyOf", "oneOf") if key in schema]
+    for options in [*choices, *([part] for part in schema.get("allOf", ()))]:
+        flat = [own for option in options for own in alternatives(option)]
+        found = [_merged(first, second) for first in found for second in flat]
+    return found
+
+
+def _merged(first: JsonSchema, second: JsonSchema) -> JsonSchema:
+    merged = {**first, **second}
+    if "properties" in merged:
+        merged["properties"] = {**second.get("properties", {}), **first.get("properties", {})}
+    merged["required"] = [*first.get("required", ()), *second.get("required", ())]
+    return merged
+
+
+def types_of(schema: JsonSchema) -> list[str]:
+    """Return the types that one of the `alternatives` names. None means any."""
+    named = schema.get("type", [])
+    return [named] if isinstance(named, str) else named
+
+
+def closed_set(schema: JsonSchema) -> list[Any] | None:
+    """Return the only values that one of the `alternatives` allows, or None if it is open."""
+    return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def _relaxed(schema: Any) -> Any:
+    """Let a schema's required members be left out. More than one option may then fit."""
+    if not isinstance(schema, Mapping):
+        return schema
+    relaxed = map_parts(schema, _relaxed)
+    for key in ("required", "dependentRequired", "minProperties"):
+        relaxed.pop(key, None)
+    if "oneOf" in relaxed:
+        relaxed["allOf"] = [*relaxed.get("allOf", ()), {"anyOf": relaxed.pop("oneOf")}]
+    return relaxed
+
+
+class Schema:
+    """Answers questions about the places of forms. Trees must be `with_positions`.
+
+    Args:
+        tools: The functions. A function that is not among them may take anything.
+    """
+
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self.tools = {tool["name"]: tool for tool in tools}
+        self._alternatives: dict[Place, list[JsonSchema]] = {TOP: [{}]}
+        self._validators: dict[Place, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, (list(self.tools.values()),)  # A validator cannot be pickled.
+
+    def at(self, place: Place) -> list[JsonSchema]:
+        """Return the alternatives for a function's or object's members, or for a value."""
+        if place not in self._alternatives:
+            parts = self._parts(place[:-1], place[-1])
+            self._alternatives[place] = [own for part in parts for own in alternatives(part)]
+        return self._alternatives[place]
+
+    def _parts(self, above: Place, label: str) -> list[Any]:
+        if not above:
+            return [self.tools[label]["parameters"] if label in self.tools else {}]
+        if label in (LIST, OBJECT):
+            kind = "array" if label == LIST else "object"
+            fitting = [own for own in self.at(above) if kind in (types_of(own) or [kind])]
+            if label == OBJECT:
+                return fitting
+            return [
+                part for own in fitting for part in own.get("prefixItems") or [own.get("items", {})]
+            ]
+        name = self.name_of(above, label)
+        return [
+            own.get("properties", {}).get(
+                name, own.get("additionalProperties", "properties" not in own)
+            )
+            for own in self.at(above)
+        ]
+
+    def names(self, place: Place) -> list[str]:
+        """Return the names of a function's arguments or an object's members."""
+        return list({name: None for own in self.at(place) for name in own.get("properties", ())})
+
+    def name_of(self, place: Place, label: str) -> str:
+        """Return the name of a keyword at a place. A positional one is named by the schema."""
+        position, name = position_of(label), str(keyword_name(label))
+        return name if position is None else [*self.names(place)[position:], name][0]
+
+    def takes_any_string(self, place: Place) -> bool:
+        """Return whether a string at a place plainly needs no check."""
+        plain = {"type", "description", "title", "default", "examples"}
+        return any(own.keys() <= plain and "string" in types_of(own) for own in self.at(place))
+
+    def fault(self, place: Place, node: Node) -> str | None:
+        """Say why a whole node cannot stand at a place, or return None if it can.
+
+        A keyword's value, and a call within the node, must have been checked by themselves.
+        """
+        inside = enter(place, node.label) if node.is_call else place
+        if node.keyword is not None:
+            return None if self.at(inside) else f"there is no argument {node.keyword!r}"
+        if node.is_call and len(inside) == 1 and node.label != LIST:
+            # What a nested call returns is unknown, so its argument is not checked.
+            names = [self.name_of(inside, child.label) for child in node.children]
+            if len(set(names)) < len(names):
+                return "an argument is given both by its position and by its name"
+            pairs = zip(names, node.children, strict=True)
+            return self._validate(inside, {n: c.to_python() for n, c in pairs if not _has_call(c)})
+        return None if _has_call(node) else self._validate(place, node.to_python())
+
+    def _validate(self, place: Place, value: Any) -> str | None:
+        if place not in self._validators:
+            from jsonschema import Draft202012Validator  # It takes a while, and few users need it.
+
+            options = self.at(place)
+            if len(place) == 1 and place[0] in self.tools:
+                options = [self.tools[place[0]]["parameters"]]
+            whole = {"anyOf": options} if len(options) != 1 else options[0]
+            self._validators[place] = Draft202012Validator(_relaxed(whole))
+        error = next(self._validators[place].iter_errors(value), None)
+        return None if error is None else error.message[:300]
+
+    def check(self, tree: Node, *, only_known: bool) -> None:
+        """Raise an error if a form breaks the schema. It may lack required arguments.
+
+        Args:
+            tree: The form.
+            only_known: Whether a function that the schema lacks is a fault.
+        """
+        for place, node in sorted(places_of(tree), key=lambda pair: pair[1].keyword is None):
+            is_new = node.is_call and is_function(node.label) and node.label not in self.tools
+            if is_new and only_known:
+                raise MLParseError(
+                    f"the schema has no function {node.label!r}. Add it, or mend the form."
+                )
+            if fault := self.fault(place, node):
+                where = self.argument(place) if len(place) > 1 else ""
+                within = f"in {place[0] if place else node.label}({where}), "
+                raise MLParseError(f"this breaks the schema: {within}{fault}. Mend one of them.")
+
+    def argument(self, place: Place) -> str:
+        """Return the dotted name of the argument in which a place lies, as in `address.city`."""
+        keywords = (i for i in range(1, len(place)) if place[i] not in (LIST, OBJECT))
+        return ".".join(self.name_of(place[:i], place[i]) for i in keywords)
+
+    def missing(self, tree: Node) -> tuple[str, ...]:
+        """Return the dotted names of the required arguments that a form lacks."""
+        return tuple(dict.fromkeys(self._missing(tree)))
+
+    def _missing(self, tree: Node) -> Iterator[str]:
+        for place, node in places_of(tree):
+            if node.is_call and node.keyword is None and node.label != LIST:
+                inside = enter(place, node.label)
+                given = {self.name_of(inside, child.label) for child in node.children}
+                lacking = (
+                    [name for name in own.get("required", ()) if name not in given]
+                    for own in self.at(inside)
+                    if "properties" not in own
+                    or given <= own["properties"].keys()
+                    or own.get("additionalProperties")
+                )
+                for name in min(lacking, key=len, default=[]):
+                    yield f"{self.argument(inside)}.{name}".removeprefix(".")
+
+
+def _has_call(node: Node) -> bool:
+    return any(own.is_call and is_function(own.label) for own in node.walk())

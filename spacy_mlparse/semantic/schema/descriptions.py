@@ -1,0 +1,112 @@
+"""Training examples that are made from the names and descriptions in a schema."""
+
+import re
+import string
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Any
+
+from ..nodes import LIST, OBJECT, Node, keyword_label
+from ..notations.typed import branch, data_tree, leaf, members
+from .checking import Schema, Tool, closed_set, types_of
+from .places import Place, Usage, enter
+
+EXAMPLES_OF_A_FUNCTION = 12
+LONGEST_PHRASE = 12  # In words.
+MOST_OPTIONAL = 3  # Of the optional arguments in one example.
+
+# Words, and the value that they express.
+Phrase = tuple[str, Node]
+
+
+def described_examples(
+    schema: Schema, tool: Tool, usage: Mapping[Place, Usage]
+) -> Iterator[Phrase]:
+    """Yield requests for a function, each with its form. They are the same on every call.
+
+    A request is the function's name or description, and then some arguments' names or descriptions
+    with a value each.
+
+    Args:
+        schema: The schema that has the function.
+        tool: The function.
+        usage: The training forms' values, which are used where there are any.
+    """
+    writer = _Writer(schema, usage, Random(tool["name"]))
+    openings = _phrases(tool["name"], tool["description"]) or [""]
+    for number in range(EXAMPLES_OF_A_FUNCTION):
+        text, tree = writer.members((tool["name"],), tool["name"], bare=number < len(openings))
+        text = f"{openings[number % len(openings)]} {text}".strip()
+        if text and not schema.fault((), tree):
+            yield text, tree
+
+
+def _words(name: str) -> str:
+    """Split an identifier such as `setAlarm` or `set_alarm` into lowercase words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
+
+
+def _phrases(name: str, description: Any) -> list[str]:
+    """Return a name's words, and the first clause of its description."""
+    clause = re.split(r"[.;:,](?:\s|$)|[(\n]", str(description or "").strip())[0]
+    return list(filter(None, [_words(name), " ".join(clause.split()[:LONGEST_PHRASE])]))
+
+
+class _Writer:
+    """Draws values that a schema allows, with words for them."""
+
+    def __init__(self, schema: Schema, usage: Mapping[Place, Usage], rng: Random) -> None:
+        self.schema, self.usage, self.rng = schema, usage, rng
+
+    def members(self, place: Place, label: str, *, bare: bool = False) -> Phrase:
+        """Draw a function's arguments or an object's members; none if `bare`."""
+        names, rng = [] if bare else self.schema.names(place), self.rng
+        required = {name for own in self.schema.at(place) for name in own.get("required", ())}
+        optional = rng.sample(names, rng.randint(0, min(len(names), MOST_OPTIONAL)))
+        texts, pairs = [], []
+        for name in (name for name in names if name in required or name in optional):
+            inside = enter(place, keyword_label(name))
+            if (phrase := self.value(inside)) is None:
+                continue
+            described = next((own.get("description") for own in self.schema.at(inside)), "")
+            cue = rng.choice(_phrases(name, described) or [""])
+            is_cued = not phrase[0] or rng.random() < 0.7
+            texts.append(f"{cue * is_cued} {phrase[0]}".strip())
+            pairs.append((name, phrase[1]))
+        return " ".join(texts), branch(label, members(pairs))
+
+    def value(self, place: Place) -> Phrase | None:
+        """Draw a valid value, or return None if the one drawn is not."""
+        options = [own for own in self.schema.at(place) if types_of(own) != ["null"]]
+        if not options:
+            return None
+        own = self.rng.choice(options)
+        kind = next((name for name in types_of(own) if name != "null"), "string")
+        phrase: Phrase | None
+        if kind == "object" and not closed_set(own):
+            phrase = self.members(enter(place, OBJECT), OBJECT)
+        elif kind == "array" and not closed_set(own):
+            drawn = (self.value(enter(place, LIST)) for _ in range(self.rng.randint(1, 2)))
+            items = list(dict.fromkeys(filter(None, drawn)))
+            phrase = ", ".join(text for text, _ in items), branch(LIST, (n for _, n in items))
+        else:
+            value = self._scalar(place, own, kind)
+            words = _words(value) if closed_set(own) and isinstance(value, str) else str(value)
+            phrase = "" if value is True else words, data_tree(value)
+        is_empty = phrase[1].is_call and not phrase[1].children
+        return None if is_empty or self.schema.fault(place, phrase[1]) else phrase
+
+    def _scalar(self, place: Place, own: Mapping[str, Any], kind: str) -> Any:
+        rng, seen = self.rng, self.usage.get(place, Usage())
+        spelt = [leaf(label).value for label in seen.leaves if label not in seen.unspelt]
+        given = closed_set(own) or [*own.get("examples", ()), *spelt]
+        if given := [value for value in given if isinstance(value, str | int | float)]:
+            return rng.choice(given)
+        if kind == "boolean":
+            return True
+        if kind in ("integer", "number"):
+            least = int(own.get("minimum", min(1, own.get("maximum", 1))))
+            return rng.randint(least, max(least, min(int(own.get("maximum", 60)), least + 60)))
+        letters = (rng.choices(string.ascii_lowercase, k=6) for _ in range(rng.randint(1, 2)))
+        return " ".join(map("".join, letters))

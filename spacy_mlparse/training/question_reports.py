@@ -1,0 +1,65 @@
+"""What `mlparse train` reports of a semantic parser once it is trained."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.util import resolve_dot_names
+from thinc.api import Config
+
+from ..data.corpora import SEMPARSER
+from ..data.questions import docs_of
+from ..runtime.storage import WEIGHTS_FILE, read_state
+from ..semantic.examples import make_examples
+from ..semantic.pointer.values import TrainingPair, pairs_except, pairs_in
+
+MOST_SCORED = 300
+
+
+def report(config: Config, name: str, saved: Path) -> Iterator[str]:
+    """Yield the lines of the report.
+
+    Args:
+        config: The run's config.
+        name: The parser's name in it.
+        saved: The pipeline that the run saved.
+    """
+    if earlier := config["initialize"]["components"].get(name, {}).get("init_from"):
+        yield from _compare(config, name, [spacy.load(folder) for folder in (earlier, saved)])
+    inventory = read_state(saved / name / WEIGHTS_FILE, SEMPARSER)["inventory"]
+    if threshold := inventory.get("threshold"):
+        yield f"By default, it gives no form below a probability of {threshold:.2g}."
+
+
+def _compare(config: Config, name: str, pipelines: Sequence[Any]) -> Iterator[str]:
+    """Yield the scores of a parser before and after it grew, on old and new examples."""
+    config, grown = config.interpolate(), pipelines[1]
+    (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
+    new = pairs_in(
+        [item for eg in corpus(grown) for item in grown.get_pipe(name).training_items(eg)]
+    )
+    inventory = pipelines[0].get_pipe(name).shim.inventory
+    groups = {"earlier held-out examples": pairs_except(inventory.get("held_out", ()), new)}
+    if not any(groups.values()):
+        groups = {"earlier training examples": pairs_except(inventory.get("examples", ()), new)}
+    groups["new training examples"] = new
+    for title, pairs in groups.items():
+        if pairs := pairs[:: len(pairs) // MOST_SCORED + 1]:
+            before, after = (_shares(nlp, name, pairs) for nlp in pipelines)
+            yield (
+                f"On {len(pairs)} {title}: exact match {before[0]:.1%} before and {after[0]:.1%} "
+                f"now; answered {before[1]:.1%} before and {after[1]:.1%} now."
+            )
+
+
+def _shares(nlp: Language, name: str, pairs: Sequence[TrainingPair]) -> tuple[float, float]:
+    """Return the shares of examples whose best form is right, and that get a form."""
+    parser: Any = nlp.get_pipe(name)
+    parser.policy.unknown_lang = "detect"
+    examples = make_examples(docs_of(pairs, nlp), multi_source=False)
+    docs = list(parser.pipe(example.predicted for example in examples))
+    scores = (parser.score([own], main_lang=None, score_withheld=True) for own in examples)
+    right = sum(own["exact_match"] for own in scores)
+    return right / len(docs), sum(doc._.logical_form is not None for doc in docs) / len(docs)

@@ -16,7 +16,9 @@ from ..util.files import STDIO
 
 Model = Annotated[
     str | None,
-    typer.Option(help="A trained pipeline's folder or package name. By default, the bundled one."),
+    typer.Option(
+        help="A bundled model's name (by default, fast), or a pipeline's folder or package."
+    ),
 ]
 Lang = Annotated[str | None, typer.Option(help="The language of input that names none.")]
 GpuId = Annotated[int, typer.Option(help="The GPU to use; -1 for the CPU.")]

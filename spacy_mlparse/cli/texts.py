@@ -1,17 +1,20 @@
 """What `parse` and `review` share: their options, and the stream from files to results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from spacy.language import Language
+from spacy.tokens import Doc
 from tqdm import tqdm
 
 from ..data.parsing import Finish, parse_entries
 from ..data.reading import InputFormat, ReadOptions, read_entries
+from ..pipeline.origin import has_unknown_language
 from ..pipeline.pipe import network_pipes
 from ..pretrained.loading import load_model
 from ..runtime.devices import use_gpu
@@ -104,10 +107,32 @@ def parsing(
 
     report = skip if skip_bad else refuse
     entries = read_entries(sources, nlp, reading, report)
+    noting = partial(_with_unknown_place, finish)
     results = parse_entries(
-        entries, nlp, finish, workers=pipeline.workers, load=pipeline.load, report=report
+        entries, nlp, noting, workers=pipeline.workers, load=pipeline.load, report=report
     )
     with closing(results):
-        yield tqdm(results, unit=" texts", leave=False, delay=1, disable=None)
+        yield tqdm(_warning_once(results), unit=" texts", leave=False, delay=1, disable=None)
     if n_skipped:
         logger.warning(f"skipped input for {n_skipped:,} fault(s).")
+
+
+def _with_unknown_place(
+    finish: Finish, doc: Doc, fields: dict[str, Any], nlp: Language
+) -> tuple[Any, str | None]:
+    """Return the result of `finish`, and the Doc's place if the model lacks its language."""
+    return finish(doc, fields, nlp), doc._.ml_source if has_unknown_language(doc) else None
+
+
+def _warning_once(results: Iterable[tuple[Any, str | None]]) -> Iterator[Any]:
+    """Yield what `finish` gave, and log the first place whose language the model lacks."""
+    has_warned = False
+    for result, place in results:
+        if place and not has_warned:
+            has_warned = True
+            logger.warning(
+                f"{place}: the language of this text is unknown to the model. It and any others "
+                'like it are marked "und", and their parses may be poor. `mlparse languages` lists '
+                "the known ones, and --lang names one."
+            )
+        yield result

@@ -61,6 +61,8 @@ def _results(doc: Doc, probs: bool) -> Row:
     results: Row = {}
     if doc._.ml_detected_lang:
         results["detected_lang"] = doc._.ml_detected_lang
+    if doc._.ml_lang_prob is not None:
+        results["lang_prob"] = round(doc._.ml_lang_prob, PROBABILITY_DIGITS)
     if doc._.logical_form is not None or doc._.ml_notation is not None:
         results["form"] = doc._.logical_form
     if doc._.logical_form_prob is not None:

@@ -59,12 +59,13 @@ class SentenceIds:
 
 def doc_sentences(doc: Doc) -> list[DocSentence]:
     """Return a Doc's sentences. A form of the whole Doc goes with the first."""
-    view, lang, found = WordView(doc), doc_language(doc), list[DocSentence]()
+    view, found = WordView(doc), list[DocSentence]()
     own = [span._.logical_form for span in forms.parsed_sentences(doc)] or [doc._.logical_form]
     triples = zip(view.read(), view.extents(), chain(own, repeat(None)), strict=False)
     for sentence, extent, form in triples:
         before, first = view.positions[[extent.first - 1, extent.first]].tolist()
         is_after_blank = "".join(view.texts[before + 1 : first]).count("\n") > 1
+        lang = doc_language(doc[extent.start : extent.end])
         found.append(DocSentence(sentence, lang, form, not found or is_after_blank))
     return found
 

@@ -214,3 +214,20 @@ def test_given_arcs_stay_on_request_and_the_rest_is_filled_in(mlparse, dep_model
 def test_a_line_break_ends_a_sentence_on_request(mlparse, dep_model, write):
     arguments = ("parse", write("a.txt", "Tom reads the\nmap."), "--model", dep_model)
     assert [mlparse(*arguments, *f).count("# text") for f in ([], ["--split-lines"])] == [1, 2]
+
+
+def test_each_paragraph_has_its_language_and_an_unknown_one_is_reported_once(
+    mlparse, dep_model, write
+):
+    english = "The children are reading a book in the garden. They like the old map very much."
+    unknown = "ეს არის ქართული წინადადება."
+    texts = [english, f"{english}\n\n{unknown}", unknown]
+    write("a.jsonl", "\n".join(json.dumps({"text": text}) for text in texts))
+    arguments = ("parse", "a.jsonl", "--model", dep_model, "-o", "out.jsonl")
+    (message,) = mlparse(*arguments, "--workers", 2, stderr=True).splitlines()
+    assert "a.jsonl, line 2: the language of this text is unknown to the model" in message
+    rows = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
+    assert [row["detected_lang"] for row in rows] == ["en", "en", "und"]
+    assert [s["lang"] for s in rows[1]["sentences"]] == ["en", "en", "und"]
+    assert all(0.5 < row["lang_prob"] <= 1 for row in rows)
+    assert mlparse(*arguments, "--lang", "en", stderr=True) == ""

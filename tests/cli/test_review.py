@@ -9,8 +9,8 @@ from helpers import assert_valid_conllu
 from spacy_mlparse.analysis import review
 from spacy_mlparse.analysis.review import Doubts, Method, pick
 
-KNOWN = "Tom sleeps.\n\nKot śpi.\n\n"
-STRANGE = "Of zxq the with qqy and and by vvk to of."
+KNOWN = "The children are reading a book.\n\nDziewczynka czyta książkę.\n\n"
+STRANGE = "Of which the with whom and and by there to of."
 
 
 def greedy(sentences, count, method):
@@ -63,11 +63,8 @@ def test_picks_have_the_ids_that_parse_gives_and_can_be_trained_on(
     assert "may hold corrections" in mlparse("review", *arguments, "-o", output, fails=True)
     flags = ("--train", output, "--dev", output, "--init", dep_model, "--training.max_steps=1")
     mlparse("train", tmp_path / "tuned", *flags)
-    assert set(spacy.load(tmp_path / "tuned/model-best").get_pipe("ml_depparser").languages) == {
-        "en",
-        "es",
-        "pl",
-    }
+    tuned = spacy.load(tmp_path / "tuned/model-best")
+    assert set(tuned.meta["performance"]["conll_per_lang"]) == {"en", "pl"}
 
 
 def test_review_needs_trees_sentences_and_a_conllu_file(mlparse, dep_model, sem_model, write):

@@ -23,7 +23,7 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
     spaces = [token.space_after for token in tokens[:-1]] + [False]
     doc = Doc(vocab, words=[token.surface.form for token in tokens], spaces=spaces)
     doc._.ml_lang = lang
-    lexical = [[t.surface.lemma or "", t.surface.xpos or ""] for t in tokens]
+    lexical = [[_lemma_of(token), token.surface.xpos or ""] for token in tokens]
     keys = [[vocab.strings.add(text) for text in row] for row in lexical]
     doc.from_array([LEMMA, TAG], cast(Ints2d, np.array(keys, dtype=np.uint64)))
     for position, token in enumerate(tokens):
@@ -45,6 +45,12 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence], lang: str | None = Non
     analysis = Analysis.of([word for token in tokens for word in token.words])
     write_analysis(view, extents, analysis, Keys(vocab), overwrite=True)
     return doc
+
+
+def _lemma_of(token: SurfaceToken) -> str:
+    """Return a token's lemma: for a multiword one, its words', as the lemmatizer joins them."""
+    lemmas = [word.lemma or "" for word in token.words]
+    return token.surface.lemma or (" ".join(lemmas) if all(lemmas) else "")
 
 
 def _without_attribute(token: SurfaceToken, spaced: bool) -> dict[str, Any]:

@@ -5,14 +5,15 @@ also has an `Origin`, which says what the Doc was like when its words were writt
 characters hold through every merge, split and slice, since none of them changes the text.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypedDict
 
 from spacy.attrs import DEP, LEMMA, MORPH, POS, TAG
 from spacy.tokens import Token
 
-from ..ud.sentence import ROOT_LABEL, in_ud_order
+from ..ud.sentence import ROOT_LABEL, depths, in_ud_order
 
 Records = list[dict[str, Any]]
 
@@ -161,3 +162,28 @@ def word_heads(
                 head = numbering.numbers[found] + min(head_part, numbering.sizes[found] - 1)
         heads.append(head)
     return heads
+
+
+def break_cycles(
+    numbering: Numbering, heads: Sequence[int | None], inner: dict[int, list[int | None]]
+) -> None:
+    """Let words hang from their token's top word where retokenising has made a cycle.
+
+    spaCy keeps the tokens a tree, but knows nothing of the other words' arcs.
+
+    Args:
+        heads: Each token's.
+        inner: By position, the result of `word_heads`. It is updated.
+    """
+    _, sentences, numbers, sizes, origins = numbering
+    changed = (
+        i for i, origin in origins.items() if origin.get("n_tokens") not in (None, len(heads))
+    )
+    for sentence in set(map(sentences.__getitem__, changed)):
+        own = range(bisect_left(sentences, sentence), bisect_right(sentences, sentence))
+        by_token = (inner.get(token, [heads[token]] * sizes[token]) for token in own)
+        if None in depths(list(chain.from_iterable(by_token))):
+            for token in filter(inner.__contains__, own):
+                top = origins[token].get("top", 0)
+                inner[token] = [numbers[token] + top] * sizes[token]
+                inner[token][top] = heads[token]

@@ -10,6 +10,7 @@ from ..ud.conllu import one_line
 from ..ud.sentence import NO_SPACE, ROOT_LABEL, Sentence, SurfaceToken, Word
 
 _TEXT = re.compile(r"#\s*text\s*=")
+_GAP = re.compile(r"\s\s+")
 
 
 def pass_over_spaces(targets: np.ndarray, is_space: np.ndarray) -> np.ndarray:
@@ -27,6 +28,16 @@ def pass_over_spaces(targets: np.ndarray, is_space: np.ndarray) -> np.ndarray:
             head = targets[last] = token
         targets[token] = head
     return targets
+
+
+def has_gaps(texts: Iterable[str | None]) -> bool:
+    """Tell whether any of the texts holds a run of whitespace, as a merge can leave."""
+    return _GAP.search("|".join(filter(None, texts))) is not None
+
+
+def close_gaps(words: Iterable[Word]) -> None:
+    for word in words:
+        word.form, word.lemma = _GAP.sub(" ", word.form), word.lemma and _GAP.sub(" ", word.lemma)
 
 
 def match_root_labels(words: Iterable[Word]) -> None:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, compress, pairwise, repeat
+from itertools import compress, pairwise, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc, Token
 
-from ..ud.sentence import NO_SPACE, Sentence, SurfaceToken, Word, depths, in_ud_order
+from ..ud.sentence import NO_SPACE, Sentence, SurfaceToken, Word, in_ud_order
 from ..util.errors import MLParseError
 from ..util.text import hash_text
 from .extensions import extension_key, extension_keys
@@ -27,13 +27,21 @@ from .multiwords import (
     Numbering,
     Origin,
     Records,
+    break_cycles,
     new_origin,
     token_state,
     token_values,
     with_token_edits,
     word_heads,
 )
-from .repairs import match_root_labels, pass_over_spaces, restore_columns, restore_comments
+from .repairs import (
+    close_gaps,
+    has_gaps,
+    match_root_labels,
+    pass_over_spaces,
+    restore_columns,
+    restore_comments,
+)
 
 FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 # The soft hyphen, the word joiners, and the acute, which on a Cyrillic vowel only shows the stress.
@@ -312,11 +320,16 @@ class WordView:
         # A Doc as the parser left it needs no look at each word.
         is_root = np.array(heads, object) == 0
         mends_labels &= not np.array_equal(is_root, columns[-1] == self.doc.vocab.strings["ROOT"])
+        mends_gaps = has_gaps(compress(self.texts, is_listed)) or has_gaps(
+            compress(lemmas, is_listed)
+        )
         sentences = []
         for (start, end, _, _), is_as_given in zip(extents, are_as_given, strict=True):
             sentences.append(
                 own := Sentence(list(compress(tokens[start:end], is_listed[start:end])))
             )
+            if mends_gaps and not is_as_given:
+                close_gaps(own.words)
             if "comments" in (kept := self._conllu.get(start, {})):
                 restore_comments(own, kept, is_as_given=is_as_given)
             if mends_labels and not is_as_given:
@@ -362,30 +375,8 @@ class WordView:
             own: word_heads(own, self.multiword[own], numbering, int(targets[own]), found[own])
             for own in self.origins
         }
-        self._break_cycles(extents, numbering, found, inner)
+        break_cycles(numbering, found, inner)
         return found, inner
-
-    def _break_cycles(
-        self,
-        extents: Sequence[Extent],
-        numbering: Numbering,
-        heads: Sequence[int | None],
-        inner: dict[int, list[int | None]],
-    ) -> None:
-        """Let words hang from their token's top word where retokenising has made a cycle.
-
-        spaCy keeps the tokens a tree, but knows nothing of the other words' arcs.
-        """
-        size = len(self.texts)
-        changed = [i for i, origin in self.origins.items() if origin.get("n_tokens", size) != size]
-        for start, end, _, _ in {extents[numbering.sentences[i]] for i in changed}:
-            tokens = [token for token in range(start, end) if self.sizes[token]]
-            by_token = (inner.get(token, [heads[token]] * self.sizes[token]) for token in tokens)
-            if None in depths(list(chain.from_iterable(by_token))):
-                for token in filter(inner.__contains__, tokens):
-                    top = self.origins[token].get("top", 0)
-                    inner[token] = [numbering.numbers[token] + top] * len(inner[token])
-                    inner[token][top] = heads[token]
 
     def _join_continuations(
         self, tokens: list[SurfaceToken], is_listed: list[bool], starts: set[int]

@@ -17,7 +17,7 @@ _FULL_WIDTH_STOPS = "。！？"  # noqa: RUF001
 _SIGN = re.compile(f"[{_EMOJI}{_CURRENCY}{_FULL_WIDTH_STOPS}][{_EMOJI}\ufe0f]*")
 # One letter after a number may as well be part of a name, such as 5G.
 _UNITS = frozenset(unit for unit in LIST_UNITS if len(unit) > 1)
-_QUANTITY = re.compile(r"[0-9](?<![^\W\d][0-9])[0-9]*([^\W\d]{2,4})\b")
+_QUANTITY = re.compile(r"[0-9](?<!\w[0-9])[0-9]*([^\W\d]{2,4})\b")
 _NUMBER = re.compile(r"\d|^[IVX]+\W*$")
 # These close a phrase and so often a sentence: "and so on", and the ends of names.
 _CLOSING = frozenset(

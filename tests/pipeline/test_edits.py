@@ -124,6 +124,22 @@ def test_a_merge_that_takes_in_half_of_a_multiword_token(bundle, write):
     assert_valid_conllu(write("out.conllu", to_conllu(doc)))
 
 
+def test_a_merge_over_a_multiword_token_or_a_line_break_is_valid(doc, write):
+    broken = Doc(
+        VOCAB,
+        ["in", "New", "\n", "York"],
+        pos=["X"] * 4,
+        heads=[1] * 4,
+        deps=["case", "ROOT"] + ["dep"] * 2,
+    )
+    for own, span in ((doc, doc[3:6]), (broken, broken[1:])):
+        with own.retokenize() as retokenizer:
+            retokenizer.merge(span)
+        assert_valid_conllu(write("out.conllu", to_conllu(own)))
+    assert rows(doc)[3][1:3] == ["parle du projet", "parler de le projet"]
+    assert rows(broken)[1][1] == "New York"
+
+
 def test_a_slice_may_begin_with_whitespace(doc):
     words, heads = ["See", "\n", "me", "now"], [0, 0, 0, 0]
     doc = Doc(doc.vocab, words, heads=heads, deps=["ROOT", "dep", "obj", "advmod"])

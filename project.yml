@@ -37,6 +37,7 @@ workflows:
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
   bundle:
     [prepare-bundle, train-bundle-dep, tune-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
+  tables: [prepare-hundred, make-tables]
 
 # With --resume --force, a run carries on if its settings and data are the same, or starts over.
 commands:
@@ -216,6 +217,16 @@ commands:
       - python scripts/prepare.py bundle-train corpus/bundle/train
       - python scripts/prepare.py bundle-test corpus/bundle/test
 
+  - name: prepare-hundred
+    help: Fetch and verify treebanks and raw text in a hundred languages
+    script: [python scripts/bundle/prepare.py corpus/hundred]
+
+  - name: make-tables
+    help: Make the language table and the subword vectors from them, beside the shipped ones
+    script:
+      - python scripts/bundle/detector.py corpus/hundred --output training/languages.safetensors
+      - python scripts/bundle/vectors.py corpus/hundred --output training/subwords.safetensors
+
   - name: train-bundle-dep
     help: Train its parser, which is recurrent, and wider than the preset's
     script:
@@ -269,7 +280,7 @@ commands:
   - name: pack-bundle
     help: Replace the weights in spacy_mlparse/pretrained with them
     script:
-      - python scripts/bundle.py training/bundle/tuned/model-best training/bundle/seg/model-best
+      - python scripts/bundle/pack.py training/bundle/tuned/model-best training/bundle/seg/model-best
 
   - name: evaluate-bundle
     help: Print test scores on gold words, and on raw text

@@ -1,19 +1,23 @@
 """Score the bundled pipeline on a folder of treebanks, by the official CoNLL 2018 scorer."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from statistics import fmean
+from typing import Annotated
 
 import spacy
+import srsly
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 from udtools import udeval
 
 import spacy_mlparse
-from spacy_mlparse.data.treebanks import read_treebank
+from spacy_mlparse.data.treebanks import read_documents, read_treebank
 from spacy_mlparse.pipeline.docs import gold_word_examples, raw_text_examples
 from spacy_mlparse.pipeline.words import WordView
+from spacy_mlparse.runtime import bundled
 from spacy_mlparse.ud.conllu import format_sentence
 from spacy_mlparse.util.sources import Source, find_sources
 
@@ -21,7 +25,6 @@ COLUMNS = {
     "gold": ("UPOS", "UFeats", "Lemmas", "UAS", "LAS"),
     "raw": ("Words", "Sentences", "LAS"),
 }
-ONE_LANGUAGE = {"sr": "hr"}
 
 
 def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float]:
@@ -32,12 +35,6 @@ def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float
     return {name: 100 * value.f1 for name, value in scores.items()}
 
 
-def detection_accuracy(nlp: Language, lang: str, docs: Sequence[Doc]) -> float:
-    segmented = nlp.pipe((doc.text for doc in docs), disable=nlp.pipe_names[1:])
-    found = (doc._.ml_detected_lang for doc in segmented)
-    return 100 * fmean(ONE_LANGUAGE.get(own, own) == ONE_LANGUAGE.get(lang, lang) for own in found)
-
-
 def measure(source: Source, nlp: Language, exact: Language) -> list[float]:
     """Return a row of the table, and then how much more LAS `exact` has on gold words and raw."""
     docs = list(read_treebank(source, nlp.vocab))
@@ -46,7 +43,7 @@ def measure(source: Source, nlp: Language, exact: Language) -> list[float]:
     inputs = {"gold": [eg.predicted for eg in gold_word_examples(docs)], "raw": paragraphs}
     scores = {kind: score(source, nlp, given) for kind, given in inputs.items()}
     row = [scores[kind][name] for kind, names in COLUMNS.items() for name in names]
-    row += [score(source, nlp, unnamed)["LAS"], detection_accuracy(nlp, source.lang, docs)]
+    row.append(score(source, nlp, unnamed)["LAS"])
     again = {"gold": gold_word_examples(docs), "raw": raw_text_examples(docs, exact)}
     for kind, examples in again.items():
         row.append(
@@ -66,12 +63,28 @@ def print_row(name: str, cells: Iterable[float]) -> None:
     print("|", name, "|", " | ".join(f"{cell:.1f}" for cell in cells), "|", flush=True)
 
 
-def main(folder: str) -> None:
+def write_meta(las: Mapping[str, float], train: str, nlp: Language) -> None:
+    """Store what `mlparse languages` lists: each language's training words and LAS."""
+    words = Counter[str]()
+    for source in find_sources(train):
+        for sentences, _ in read_documents(source, nlp.vocab):
+            words[source.lang] += sum(len(sentence.words) for sentence in sentences)
+    scores = {lang: {"las": round(value / 100, 3)} for lang, value in las.items()}
+    meta = {"training_words": words, "performance": {"conll_per_lang": scores}}
+    srsly.write_json(bundled.FOLDER / "meta.json", {**bundled.read_meta(), **meta})
+
+
+def main(
+    folder: str,
+    train: Annotated[
+        str | None, typer.Option(help="The training files' folder, to update the model's meta.")
+    ] = None,
+) -> None:
     nlp, sources = spacy_mlparse.load(), find_sources(folder)
     exact = spacy_mlparse.load()
     for _, pipe in exact.pipeline:
         pipe.shim.precision = "float32"
-    header = [*COLUMNS["gold"], "Raw: words", "Sentences", "LAS", "LAS, detecting", "Detected"]
+    header = [*COLUMNS["gold"], "Raw: words", "Sentences", "LAS", "LAS, detecting"]
     print("| Language |", " | ".join(header), "|\n" + "|---" * (1 + len(header)) + "|")
     rows = []
     for source in sources:
@@ -79,6 +92,9 @@ def main(folder: str) -> None:
         print_row(source.lang, rows[-1][:-2])
     columns = list(zip(*rows, strict=True))
     print_row("Mean", map(fmean, columns[:-2]))
+    if train is not None:
+        las = columns[COLUMNS["gold"].index("LAS")]
+        write_meta(dict(zip((source.lang for source in sources), las, strict=True)), train, nlp)
     for name, losses in zip(COLUMNS, columns[-2:], strict=True):
         worst = sources[losses.index(max(losses))].lang
         print(f"\nLAS lost to int8, {name}: {fmean(losses):.2f}; {max(losses):.2f} in {worst}")

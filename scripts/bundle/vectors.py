@@ -12,7 +12,7 @@ from spacy_mlparse.encoding import vectors
 from spacy_mlparse.encoding.checkpoint import XLMR, XLMR_REVISION, find_checkpoint
 from spacy_mlparse.encoding.pieces import WORD_START, PieceSplitter
 from spacy_mlparse.encoding.transformer import Transformer
-from spacy_mlparse.runtime.storage import pack
+from spacy_mlparse.runtime.storage import write_state
 
 
 def forms_in(corpus: Path) -> Iterator[str]:
@@ -35,8 +35,8 @@ def principal_components(rows: torch.Tensor, weights: torch.Tensor, width: int) 
 
 def main(
     corpus: Annotated[Path, typer.Argument(help="The output of prepare.py.")],
-    pieces: int = 110_000,
-    width: int = 96,
+    pieces: int = 160_000,
+    width: int = 64,
     output: Path = vectors.FILE,
 ) -> None:
     """Keep the pieces that CORPUS uses most, then those that XLM-R does, and all characters."""
@@ -63,7 +63,7 @@ def main(
         "scores": torch.tensor([vocabulary[number][1] for number in kept]).half(),
         "table": (reduced * vectors.STEPS_IN_A_DEVIATION).round().clamp(-127, 127).to(torch.int8),
     }
-    output.write_bytes(pack(vectors.KIND, state))
+    write_state(output, vectors.KIND, state)
     covered = sum(counts[number] for number in kept) / sum(counts)
     print(f"Wrote {output.stat().st_size / 1e6:.1f} MB, with {covered:.1%} of the pieces used.")
 

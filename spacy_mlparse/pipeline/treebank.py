@@ -1,10 +1,12 @@
 """The base of the components that learn from treebanks, and the corpus as they read it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import srsly
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -15,7 +17,7 @@ from spacy.vocab import Vocab
 from ..language.detection import count_ngrams
 from ..language.guessing import LanguageGuesser, shipped_table
 from ..language.network import Network
-from ..runtime.bundled import USES_TABLE
+from ..runtime import bundled
 from ..ud.sentence import Sentences, TrainingSentence
 from ..util.text import hash_text
 from .corpus import whole_corpus
@@ -109,6 +111,8 @@ class TreebankPipe(NetworkPipe):
         if statistics["taught"] or (init_from is not None and statistics["languages"]):
             self.build_network(statistics, init_from)
             self.prepare_augmenter(treebank, statistics)
+            if nlp is not None:
+                _note_training_words(nlp, statistics["sizes"], init_from)
         else:
             self.require_weights()
 
@@ -125,13 +129,14 @@ class TreebankPipe(NetworkPipe):
     def _count_all(self, treebank: Treebank) -> Statistics:
         """Return `count`'s result with the languages, those with targets, and their n-grams."""
         ngrams: dict[str, Any] = defaultdict(int)
-        taught = set()
+        taught, sizes = set(), Counter[str]()
 
         def blocks() -> Iterator[Block]:
             for lang, items in treebank.by_language.items():
                 for block in minibatch(filter(self.can_use, items), SENTENCES_IN_A_BLOCK):
                     ngrams[lang] += count_ngrams(item.sentence.text for item in block)
                     taught.update([lang] * any(map(self.has_target, block)))
+                    sizes[lang] += sum(len(item.sentence.words) for item in block)
                     yield lang, block
 
         own = self.count(blocks())
@@ -139,6 +144,7 @@ class TreebankPipe(NetworkPipe):
             **own,
             "languages": list(ngrams),
             "taught": sorted(taught),
+            "sizes": dict(sizes),
             "detector": dict(ngrams),
         }
 
@@ -167,10 +173,21 @@ class TreebankPipe(NetworkPipe):
         return [own and own.main for own in self.paragraph_languages(docs)]
 
 
+def _note_training_words(nlp: Language, sizes: Mapping[str, int], init_from: str | None) -> None:
+    """Keep in the pipeline's meta the most words of each language that any training has had."""
+    earlier = {}
+    if init_from is not None and bundled.is_model(init_from):
+        earlier = bundled.read_meta(init_from)
+    elif init_from is not None and (path := Path(init_from) / "meta.json").is_file():
+        earlier = srsly.read_json(path)
+    known = Counter(earlier.get("training_words")) | Counter(nlp.meta.get("training_words"))
+    nlp.meta["training_words"] = dict(known | Counter(sizes))
+
+
 def _hash_languages(network: Network) -> int:
     return hash_text(" ".join(sorted(network.languages)))
 
 
 def _guesser(network: Network) -> LanguageGuesser:
-    is_final = not network.inventory.get(USES_TABLE)
+    is_final = not network.inventory.get(bundled.USES_TABLE)
     return LanguageGuesser(network.languages, network.detector, shipped_table(), is_final)

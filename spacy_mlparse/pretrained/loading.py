@@ -1,6 +1,5 @@
 """A pipeline by the name that a user gives for it."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,7 @@ def pipeline_in(folder: Path) -> Path:
 def load(
     lang: str | None = None,
     *,
-    model: str | Path = bundled.DEFAULT,
+    model: str | Path | None = None,
     disable: str | Iterable[str] = (),
     config: Mapping[str, Any] | None = None,
 ) -> Language:
@@ -34,22 +33,20 @@ def load(
 
     Args:
         lang: The language of all texts. By default each paragraph's is detected.
-        model: A bundled model's name, a pipeline's folder, a training folder or a package.
+        model: A bundled model's name, a pipeline's folder, a training folder or a package. By
+            default `fast`, whatever folders there are.
         disable, config: As in `spacy.load`.
     """
-    folder, overrides = (
-        pipeline_in(Path(model)),
-        dict_to_dot(dict(config or {}), for_overrides=True),
-    )
-    if bundled.is_model(folder):
-        settings = bundled.read_config(str(folder))
+    overrides = dict_to_dot(dict(config or {}), for_overrides=True)
+    if model is None or bundled.is_model(pipeline_in(Path(model))):
+        model = str(model or bundled.DEFAULT)
+        settings = bundled.read_config(model)
         for component in settings["components"].values():
             component["lang"] = lang
         settings = settings.from_str(settings.to_str(), overrides=overrides)
-        meta = json.loads((bundled.FOLDER / "meta.json").read_text(encoding="utf-8"))
-        nlp = load_model_from_config(settings, meta=meta, disable=disable)
+        nlp = load_model_from_config(settings, meta=bundled.read_meta(model), disable=disable)
         for name, pipe in nlp.components:
-            pipe.load_state(bundled.read_state(name, str(folder)))
+            pipe.load_state(bundled.read_state(name, model))
     else:
         nlp = _load_stored(str(model), lang, disable, overrides)
     if lang is not None:
@@ -98,4 +95,4 @@ def _check_language(nlp: Language, lang: str, model: str | Path) -> None:
 
 def load_model(model: str | None) -> Language:
     """Load what `--model` names; for None, the default bundled model."""
-    return load(model=model or bundled.DEFAULT)
+    return load(model=model)

@@ -3,6 +3,7 @@
 The default model's files are in `FOLDER`. Any other has a subfolder, with what it does not share.
 """
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,10 @@ def _path(model: str, *parts: str) -> Path:
 
 def read_config(model: str = DEFAULT) -> Config:
     return Config().from_disk(_path(model, "config.cfg"))
+
+
+def read_meta(model: str = DEFAULT) -> dict[str, Any]:
+    return json.loads(_path(model, "meta.json").read_bytes())
 
 
 @cache

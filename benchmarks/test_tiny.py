@@ -62,6 +62,13 @@ def test_bundled_accuracy(run):
     assert "LAS lost to int8" in run("bundled_accuracy.py", TEST)
 
 
+def test_detection(run, tmp_path):
+    (tmp_path / "test").mkdir(), (tmp_path / "text").mkdir()
+    shutil.copy(TEST, tmp_path / "test")
+    (tmp_path / "text/it-ud-0.txt").write_text("Il gatto dorme sul divano.\n" * 2)
+    assert "1 unlisted languages" in run("detection.py", tmp_path)
+
+
 def test_accuracy(run, tmp_path):
     for part in ("train", "dev", "test"):
         path = tmp_path / f"ud/r2.15/UD_Greek-GDT/el_gdt-ud-{part}.conllu"

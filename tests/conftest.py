@@ -106,11 +106,11 @@ def tiny_bert(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bert")
     letters = "abcdefghijklmnopqrstuvwxyz.?"
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
-    vocab = {piece: number for number, piece in enumerate(pieces)}
-    BertTokenizer(vocab=vocab, model_max_length=MOST_PIECES).save_pretrained(folder)
+    (vocab := folder / "vocab.txt").write_text("\n".join(pieces))
+    BertTokenizer(str(vocab), model_max_length=MOST_PIECES).save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "max_position_embeddings": MOST_PIECES}
     torch.manual_seed(0)
-    config = BertConfig(vocab_size=len(vocab), num_hidden_layers=1, num_attention_heads=2, **sizes)
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, num_attention_heads=2, **sizes)
     BertModel(config).save_pretrained(folder)
     return str(folder)
 

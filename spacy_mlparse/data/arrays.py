@@ -19,6 +19,7 @@ from ..runtime.storage import read_state, write_state
 from ..ud.sentence import NO_HEAD, NO_SPACE, Sentence, SurfaceToken, Word, in_ud_order
 from ..util.errors import MLParseError
 from ..util.files import write_whole
+from .cache import file_checksum
 from .holdout import group_key
 
 ROWS, INDEX, KIND = "rows.bin", "index.safetensors", "corpus"
@@ -74,7 +75,8 @@ def write_arrays(folder: Path, documents: Iterable[Document], facts: dict[str, A
     state = {name: torch.from_numpy(np.array(values)) for name, values in arrays.items()}
     text = "".join([*strings, " "]).encode(errors="surrogatepass")
     facts = {**facts, "has_features": has_features}
-    write_state(folder / INDEX, KIND, {**state, "strings": text, "facts": facts})
+    checksum = file_checksum(folder / ROWS)
+    write_state(folder / INDEX, KIND, {**state, "strings": text, "facts": facts, "rows": checksum})
 
 
 def _rows(sentence: Sentence, numbers: dict[str | None, int]) -> array:
@@ -110,8 +112,8 @@ class TreebankArrays:
         self._row_edges = array("q", state["row_edges"].numpy().tobytes())
         self._string_edges = array("q", state["string_edges"].numpy().tobytes())
         self._strings = state["strings"].decode(errors="surrogatepass")
-        if (folder / ROWS).stat().st_size != self._row_edges[-1] * ROW_BYTES:
-            raise MLParseError(f"{folder / ROWS} is cut short.")
+        if state.get("rows") != file_checksum(folder / ROWS):
+            raise MLParseError(f"{folder / ROWS} is damaged.")
 
     def string(self, number: int) -> str | None:
         edges = self._string_edges

@@ -33,6 +33,10 @@ def _contexts(form: str, upos: str | None, feats: str | None) -> list[str]:
     return [f"{upos}", tags, f"{tags}\t-{form[-1:]}", f"{tags}\t-{form[-2:]}", f"{tags}\t\t{form}"]
 
 
+def _key(context: str) -> int:
+    return hash_text(context) >> 1
+
+
 def count_xpos(words: Iterable[Word]) -> Counter[tuple[Query, str]]:
     return Counter(((w.form, w.upos, w.feats), w.xpos) for w in words if w.xpos and w.upos)
 
@@ -54,8 +58,8 @@ def learn_table(counts: Mapping[tuple[Query, str], int]) -> Table:
         best = {context: own.most_common(1)[0] for context, own in votes.items()}
         found = {c: tag for c, (tag, count) in best.items() if count > right[c] + (level > 1)}
         guesses = [found.get(c, guess) for c, guess in zip(contexts, guesses, strict=True)]
-        rules.update({hash_text(context): tag for context, tag in found.items()})
-    return Table(tags=tags, rules=torch.tensor(list(rules.items())).to(torch.uint32))
+        rules.update({_key(context): tag for context, tag in found.items()})
+    return Table(tags=tags, rules=torch.tensor(list(rules.items()), dtype=torch.int32))
 
 
 def extend_tables(known: Mapping[str, Table], found: Mapping[str, Table]) -> dict[str, Table]:
@@ -78,7 +82,7 @@ class _Answers(dict[Query, str | None]):
     def __missing__(self, query: Query) -> str | None:
         if len(self) > MOST_ANSWERS_KEPT:
             self.clear()
-        found = map(self.rules.get, map(hash_text, reversed(_contexts(*query))))
+        found = map(self.rules.get, map(_key, reversed(_contexts(*query))))
         self[query] = tag = next(filter(None, found), None)
         return tag
 

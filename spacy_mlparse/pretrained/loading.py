@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import spacy
 from spacy.language import Language
 from spacy.util import dict_to_dot, load_config, load_model_from_config
 
-from ..pipeline.pipe import network_pipes
+from ..pipeline.pipe import NetworkPipe, network_pipes
 from ..runtime import bundled
 from ..runtime.storage import MODEL_BEST
 from ..util.codes import NO_LANGUAGE, normalize_lang
@@ -46,7 +46,7 @@ def load(
         settings = settings.from_str(settings.to_str(), overrides=overrides)
         nlp = load_model_from_config(settings, meta=bundled.read_meta(model), disable=disable)
         for name, pipe in nlp.components:
-            pipe.load_state(bundled.read_state(name, model))
+            cast(NetworkPipe, pipe).load_state(bundled.read_state(name, model))
     else:
         nlp = _load_stored(str(model), lang, disable, overrides)
     if lang is not None:

@@ -81,7 +81,10 @@ def test_a_file_is_found_again_by_its_content_and_encoding(write, folder):
 def test_a_damaged_entry_is_made_again(folder, name):
     texts = [example.text for example in read(SPANISH)]
     treebanks._OPEN_ARRAYS.clear()
-    os.truncate(next(folder.glob(f"*/{name}")), 100)
+    path = next(folder.glob(f"*/{name}"))
+    size = path.stat().st_size
+    os.truncate(path, size // 2)
+    os.truncate(path, size)  # Its second half is now zeros.
     assert [example.text for example in read(SPANISH)] == texts
 
 

@@ -1,3 +1,5 @@
+import pickle
+
 from helpers import fit, small_pipeline, to_conllu, tree_examples
 
 from spacy_mlparse.dependency.xpos import XposTagger, count_xpos, extend_tables, learn_table
@@ -38,6 +40,6 @@ def test_a_parser_sets_and_exports_the_tags_of_its_treebank():
     for token in (token for example in examples for token in example.reference):
         token.tag_ = f"x{token.pos_}"
     stored = fit(nlp, examples, steps=2).to_bytes()
-    doc = small_pipeline("dep").from_bytes(stored)("Dogs bark.")
+    doc = pickle.loads(pickle.dumps(small_pipeline("dep").from_bytes(stored)))("Dogs bark.")
     assert [token.tag_ for token in doc] == [f"x{token.pos_}" for token in doc]
     assert f"\t{doc[0].pos_}\t{doc[0].tag_}\t" in to_conllu([doc])

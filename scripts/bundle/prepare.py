@@ -33,38 +33,7 @@ APOSTROPHES_SWAPPED, IN_CYRILLIC, IN_CAPITALS = 0.25, 0.6, 0.01
 FORM, LEMMA, XPOS, FEATS = 1, 2, 4, 5
 
 _OTHER_APOSTROPHE = str.maketrans("'\u2019", "\u2019'")
-_LATIN = [
-    "dž",
-    "lj",
-    "nj",
-    "a",
-    "b",
-    "c",
-    "č",
-    "ć",
-    "d",
-    "đ",
-    "e",
-    "f",
-    "g",
-    "h",
-    "i",
-    "j",
-    "k",
-    "l",
-    "m",
-    "n",
-    "o",
-    "p",
-    "r",
-    "s",
-    "š",
-    "t",
-    "u",
-    "v",
-    "z",
-    "ž",
-]
+_LATIN = ["dž", "lj", "nj", *"abcčćdđefghijklmnoprsštuvzž"]
 _CYRILLIC = dict(zip(_LATIN, "џљњабцчћдђефгхијклмнопрсштувзж", strict=True))
 _SERBIAN_LETTER = re.compile("|".join(_LATIN), re.IGNORECASE)
 

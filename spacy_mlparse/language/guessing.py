@@ -133,13 +133,15 @@ class LanguageGuesser:
 
     def _probabilities(self, paragraphs: Sequence[str]) -> Iterator[np.ndarray]:
         """Yield for each paragraph the probability of each language, and then of any other."""
-        scores, priors = list(map(self._scores, paragraphs)), self._priors
-        if len(scores) > 1:
+        scores = np.array(list(map(self._scores, paragraphs)))
+        probs = _softmax(scores + self._priors)
+        if len(paragraphs) > 1:
             # A heading says little by itself, so the other paragraphs' languages are expected.
-            weights = np.array(list(map(len, paragraphs)))
-            shares = weights @ _softmax(np.array(scores) + priors) / weights.sum()
-            priors = np.log(SWITCH_RATE * _softmax(priors) + shares)
-        return (np.bincount(self._owners, _softmax(own + priors)) for own in scores)
+            weighted = probs * [[len(paragraph)] for paragraph in paragraphs]
+            others = (weighted.sum(axis=0) - weighted).clip(min=0)
+            others /= others.sum(axis=1, keepdims=True)
+            probs = _softmax(scores + np.log(SWITCH_RATE * _softmax(self._priors) + others))
+        return (np.bincount(self._owners, own) for own in probs)
 
     def __call__(self, text: str) -> list[tuple[int, Guess]]:
         """Return where each paragraph starts, with its guess."""

@@ -30,7 +30,7 @@ def tiny_xlmr(tmp_path_factory):
             elif "bias" in name:
                 parameter.normal_(std=0.05)
             if "LayerNorm.bias" in name:
-                parameter[7] = 15  # As in the real one, a channel dwarfs the rest.
+                parameter[7] = 4  # As in the real one, a channel dwarfs the rest.
     model.save_pretrained(folder := tmp_path_factory.mktemp("xlmr"))
     vocabulary = {"vocab": [[piece, -3.0] for piece in pieces], "unk_id": 3}
     (folder / "tokenizer.json").write_text(json.dumps({"model": vocabulary}))

@@ -14,9 +14,13 @@ def test_the_file_is_the_one_that_stored_pipelines_were_trained_with():
 
 
 def test_translations_are_nearer_than_other_words():
-    english = vectors.subword_vectors()(["water", "three", "because", "city"])
+    def centred(words):
+        found = vectors.subword_vectors()(words)
+        return found - found.mean(0)
+
+    english = centred(["water", "three", "because", "city"])
     for words in (["Wasser", "drei", "weil", "Stadt"], ["вода", "три", "поскольку", "город"]):
-        assert (english @ vectors.subword_vectors()(words).T).argmax(1).tolist() == [0, 1, 2, 3]
+        assert (english @ centred(words).T).argmax(1).tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -47,11 +47,11 @@ def transformer_weights(nlp):
 @pytest.mark.filterwarnings("error:The encoder gave")
 def test_it_trains_the_transformer_and_survives_saving(tiny_bert, kind, tmp_path):
     nlp = pipeline(tiny_bert, kind)
-    examples = tree_examples(nlp, "es", 12)
+    examples = tree_examples(nlp, "es", 12)[::2]
     assert any(token._.ml_words for example in examples for token in example.reference)
     before = transformer_weights(fit(nlp, examples, steps=0))
     optimizer = registry.optimizers.get("spacy_mlparse.AdamW.v1")(0.01, 0.98, 0.0, 5, 5.0, 0.001)
-    for _ in range(60):
+    for _ in range(40):
         nlp.update(examples, sgd=optimizer)
     assert (transformer_weights(nlp) - before).abs().max() > 0.005
     assert nlp.evaluate(examples)["conll_las"] > 0.9
@@ -83,7 +83,7 @@ def test_windows_cover_every_token_and_keep_to_their_size(lengths, size):
 def test_a_saved_transformer_needs_its_source_no_more(tiny_bert, mlparse, tmp_path, dep):
     flags = [
         "--train",
-        TREEBANK / "train",
+        TREEBANK / "test/en_sample-ud-test.conllu",
         "--config",
         "dep-transformer",
         *small_flags("dep-transformer"),

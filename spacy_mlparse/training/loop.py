@@ -62,6 +62,8 @@ from .saving import (
 
 T = TypeVar("T")
 
+# Besides the corpora, these name files that a resumed run must find unchanged.
+FILE_SETTINGS = (".lexicon", ".tools", ".off_topic")
 # A timed run evaluates after each of this many parts of its time, so that it has a score curve,
 TIMED_PARTS = 5
 # unless training since the last evaluation has not yet taken this many times as long as that did.
@@ -118,8 +120,8 @@ def _fixed_settings(config: Config) -> dict[str, Any]:
     settings = dict_to_dot(config.interpolate())
     for name in MAY_CHANGE:
         settings.pop(name, None)
-    lexicons = [k for k, v in settings.items() if k.endswith(".lexicon") and isinstance(v, str)]
-    for part in ("paths.train", "paths.dev", *lexicons):
+    files = [k for k, v in settings.items() if k.endswith(FILE_SETTINGS) and isinstance(v, str)]
+    for part in ("paths.train", "paths.dev", *files):
         for source in find_sources(settings.get(part)):
             settings[f"the checksum of {source.path}"] = file_checksum(source.path)[:16]
     return settings

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import pytest
 import safetensors.torch
 import spacy
-from helpers import QUESTIONS, TREEBANK, conllu, make_doc, small_overrides
+from helpers import QUESTIONS, SMALL, TREEBANK, conllu, make_doc, small_overrides
 from spacy.cli.train import train as spacy_train
 from spacy.language import Language
 
+from spacy_mlparse.encoding.checkpoint import XLMR
 from spacy_mlparse.pipeline import pipe
 from spacy_mlparse.semantic.pointer.augmentation import Augmenter
 from spacy_mlparse.training import loop
@@ -20,13 +21,15 @@ PARSER_ALONE = '--nlp.pipeline=["ml_depparser"]'
 NO_DEV = "--vars.holdout=0.0"
 
 
-@pytest.fixture(params=PRESETS)
+@pytest.fixture(params=SMALL)
 def preset(request, monkeypatch, tmp_path):
     """Each preset. A tiny transformer lies in a folder with the name of the real one."""
     if request.param.endswith("transformer"):
         name = spacy.util.load_config(PRESETS[request.param])["vars"]["transformer"]
         shutil.copytree(request.getfixturevalue("tiny_bert"), tmp_path / name)
-        monkeypatch.chdir(tmp_path)
+    elif request.param.endswith("encoder"):
+        shutil.copytree(request.getfixturevalue("tiny_xlmr")[0], tmp_path / XLMR)
+    monkeypatch.chdir(tmp_path)
     return request.param
 
 
@@ -107,9 +110,21 @@ def test_a_model_is_replaced_only_by_force_and_the_seed_counts(train, tmp_path):
 
 
 def test_a_run_is_not_resumed_on_changed_data(train, write):
-    train("out", "sem", data=write("q.tsv", "a\tf(a)\n"))
-    changed = write("q.tsv", "a\tf(b)\n")
-    assert "checksum of" in train("out", "sem", "--resume", data=changed, fails=True)
+    tool = {"name": "f", "parameters": {"type": "object", "properties": {"x": {"type": "string"}}}}
+    files = {
+        "--train": write("q.tsv", "find a\tf(x='a')\n"),
+        "--lexicon": write("names.tsv", "b\ta\n"),
+        "--schema": write("tools.json", json.dumps([tool])),
+        "--off-topic": write("other.txt", "hello\n"),
+    }
+    flags = [f"{flag}={path}" for flag, path in files.items() if flag != "--train"]
+    train("out", "sem", *flags, data=files["--train"])
+    for path in files.values():
+        content = path.read_bytes()
+        path.write_bytes(content + b"\n")
+        message = train("out", "sem", *flags, "--resume", data=files["--train"], fails=True)
+        assert f"checksum of {path}" in message
+        path.write_bytes(content)
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,15 @@
 
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from spacy.language import Language
 from spacy.tokens import Doc
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from ..util.codes import UNDETERMINED
 from ..util.errors import MLParseError
@@ -57,7 +59,7 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
             waiting=batcher.waiting,
         )
 
-    @app.post("/parse", response_model=ParseResponse, responses=FAILURES, max_body_size=most_bytes)
+    @app.post("/parse", response_model=ParseResponse, responses=FAILURES)
     async def parse(body: ParseRequest, request: Request) -> Response:
         """Parse one text or a batch. There is one result for each text, in the same order."""
         try:
@@ -66,6 +68,9 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
             raise as_validation_error(error, body) from None
         return JSONResponse({"results": results, **_warning(results)})
 
+    # FastAPI's `max_body_size` does this, but none of its releases for Python 3.10 has that.
+    route = cast(APIRoute, app.routes[-1])
+    route.app = RequestBodyLimitMiddleware(route.app, most_bytes)
     return app
 
 

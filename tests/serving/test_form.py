@@ -41,7 +41,7 @@ def test_a_translation_from_the_last_question_is_held_back_until_it_is_confirmed
     _, confirmed = submit(url, second, **other)
     _, edited = submit(url, first, **{**other, "in_es": "¿Cuántas ensaladas llevan huevos?"})
     pages = first, second, confirmed, edited
-    assert ["Attention: Spanish" in page for page in pages] == [True, False, True, True]
+    assert ["with the Spanish" in page for page in pages] == [True, False, True, True]
     assert ["into Spanish was not used" in page for page in pages] == [False, True, False, False]
     assert f'value="{SPANISH}"' in second
 

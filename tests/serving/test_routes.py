@@ -3,7 +3,7 @@ import urllib.error
 import urllib.request
 from contextlib import closing
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from helpers import assert_valid_conllu
@@ -54,8 +54,8 @@ def test_it_describes_itself(serve, joined):
     assert set(paths["/parse"]["post"]["responses"]) == {"200", "400", "413", "422", "503"}
 
 
-def test_a_bad_body_is_refused_by_its_field(serve, sem):
-    url = serve(sem) + "/parse"
+def test_a_bad_body_is_refused_by_its_field(serve, joined):
+    url = serve(joined) + "/parse"
     for body, place in [
         ({"text": 5}, ["text"]),
         ({"txet": "a"}, ["txet"]),
@@ -64,7 +64,7 @@ def test_a_bad_body_is_refused_by_its_field(serve, sem):
         ({"texts": ["a", {"text": "b", "lang": "?"}]}, ["texts", 1, "lang"]),
         ({"texts": ["a", "b " * 3000]}, ["texts", 1, "text"]),
         ({"texts": ["a"] * 1001}, ["texts"]),
-        ({"text": "a", "translations": {"fi": "b"}}, ["translations"]),
+        ({"text": "a", "translations": {"?": "b"}}, ["translations"]),
         ({"text": "\ud800"}, ["text"]),
         ({"text": "a", "alternatives": float("nan")}, ["alternatives"]),
         ({}, []),
@@ -111,3 +111,18 @@ def test_the_commands_threshold_makes_the_parser_abstain(mlparse, sem_model, run
         mlparse("serve", "--model", sem_model, "--threshold", threshold)
     answers = [fetch(f"{url}/parse", {"text": QUESTION})[1] for url in urls]
     assert [answer["results"][0]["form"] for answer in answers] == [FORM, None]
+
+
+def test_text_in_none_of_the_languages_is_parsed_with_one_warning(serve, bundle):
+    url, known = serve(bundle), "The dog sleeps in the garden all day."
+    unknown = "ᐃᓄᒃᑎᑐᑦ ᐅᖃᐅᓯᖅ ᓄᓇᕗᒥ ᐊᑐᖅᑕᐅᕗᖅ. ᑕᒪᕐᒥᒃ ᐃᓄᐃᑦ ᐃᓅᓕᓵᖅᐳᑦ."
+    _, answer = fetch(f"{url}/parse", {"texts": [unknown, known, f"{known}\n\nᐃᓄᒃᑎᑐᑦ ᐅᖃᐅᓯᖅ ᓄᓇᕗᒥ."]})
+    assert ParseResponse(**answer).model_dump(exclude_unset=True) == answer
+    assert [result["detected_lang"] for result in answer["results"]] == ["und", "en", "en"]
+    assert answer["results"][0]["sentences"] and "In 2 of 3 text" in answer["warning"]
+    assert 0.5 < answer["results"][1]["lang_prob"] <= 1
+    for body in ({"text": known}, {"text": unknown, "lang": "en"}):
+        assert "warning" not in fetch(f"{url}/parse", body)[1]
+    with urllib.request.urlopen(url, urlencode({"text": unknown}).encode()) as response:
+        page = response.read().decode()
+    assert page.count("It was parsed anyway") == 1 and 'class="tree' in page

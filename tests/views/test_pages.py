@@ -178,9 +178,7 @@ def test_a_form_shows_how_likely_it_is_what_it_copied_and_what_it_lacks():
         return answer["class"].split()[1], html
 
     level, html = shown(0.94)
-    assert level == "likely" and "94% alarm('7 am') The question does not give date" in text_of(
-        html
-    )
+    assert level == "likely" and "94% alarm('7 am') Required, but not given: date" in text_of(html)
     assert "Wake me at <mark>7 am<small><bdi>time</bdi>" in html and "hour" not in html
     assert shown(0.5)[0] == "doubtful"
     level, html = shown(0.01)
@@ -266,6 +264,15 @@ def test_the_report_names_what_it_scored_and_shows_each_kind_of_error(
     ]
     assert diagram_words(html)[4:8] == ["…", "ma", "kota", "…"] and not page.select(tag="b")
     assert "also an input" in mlparse("evaluate", trees, "--report", trees, fails=True)
+
+
+def test_a_right_form_that_a_threshold_withheld_is_reported_as_such(mlparse, sem_model, write):
+    forms = write("q.tsv", "Which soups contain garlic?\twith(dishes(soup), 'garlic')\ten\n")
+    report = forms.with_name("report.html")
+    mlparse("evaluate", forms, "--model", sem_model, "--threshold", 1, "--report", report)
+    rows = table_rows(html := report.read_text())
+    assert ["English", "en", "0.00"] in rows and ["(any)", "(withheld)", "1", "100.00"] in rows
+    assert "Threshold1" in text_of(html) and "Withheld with" in text_of(html)
 
 
 def test_the_reports_arcs_add_up_to_the_las_also_from_raw_text(mlparse, full_model, tmp_path):

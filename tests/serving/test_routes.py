@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
 import pytest
+import spacy
 from helpers import assert_valid_conllu
 
 from spacy_mlparse.serving.schemas import ParseResponse
@@ -54,8 +55,9 @@ def test_it_describes_itself(serve, joined):
     assert set(paths["/parse"]["post"]["responses"]) == {"200", "400", "413", "422", "503"}
 
 
-def test_a_bad_body_is_refused_by_its_field(serve, joined):
-    url = serve(joined) + "/parse"
+def test_a_bad_body_is_refused_by_its_field(serve, sem_model):
+    strict = {"components.ml_semparser.unknown_lang": "error"}
+    url = serve(spacy.load(sem_model, config=strict)) + "/parse"
     for body, place in [
         ({"text": 5}, ["text"]),
         ({"txet": "a"}, ["txet"]),
@@ -64,14 +66,14 @@ def test_a_bad_body_is_refused_by_its_field(serve, joined):
         ({"texts": ["a", {"text": "b", "lang": "?"}]}, ["texts", 1, "lang"]),
         ({"texts": ["a", "b " * 3000]}, ["texts", 1, "text"]),
         ({"texts": ["a"] * 1001}, ["texts"]),
-        ({"text": "a", "translations": {"?": "b"}}, ["translations"]),
+        ({"text": "a", "translations": {"fi": "b"}}, ["translations"]),
         ({"text": "\ud800"}, ["text"]),
         ({"text": "a", "alternatives": float("nan")}, ["alternatives"]),
         ({}, []),
         (b'{"text": ', [9]),
     ]:
         status, answer = fetch(url, body)
-        assert (status, answer["detail"][0]["loc"]) == (422, ["body", *place]), body
+        assert status == 422 and answer["detail"][0]["loc"] == ["body", *place], body
     assert fetch(url, {"text": QUESTION})[0] == 200
 
 

@@ -135,6 +135,10 @@ def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
         is_former = (round(began, 9) if isinstance(began, float) else began) == former
         if is_former and now.get(name) == dep[name]:
             config["components"][DEPPARSER]["model"][part][key] = began
+    for key, former, default in (("threshold", 0.0, None), ("unknown_lang", "error", "detect")):
+        name = f"components.{SEMPARSER}.{key}"
+        if name in now and now[name] == default and earlier.get(name) == former:
+            config["components"][SEMPARSER][key] = former
     now, marker = dict_to_dot(config.interpolate()), f"components.{SEMPARSER}.beam_width"
     if marker not in now or marker in earlier or SEMPARSER not in earlier["nlp.pipeline"]:
         return config

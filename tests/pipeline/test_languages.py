@@ -48,7 +48,7 @@ def test_with_no_language_each_doc_is_detected(build):
 
 def test_an_unknown_language_is_an_error_that_says_what_to_do(build):
     with pytest.raises(MLParseError, match="no language 'cs'. It knows en, .*pl. To borrow"):
-        build("cs")(POLISH)
+        build("cs", unknown_lang="error")(POLISH)
 
 
 def test_an_unknown_language_can_be_detected_or_skipped(build):

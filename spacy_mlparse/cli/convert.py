@@ -5,13 +5,13 @@ import spacy
 import typer
 from tqdm import tqdm
 
-from ..data.corpora import DEPPARSER, parser_for_all
-from ..data.reading import read_corpus
+from ..data.corpora import DEPPARSER, parser_for_all, read_treebanks
+from ..data.questions import read_annotated
 from ..util.codes import NO_LANGUAGE
 from ..util.files import UTF8
 from ..util.sources import find_sources
 from ..views.output import OutputFormat, Writer, named_format
-from .options import Encoding, Force, Output, protect_inputs
+from .options import Encoding, Force, FormColumn, Output, TextColumn, protect_inputs
 
 
 def convert(
@@ -25,6 +25,8 @@ def convert(
         bool,
         typer.Option("--aligned", help="The files translate each other row by row: give rows ids."),
     ] = False,
+    text_column: TextColumn = None,
+    form_column: FormColumn = None,
     encoding: Encoding = UTF8,
     force: Force = False,
 ) -> None:
@@ -35,6 +37,11 @@ def convert(
     native = OutputFormat.conllu if kind == DEPPARSER else OutputFormat.jsonl
     target = named_format(output, to_format) or native
     writer = Writer(format=target, has_trees=kind == DEPPARSER, has_forms=kind != DEPPARSER)
-    docs = read_corpus(sources, kind, spacy.blank(NO_LANGUAGE), aligned=aligned)
+    nlp = spacy.blank(NO_LANGUAGE)
+    docs = (
+        read_treebanks(sources, nlp.vocab)
+        if kind == DEPPARSER
+        else read_annotated(sources, nlp, aligned, text_column=text_column, form_column=form_column)
+    )
     progress = tqdm(docs, unit=" texts", leave=False, delay=1, disable=None)
     writer.write((writer.encode(doc, {}, None) for doc in progress), output)

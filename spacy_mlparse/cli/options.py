@@ -41,6 +41,9 @@ TextColumn = Annotated[
 IdColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The same for the column with each row's id.")
 ]
+FormColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The same for the column with logical forms.")
+]
 Threshold = Annotated[
     float | None,
     typer.Option(help="Give no form below this probability. By default, as chosen in training."),

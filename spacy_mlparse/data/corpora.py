@@ -1,17 +1,19 @@
 """Telling the two parsers' corpora apart, and scoring a pipeline on either."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from ..pipeline.docs import gold_word_examples, raw_text_examples
 from ..pipeline.pipe import NetworkPipe, network_pipes
-from ..util.errors import MLParseError, ignore
+from ..semantic.importers.bio import has_tags
+from ..util.errors import MLParseError, all_at_once, ignore
 from ..util.files import STDIO, extension, read_lines
 from ..util.sources import Source
 from . import questions, treebanks
@@ -44,9 +46,9 @@ def parser_for(source: Source) -> str:
         line.split("\t" if "\t" in line else None)
         for _, line in islice(read_lines(source.path, source.encoding, ignore), 100)
     )
-    is_conllu = suffix in (".conllu", ".conll") or any(
-        len(cells) == 10 and cells[0] == "1" and cells[6].isdecimal() for cells in rows
-    )
+    has_heads = any(len(cells) == 10 and cells[0] == "1" and cells[6].isdecimal() for cells in rows)
+    # Files with BIO tags are often named .conll too.
+    is_conllu = has_heads or suffix == ".conllu" or (suffix == ".conll" and not has_tags(source))
     return DEPPARSER if is_conllu else SEMPARSER
 
 
@@ -69,8 +71,21 @@ def parser_for_all(sources: Sequence[Source]) -> str:
     return next(iter(grouped))
 
 
+def read_treebanks(sources: Sequence[Source], vocab: Vocab) -> Iterator[Doc]:
+    """Yield the Docs of treebanks as a stream, and then raise one error for all their faults."""
+    with all_at_once() as report:
+        for source in sources:
+            yield from treebanks.read_treebank(source, vocab, report)
+
+
 def parse_annotated(
-    nlp: Language, sources: Sequence[Source], *, raw: bool, multi_source: bool
+    nlp: Language,
+    sources: Sequence[Source],
+    *,
+    raw: bool,
+    multi_source: bool,
+    text_column: str | None = None,
+    form_column: str | None = None,
 ) -> dict[NetworkPipe, list[Example]]:
     """Run a pipeline over annotated files, for evaluation.
 
@@ -79,6 +94,8 @@ def parse_annotated(
         sources: Treebanks, files of questions, or both.
         raw: Parse treebanks from raw text, instead of from gold words and sentences.
         multi_source: Parse questions that share an ID together.
+        text_column: The header or the number of the questions' column, if it is not the usual.
+        form_column: The same for their forms.
 
     Returns:
         The examples, with their predictions, of each parser for which there are files.
@@ -93,7 +110,9 @@ def parse_annotated(
         if kind not in kinds.values():
             raise MLParseError(f"{files[0].path} is data for {kind}, which this pipeline lacks.")
         if kind == SEMPARSER:
-            docs = questions.read_annotated(files, nlp)
+            docs = questions.read_annotated(
+                files, nlp, text_column=text_column, form_column=form_column, partition="test"
+            )
             examples = questions.make_examples(docs, multi_source=multi_source)
             if multi_source and not any(eg.predicted._.ml_translations for eg in examples):
                 raise MLParseError(

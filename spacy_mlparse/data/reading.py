@@ -20,14 +20,13 @@ from ..semantic.rows import COLUMNS, Row, make_row
 from ..ud.conllu import drop_probabilities, read_conllu
 from ..ud.sentence import Sentence
 from ..util.columns import Columns
-from ..util.errors import MLParseError, Report, all_at_once, error_at, refuse
+from ..util.errors import MLParseError, Report, error_at, refuse
 from ..util.files import UNREADABLE, describe, extension, read_lines
 from ..util.sources import JSON_EXTENSIONS, Source
 from ..util.tables import Record, parse_records
 from .corpora import DEPPARSER, LEMMATIZER, SEMPARSER
 from .corpus import read_docbin
-from .questions import read_annotated, row_to_doc
-from .treebanks import read_treebank
+from .questions import row_to_doc
 
 
 class Entry(NamedTuple):
@@ -245,15 +244,3 @@ def _paragraphs(
                 break
         else:
             yield first, "\n".join(texts)
-
-
-def read_corpus(
-    sources: Sequence[Source], kind: str, nlp: Language, *, aligned: bool
-) -> Iterator[Doc]:
-    """Yield annotated data for the parser `kind`, checked as it is for training."""
-    if kind != DEPPARSER:
-        yield from read_annotated(sources, nlp, aligned=aligned)
-        return
-    with all_at_once() as report:
-        for source in sources:
-            yield from read_treebank(source, nlp.vocab, report)

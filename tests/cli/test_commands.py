@@ -85,9 +85,9 @@ def test_the_table_shows_both_parses_and_no_control_characters(mlparse, joined_m
 
 
 def test_a_bad_row_is_named_and_leaves_no_output(mlparse, sem_model, write, tmp_path):
-    path = write("q.jsonl", '{"text": "a"}\n{"text": "b", "lang": "fi"}\n')
+    path = write("q.jsonl", '{"text": "a"}\n{"text": "b", "lang": "?"}\n')
     message = mlparse("parse", path, "--model", sem_model, "-o", tmp_path / "out", fails=True)
-    assert "q.jsonl, line 2: ml_semparser has no language 'fi'" in message
+    assert "q.jsonl, line 2: Expected a language code" in message
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -164,3 +164,12 @@ def test_languages_are_listed_with_what_the_meta_records(mlparse, dep_model, tmp
     ]
     polish = json.loads(mlparse("languages", "--model", tmp_path, "--json"))[2]
     assert polish == {"code": "pl", "name": "Polish", "training_words": 1200, "las": 87.5}
+
+
+def test_convert_reads_chosen_columns_and_a_conll_file_with_bio_tags(mlparse, write):
+    path = write("a.csv", "answer,ask\nf(a),Which?\n")
+    assert "--text-column" in mlparse("convert", write("b.csv", "form,ask\nf(a),b\n"), fails=True)
+    printed = mlparse("convert", path, "--text-column", "ask", "--form-column", "answer")
+    assert json.loads(printed) == {"text": "Which?", "form": "f(a)"}
+    tagged = "# intent = go\n1\tto\tgo\tO\n2\tRome\tgo\tB-city\n"
+    assert "Rome" in json.loads(mlparse("convert", write("a.conll", tagged)))["form"]

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def test_input_past_a_limit_is_refused(joined_model, write, name):
 def test_input_at_the_limits_is_parsed(full_model, write, tmp_path):
     words = [f"{n} a" for n in range(1, LONGEST_SENTENCE)]
     path = write("a.conllu", conllu(*words, f"{LONGEST_SENTENCE} {'b' * LONGEST_WORD}"))
-    arguments = ("parse", path, "--model", full_model, "-o", tmp_path / "out.conllu")
+    arguments = ("parse", f"en={path}", "--model", full_model, "-o", tmp_path / "out.conllu")
     assert in_a_fork(*arguments, first=cap_memory_and_time) == (0, "")
     assert (tmp_path / "out.conllu").read_text().count("\troot\t") == 1
 
@@ -57,6 +58,7 @@ def test_a_closed_pipe_ends_quietly(dep_model, write, workers):
         reading, writing = os.pipe()
         os.close(reading)
         os.dup2(writing, 1)
+        sys.stdout = os.fdopen(1, "w", closefd=False)
 
     arguments = ("parse", write("a.txt", "Tom sleeps.\n\n" * 2000), "--model", dep_model)
     assert in_a_fork(*arguments, "--workers", workers, first=close_the_pipe) == (1, "")

@@ -97,14 +97,14 @@ def test_a_folder_becomes_shards(mlparse, sem, sem_model, write, tmp_path, monke
 def test_a_batch_keeps_its_columns_and_a_bad_row_is_named(sem_model):
     batch = {
         "text": np.array(["Which soups contain garlic?", "Hei"]),
-        "lang": np.array([None, "fi"]),
+        "lang": np.array([None, "?"]),
         "translations": np.array([{"es": "¿Qué sopas llevan ajo?", "de": None}, None]),
         "form": np.array(["mine", "mine"]),
     }
     good, bad = BatchParser(sem_model, skip_bad=True)(batch).to_pylist()
     assert (good["form"], good["input_form"]) == ("with(dishes(soup), 'garlic')", "mine")
-    assert bad["form"] is None and "no language 'fi'" in bad["error"]
-    with pytest.raises(MLParseError, match="'Hei': ml_semparser has no language"):
+    assert bad["form"] is None and "a language code" in bad["error"]
+    with pytest.raises(MLParseError, match="'Hei': Expected a language code"):
         BatchParser(sem_model)(batch)
 
 

@@ -110,10 +110,13 @@ def test_evaluate_scores_both_parsers_by_language(mlparse, joined_model):
     assert f"{scores['de']['exact_match']:.2f}" in mlparse("evaluate", *files)
 
 
-def test_evaluate_from_raw_text_and_from_several_sources(mlparse, joined_model):
+def test_evaluate_from_raw_text_and_from_several_sources(mlparse, joined_model, write):
     flags = ["--model", joined_model, "--json"]
-    raw = json.loads(mlparse("evaluate", SPANISH, "--raw", *flags))["es"]
-    assert raw["sentences"] > 90 and raw["tokens"] > raw["words"] > 90
+    # A word with a space in it, which only the gold tokens keep whole.
+    extra = "# text = Nueva York\n1\tNueva York\t_\tPROPN\t_\t_\t0\troot\t_\t_\n\n"
+    path = write(SPANISH.name, SPANISH.read_text(encoding="utf-8") + extra)
+    raw = json.loads(mlparse("evaluate", path, "--raw", *flags))["es"]
+    assert raw["sentences"] > 90 and 100 > raw["words"] > 90
     together = json.loads(mlparse("evaluate", QUESTIONS / "test.tsv", "--multi-source", *flags))
     assert list(together) == ["de+en+es+pl"]
 

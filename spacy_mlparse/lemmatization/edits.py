@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 # spaCy has no public name for its edit trees.
 from spacy.pipeline._edit_tree_internals.edit_trees import EditTrees
@@ -19,6 +20,8 @@ Sample = Sequence[str]
 
 # A lemma, a hash of its tree that is the same in every language, and which `_casings` it has.
 Candidate = tuple[str, int, int]
+# By a word's ending, for each tree: its number, the beginning that it needs, and its hash.
+Index = dict[str, tuple[tuple[int, str, int], ...]]
 
 
 class Edits:
@@ -26,8 +29,7 @@ class Edits:
 
     def __init__(self, samples: Iterable[Sample] = ()) -> None:
         self.trees = EditTrees(StringStore())
-        # By UPOS ("" for any) and ending: each tree's number and beginning, and its hash.
-        self.index: dict[tuple[str, str], dict[tuple[int, str], int]] = defaultdict(dict)
+        self._by_upos: dict[str, Index] = defaultdict(dict)
         self.samples: list[Sample] = []
         for sample in samples:
             self.add(sample)
@@ -35,19 +37,33 @@ class Edits:
     def add(self, sample: Sample) -> None:
         """Add the sample's tree, to be tried on words that match the parts that it changes."""
         upos, form, lemma = sample
-        if form == lemma or max(len(form), len(lemma)) > LONGEST_WORD:
-            return
+        is_edit = form != lemma and max(len(form), len(lemma)) <= LONGEST_WORD
+        if is_edit and self._add_to(self._by_upos[upos], form, lemma):
+            self.samples.append(sample)
+
+    def _add_to(self, index: Index, form: str, lemma: str) -> bool:
+        """Put the tree from `form` to `lemma` in an index, and tell whether it was new there."""
         tree = self.trees.add(form, lemma)
         top = self.trees[tree]
         beginning = form[: top.get("prefix_len")]
         # A tree that only appends would otherwise be tried on every word.
         changed = top.get("suffix_len", len(form)) or form[-1] != lemma[-1]
         ending = form[len(form) - changed :]
-        if (tree, beginning) not in self.index[upos, ending]:
-            name = hash_text(self.trees.tree_to_str(tree))
-            for tag in (upos, ""):
-                self.index[tag, ending][tree, beginning] = name
-            self.samples.append(sample)
+        entry, known = (
+            (tree, beginning, hash_text(self.trees.tree_to_str(tree))),
+            index.get(ending, ()),
+        )
+        if is_new := entry not in known:
+            index[ending] = (*known, entry)
+        return is_new
+
+    @cached_property
+    def _for_any_upos(self) -> Index:
+        """The trees for a word that has no UPOS. Few pipelines ever need them."""
+        index: Index = {}
+        for _, form, lemma in self.samples:
+            self._add_to(index, form, lemma)
+        return index
 
     def candidates(self, form: str, upos: str) -> list[Candidate]:
         """Return the lemmas that a word may have, of which the first is the form itself."""
@@ -55,9 +71,10 @@ class Edits:
             return [(form, 0, 0)]
         folded = fold(form)
         found = [(folded, 0, 0)]
+        index = self._by_upos.get(upos, {}) if upos else self._for_any_upos
         for start in range(len(folded) + 1):
-            if trees := self.index.get((upos, folded[start:])):
-                for (tree, beginning), name in trees.items():
+            if trees := index.get(folded[start:]):
+                for tree, beginning, name in trees:
                     if folded.startswith(beginning) and (lemma := self.trees.apply(tree, folded)):
                         found.append((lemma, name, 0))
         if form == folded or (form := unicodedata.normalize("NFC", form)) == folded:

@@ -69,6 +69,10 @@ def test_detection(run, tmp_path):
     assert "1 unlisted languages" in run("detection.py", tmp_path)
 
 
+def test_review(run):
+    assert "| random |" in run("review.py", TEST, TEST, "--count=2", "--steps=2", "--seed=0")
+
+
 def test_accuracy(run, tmp_path):
     for part in ("train", "dev", "test"):
         path = tmp_path / f"ud/r2.15/UD_Greek-GDT/el_gdt-ud-{part}.conllu"

@@ -18,6 +18,7 @@ EXTRAS = ("accurate", "serve", "transformers")
 QUICK_TESTS = [
     "tests/cli/test_commands.py",
     "tests/data",
+    "tests/encoding",
     "tests/pipeline/test_encoders.py",
     "tests/pretrained",
     "tests/runtime",

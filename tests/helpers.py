@@ -45,6 +45,7 @@ SMALL = {
         "labeller.width": 32,
         "labeller.dropout": 0.0,
     },
+    "dep-encoder": {"reader.width": 32, "tagger.width": 32, "reader.encoder_depth": 2},
     "dep-paper": {
         "reader.filters": [8, 16, 24],
         "reader.width": 32,

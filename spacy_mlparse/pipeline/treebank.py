@@ -3,10 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import srsly
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -175,11 +173,7 @@ class TreebankPipe(NetworkPipe):
 
 def _note_training_words(nlp: Language, sizes: Mapping[str, int], init_from: str | None) -> None:
     """Keep in the pipeline's meta the most words of each language that any training has had."""
-    earlier = {}
-    if init_from is not None and bundled.is_model(init_from):
-        earlier = bundled.read_meta(init_from)
-    elif init_from is not None and (path := Path(init_from) / "meta.json").is_file():
-        earlier = srsly.read_json(path)
+    earlier = {} if init_from is None else bundled.meta_of(init_from)
     known = Counter(earlier.get("training_words")) | Counter(nlp.meta.get("training_words"))
     nlp.meta["training_words"] = dict(known | Counter(sizes))
 

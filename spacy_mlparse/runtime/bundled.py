@@ -40,6 +40,14 @@ def read_meta(model: str = DEFAULT) -> dict[str, Any]:
     return json.loads(_path(model, "meta.json").read_bytes())
 
 
+def meta_of(source: str) -> dict[str, Any]:
+    """Return the meta of a bundled model or of a pipeline's folder; nothing if it has none."""
+    if is_model(source):
+        return read_meta(source)
+    path = Path(source) / "meta.json"
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
 @cache
 def read_inventory(kind: str) -> dict[str, Any]:
     return storage.read_header(FOLDER / kind / storage.WEIGHTS_FILE)["inventory"]

@@ -1,9 +1,8 @@
 """The `license` of a trained pipeline's meta.json, which `spacy package` gives to its wheel."""
 
-from pathlib import Path
-
-import srsly
 from spacy.language import Language
+
+from ..runtime import bundled
 
 # What weights may be used for depends on their corpora, whose licences the files do not state.
 DATA_LICENCE = "Subject to the licences of its training data"
@@ -15,6 +14,6 @@ def licence_of(nlp: Language) -> str:
     parts = [DATA_LICENCE]
     for settings in nlp.config.interpolate()["initialize"]["components"].values():
         earlier = settings.get("init_from")
-        if earlier and (meta := Path(earlier) / "meta.json").is_file():
-            parts += (srsly.read_json(meta).get("license") or DATA_LICENCE).split(_AND)
+        if earlier and (meta := bundled.meta_of(earlier)):
+            parts += (meta.get("license") or DATA_LICENCE).split(_AND)
     return _AND.join(dict.fromkeys(parts))

@@ -39,4 +39,5 @@ def test_training_starts_from_a_name(bundle, mlparse, tmp_path):
     mlparse("train", tmp_path, "--train", data, "--init=fast", "--training.max_steps=1")
     nlp, text = spacy.load(tmp_path / "model-best"), "Dziewczynka czyta książkę."
     assert nlp.pipe_names == bundle.pipe_names and annotation(nlp(text)) == annotation(bundle(text))
+    assert "CC BY-SA 4.0" in nlp.meta["license"]
     assert nlp.meta["training_words"].keys() == {*bundle.meta["training_words"], "eu"}

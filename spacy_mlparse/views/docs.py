@@ -90,6 +90,8 @@ def _sentence(
     """
     words, lang = sentence.words, language_of(span)
     direction, heads = text_direction(sentence.text, lang), [word.head for word in words]
+    # The Doc may come from another pipeline, which found other words.
+    trees = [tree for tree in trees if len(tree["heads"]) == len(words)]
     return {
         "lang": lang,
         "direction": direction,

@@ -168,6 +168,13 @@ def test_the_best_tree_and_the_others_have_their_probabilities_and_changes(dep):
     assert "whole tree" not in render(doc, dep) and diagram_words(render(doc, dep))
 
 
+def test_a_tree_over_other_words_than_the_pipeline_would_find_is_drawn(bundle):
+    doc = small_doc(["Im", "Haus", "."], ["case", "ROOT", "punct"], spaces=[True, False, False])
+    doc._.ml_lang = "de"
+    assert len(bundle.get_pipe("ml_depparser").best_trees(doc, 1)[0][0]["words"]) == 4
+    assert diagram_words(render(doc, bundle)) == ["Im", "Haus", "."]
+
+
 def test_a_form_shows_how_likely_it_is_what_it_copied_and_what_it_lacks():
     def shown(prob, threshold=0.0):
         doc = Doc(Vocab(), ["Wake", "me", "at", "7", "am"])

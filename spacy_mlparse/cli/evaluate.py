@@ -19,8 +19,10 @@ from .options import (
     Code,
     Encoding,
     Force,
+    FormColumn,
     GpuId,
     Model,
+    TextColumn,
     Threshold,
     import_code,
     protect_inputs,
@@ -45,6 +47,8 @@ def evaluate(
     ] = None,
     encoding: Encoding = UTF8,
     force: Force = False,
+    text_column: TextColumn = None,
+    form_column: FormColumn = None,
     threshold: Threshold = None,
     code: Code = None,
     gpu_id: GpuId = -1,
@@ -56,7 +60,14 @@ def evaluate(
     import_code(code)
     use_gpu(gpu_id)
     set_threshold(nlp := load_model(model), threshold)
-    parsed = parse_annotated(nlp, sources, raw=raw, multi_source=multi_source)
+    parsed = parse_annotated(
+        nlp,
+        sources,
+        raw=raw,
+        multi_source=multi_source,
+        text_column=text_column,
+        form_column=form_column,
+    )
     scores, wanted = score_parsed(parsed), RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
     header, rows = ["lang", *columns], [[k, *map(v.get, columns)] for k, v in scores.items()]

@@ -274,9 +274,12 @@ def test_the_report_names_what_it_scored_and_shows_each_kind_of_error(
 
 
 def test_a_right_form_that_a_threshold_withheld_is_reported_as_such(mlparse, sem_model, write):
-    forms = write("q.tsv", "Which soups contain garlic?\twith(dishes(soup), 'garlic')\ten\n")
+    forms = write(
+        "q.tsv", "gold\tsaid\nwith(dishes(soup), 'garlic')\tWhich soups contain garlic?\n"
+    )
     report = forms.with_name("report.html")
-    mlparse("evaluate", forms, "--model", sem_model, "--threshold", 1, "--report", report)
+    flags = ["--text-column=said", "--form-column=gold", "--threshold=1", "--report", report]
+    mlparse("evaluate", f"en={forms}", "--model", sem_model, *flags)
     rows = table_rows(html := report.read_text())
     assert ["English", "en", "0.00"] in rows and ["(any)", "(withheld)", "1", "100.00"] in rows
     assert "Threshold1" in text_of(html) and "Withheld with" in text_of(html)

@@ -1,7 +1,4 @@
-import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -120,10 +117,9 @@ def train(
     # Idle weights' moments decay into subnormal numbers, on which a step takes four times as long.
     torch.set_flush_denormal(True)
     try:
-        with _printing_log():
-            run = loop.train(
-                full_config, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id
-            )
+        run = loop.train(
+            full_config, output, minutes=minutes, resume=resume, force=force, gpu_id=gpu_id
+        )
     finally:
         torch.set_flush_denormal(False)
     summary = f"{run.step} steps in {run.seconds / 60:.1f} minutes"
@@ -159,17 +155,3 @@ def _add_question_options(
             settings = config["initialize"]["components"].setdefault(parser, {})
             settings.update({option: str(value), "encoding": encoding})
     return parser
-
-
-@contextmanager
-def _printing_log() -> Iterator[None]:
-    """Print what the semantic parser logs in the block, such as the schema that it infers."""
-    logger, handler = logging.getLogger("spacy_mlparse.semantic"), logging.StreamHandler()
-    level = logger.level
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)

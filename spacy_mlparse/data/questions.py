@@ -265,7 +265,10 @@ def create_reader(
 
 
 def _symbols_in(example: Example) -> int:
+    """Estimate the decoder's steps for an example's form, without knowing its notation."""
     form = example.reference._.logical_form or ""
+    if re.match(r"(?is)\s*select\b.*\bfrom\b", form):  # A step writes several words.
+        return len(form.split()) // 3 + 1
     if re.search(r'"\s*:|\w=["\'\d]', form):  # A keyword and its value are a step each.
         return 2 + 2 * len(re.findall(r'"\s*:|\w=', form))
     return len(re.findall(r"[^\s(),\[\]]+", form)) or 1

@@ -71,7 +71,7 @@ def tool_call(call: Any) -> dict[str, Any]:
     call = load_json(call) if isinstance(call, str) else call
     if isinstance(call, dict) and isinstance(call.get("function"), dict):
         call = call["function"]
-    if not isinstance(call, dict) or "name" not in call:
+    if not isinstance(call, dict) or not isinstance(call.get("name"), str):
         raise MLParseError('expected a tool call such as {"name": "f", "arguments": {...}}.')
     arguments: Any = next((call[key] for key in ARGUMENT_KEYS if call.get(key)), {})
     arguments = load_json(arguments) if isinstance(arguments, str) else arguments

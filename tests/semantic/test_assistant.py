@@ -86,9 +86,10 @@ def test_only_a_threshold_that_the_user_sets_lowers_scores(assistant_model):
 
 def test_the_threshold_keeps_nine_in_ten_of_new_right_answers():
     samples = np.random.default_rng(0).uniform(0, 0.25, (300, 60))
-    lost = [4 * choose_threshold(sample) for sample in samples]
+    lost = [4 * choose_threshold(sample, 20) for sample in samples]
     assert 0.05 < np.mean(lost) < 0.08
-    assert [choose_threshold(probs) for probs in ([], [0.4, 0.9], [0.99] * 50)] == [0, 0.2, 0.3]
+    assert [choose_threshold(probs, 0) for probs in ([], [0.4, 0.9], [0.9] * 50)] == [0, 0.2, 0.3]
+    assert choose_threshold([0.9] * 50, 20) == 0.5
 
 
 @pytest.mark.parametrize("keeps_examples", [True, False])

@@ -100,8 +100,11 @@ FILES = {
     + "".join(f"{w};{t}\n" for w, t in PAIRS)
     + ";\n# intent: yes\nyes;O",
     "below.bio": "".join(f"{w} {t}\n" for w, t in PAIRS) + "book_trip\n\nyes O\nyes\n",
+    "tags-first.bio": "# intent = book_trip\n"
+    + "".join(f"{t}\t{w}\n" for w, t in PAIRS)
+    + "\n# intent = yes\nO\tyes\n",
     "lines.tsv": f"{TAGGED}\tbook_trip\nyes\tO\tyes\n",
-    "header.tsv": f"Intent\tUtterance\tslot_labels\nbook_trip\t{TAGGED}\nyes\tyes\tO\n",
+    "header.tsv": f"Title\t\t\nIntent\tUtterance\tslot_labels\nbook_trip\t{TAGGED}\nyes\tyes\tO\n",
     "atis.iob": f"BOS {ROWS[0][0]} EOS\tO {' '.join(TAGS)} book_trip\nBOS yes EOS\tO O yes\n",
     "inline.txt": " ".join(f"{w}:{t}" for w, t in PAIRS) + " <=> book_trip\nyes:O <=> yes\n",
     "tokens.jsonl": lines(
@@ -134,6 +137,11 @@ def test_words_tags_and_intents_may_be_in_three_files(write):
     write("label", "book_trip\n")
     with pytest.raises(MLParseError, match="label has 1 lines, but .*seq.in has 2"):
         read(words)
+
+
+def test_offsets_within_a_word_get_a_warning(write, caplog):
+    read(write("a.json", FILES["rasa.json"].replace("23", "22")))
+    assert "'Rom' is only part of a word" in caplog.text
 
 
 def test_any_columns_can_be_named(write):
@@ -191,12 +199,14 @@ def test_a_function_without_arguments_is_never_held_out_whole(write):
         ("a.json", '{"intents": {"a": {"utterances": [{"data": [{}]}]}}}', "a, utterance 1: each"),
         ("a.jsonl", FILES["massive.jsonl"].replace("to :", "to"), "line 1: each slot"),
         ("a.jsonl", FILES["openai.jsonl"].replace('"{}"', '"{"'), "line 2, message 2: .*not JSON"),
+        ("a.jsonl", FILES["openai.jsonl"].replace("user", "usr", 1), "message 1: .*no role 'usr'"),
+        ("a.tsv", FILES["header.tsv"].replace("\nyes", "\n"), "line 4: .*name of an intent"),
         ("a.jsonl", '{"prompt": "a", "call": "f()"}', "line 1: .*--text-column"),
         ("a.conll", FILES["numbered.conll"].replace("I-to", "to"), "line 4: expected a tag"),
         ("a.tsv", FILES["lines.tsv"].replace("O O", "O"), "line 1: there are 6 words but 5 tags"),
         ("a.tsv", "a\tintent: x; y: 1\n", "line 1: Forms such as"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_bad_example_is_named(write, name, content, message):
     with pytest.raises(MLParseError, match=f"{name}.*{message}"):

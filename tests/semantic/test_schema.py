@@ -1,6 +1,5 @@
 import ast
 import json
-import logging
 import math
 import pickle
 from itertools import product
@@ -117,9 +116,8 @@ def test_a_schema_is_inferred_and_shown(caplog):
     rows = [(f"warm room {n} to {n}.5", f'set(room={n}, to={n}.5, mode="heat")') for n in range(4)]
     rows += [(f"cool room {n} now", f'set(room={n}, mode="cool", now=True)') for n in range(2)]
     rows += [("tell Al and Bo", 'tell(to=[find(name="Al"), "Bo"], how={"loud": None})')]
-    with caplog.at_level(logging.INFO, "spacy_mlparse"):
-        schema = untrained(rows).get_pipe("ml_semparser").schema
-    assert caplog.text.splitlines()[1:] == [
+    schema = untrained(rows).get_pipe("ml_semparser").schema
+    assert caplog.messages[1:] == [
         "  find(name?: str)",
         '  set(room: int, to?: float, mode: "cool" | "heat", now?: bool)',
         "  tell(to?: list[str | find(…)], how?: {loud?: None})",
@@ -193,6 +191,18 @@ def test_a_bad_schema_is_refused(tools, message):
 def test_a_schema_needs_a_typed_notation():
     with pytest.raises(MLParseError, match="python or json, but these are in sexpr"):
         untrained([("go", "(f a)")], [TOOL])
+
+
+def test_a_schema_makes_plain_calls_python():
+    assert untrained([("go 1", "f(1)")], [TOOL])("go 3")._.ml_notation == "python"
+
+
+def test_a_parser_of_symbols_cannot_grow_by_keywords(tmp_path):
+    (nlp := untrained([("go", "f(a)")])).to_disk(tmp_path)
+    with pytest.raises(MLParseError, match="notation calls, but the new forms are in python"):
+        nlp.get_pipe("ml_semparser").initialize(
+            lambda: [question(nlp, "go 1", "f(x=1)")], init_from=str(tmp_path)
+        )
 
 
 def test_examples_that_break_the_schema_are_named_by_line(mlparse, write, tmp_path):

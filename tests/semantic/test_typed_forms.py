@@ -146,6 +146,7 @@ def test_a_form_that_no_notation_reads_well_is_refused(form, message):
     "forms, family",
     [
         (["stop()", "next()", "pause()", "play(n=1)"], "python"),
+        (["greet()", "bye()"], "python"),
         (["f([1, 2])"], "python"),
         (["f('x=1')", "g(a)"], "calls"),
         (["answer(A,(size(A,B),B=C))", "answer(A,\\+member(A,[b]))"], "calls"),

@@ -19,7 +19,7 @@ WORDS_FILE, TAGS_FILE, INTENTS_FILE = "seq.in", "seq.out", "label"
 LINES_SAMPLED = 200
 _TAG = re.compile(r"(?i)o|[bieslu]-\S+")
 _TAG_RUN = re.compile(
-    r"""(^|[\t,;"'\[])(O|[BI]-[^\s,;"']+)[ ,"']+(O|[BI]-[^\s,;"']+)([\s,;"']|$)"""
+    r"""(^|[\t,;"'\[]) *(O|[BI]-[^\s,;"']+)[ ,"']+(O|[BI]-[^\s,;"']+)([\s,;"']|$)"""
 )
 _COMMENT = re.compile(r"#\s*([\w-]+)\s*[=:]\s*(.*)")
 _INLINE = " <=> "  # As in `play:O jazz:B-genre <=> PlayMusic`.
@@ -41,7 +41,7 @@ def has_tags(source: Source) -> bool:
 
 def has_tag_runs(lines: Lines) -> bool:
     """Return whether many lines have several tags in a row."""
-    return sum(bool(_TAG_RUN.search(line)) for _, line in lines) * 3 >= max(1, len(lines))
+    return sum(bool(_TAG_RUN.search(line)) for _, line in lines) * 4 >= max(1, len(lines))
 
 
 def is_inline(lines: Lines) -> bool:
@@ -67,7 +67,7 @@ def find_tag_column(lines: Lines) -> tuple[str | None, int] | None:
         return None
     for separator in ("\t", ";", ",", None):
         rows = [_split(text, separator) for text in texts]
-        found = [(i, c) for row in rows for i, c in enumerate(row) if i and _TAG.fullmatch(c)]
+        found = [(i, c) for row in rows for i, c in enumerate(row) if row[1:] and _TAG.fullmatch(c)]
         # Of several such columns, as in CoNLL-2003, the last has the slots.
         for column, count in sorted(Counter(i for i, _ in found).items(), reverse=True):
             has_slot = any(i == column and cell[0] in "BbSsUu" for i, cell in found)
@@ -95,7 +95,7 @@ def read_columns(
     name, column = describe(source.path), layout[1]
     sentences = _split_sentences(source, layout, report)
     rows = [row for sentence in sentences for row in sentence.rows]
-    first = int(column > 1 and all(row[0].isdecimal() for row in rows))
+    first = int(column == 0 or (column > 1 and all(row[0].isdecimal() for row in rows)))
     others = set(range(first + 1, min(map(len, rows)))) - {column}
     steady = (i for i in sorted(others) if all(len({r[i] for r in s.rows}) == 1 for s in sentences))
     intents = next((i for i in steady if any(row[i] not in ("_", "-", "") for row in rows)), None)
@@ -115,7 +115,7 @@ def _split_sentences(
     (separator, column), sentences, is_open = layout, list[_Sentence](), False
     for number, line in read_lines(source.path, source.encoding, report):
         cells = _split(line, separator)
-        is_word = len(cells) > column and _TAG.fullmatch(cells[column])
+        is_word = len(cells) > max(column, 1) and _TAG.fullmatch(cells[column])
         comment = not is_word and _COMMENT.match((separator or " ").join(cells))
         last = sentences[-1].rows[-1] if sentences and sentences[-1].rows else None
         if is_word and last and column > 1 and cells[0].isdecimal() and last[0].isdecimal():
@@ -211,5 +211,5 @@ def _record(
     slots = [(slot, text[start:stop]) for slot, start, stop in spans]
     return {
         "text": text,
-        "form": call_form(NO_INTENT if intent in (None, "", []) else intent, slots),
+        "form": call_form(NO_INTENT if intent in (None, []) else intent, slots),
     }

@@ -8,7 +8,8 @@ from ..rows import tool_call
 from .intents import Placed
 
 MESSAGE_KEYS = ("messages", "conversations", "conversation")
-_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant"}
+_OTHER_ROLES = ("system", "developer", "tool", "function", "observation", "function_response")
 
 
 def is_message(fields: dict[str, Any]) -> bool:
@@ -27,7 +28,8 @@ def read(messages: Sequence[tuple[str, Any]], report: Report) -> Iterator[Placed
         with located(place, report):
             if not isinstance(message, dict):
                 raise MLParseError('expected a message such as {"role": "user", "content": "…"}.')
-            role = str(message.get("role") or message.get("from") or message.get("type")).lower()
+            role = str(message.get("role") or message.get("from") or message.get("type"))
+            role = role.strip().lower()
             role, content = _ROLES.get(role, role), message.get("content", message.get("value"))
             text = _text_of(content)
             if role == "user" and text:
@@ -41,6 +43,10 @@ def read(messages: Sequence[tuple[str, Any]], report: Report) -> Iterator[Placed
                 is_served = is_served or bool(calls)
                 # After a call, a question is only a courtesy such as "Anything else?".
                 was_asked = not is_served and text.endswith(("?", "？", "؟"))
+            elif role not in ("user", *_OTHER_ROLES) and "type" not in message:
+                raise MLParseError(
+                    f'there is no role {role!r}. Write "user", "assistant" or "tool".'
+                )
 
 
 def _text_of(content: Any) -> str:

@@ -1,6 +1,6 @@
 """From an intent and its slots to a call, and the synonyms that come with them."""
 
-import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -18,7 +18,9 @@ def identifier(name: object) -> str:
     """Make a name a Python identifier: `weather/find` becomes `weather_find`."""
     if not isinstance(name, str | int) or not str(name).strip():
         raise MLParseError(f"expected the name of an intent or a slot, but found {name!r:.80}.")
-    return re.sub(r"\W+|^(?=\d)", "_", str(name).strip())
+    letters = unicodedata.normalize("NFKC", str(name)).strip()  # As Python reads a name.
+    text = "_".join("".join(c if f"_{c}".isidentifier() else " " for c in letters).split())
+    return text if text.isidentifier() else f"_{text}"
 
 
 def call_form(intent: object, slots: Iterable[tuple[object, Any]]) -> str:

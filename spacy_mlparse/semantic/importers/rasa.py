@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
-from ...util.errors import MLParseError, Report, located
+from ...util.errors import MLParseError, Report, located, logger
 from ...util.files import describe
 from ...util.sources import Source
+from ..tokens import locate_tokens
 from .documents import parse_yaml
 from .intents import Placed, Synonyms, call_form, identifier, items_of
 
@@ -107,6 +108,11 @@ def read_example(example: dict[str, Any], synonyms: Synonyms) -> dict[str, Any]:
         start, end = entity.get("start"), entity.get("end")
         if not (isinstance(start, int) and isinstance(end, int) and 0 <= start < end <= len(text)):
             raise MLParseError(f'the "start" and "end" of {entity!r:.80} must be within the text.')
+        if any(first < edge < last for first, last in locate_tokens(text) for edge in (start, end)):
+            logger.warning(
+                f"in {text[:60]!r}, the entity {text[start:end]!r} is only part of a word, which "
+                'cannot be copied. Check its "start" and "end".',
+            )
         entities.append((text[start:end], entity))
     entities.sort(key=lambda pair: pair[1]["start"])
     return _record(example.get("intent"), text, entities, synonyms)

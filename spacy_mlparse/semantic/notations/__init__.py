@@ -181,6 +181,8 @@ def _marked_family(sample: Sequence[str]) -> str | None:
     calls = [outline for outline in outlines if _CALL.match(outline) or _JSON.match(outline)]
     if len(calls) * 2 < len(sample):
         return None
+    if sample and all(re.fullmatch(r"[A-Za-z_]\w*\(\)", form) for form in sample):
+        return "python"  # These are intents, which may come to have keywords.
     if any(map(_TYPED_KEYWORD.search, calls)) and _fit(_MARKED["python"], sample, 0.5)[0]:
         return "python"
     # Prolog has lists and `=` too, but seldom in forms that are all valid Python.

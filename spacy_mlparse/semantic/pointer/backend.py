@@ -136,7 +136,8 @@ class PointerBackend:
             points = np.r_[probs[own], anchors], np.r_[right[own], 0 * anchors]
             calibration.fit(*points, np.full(len(points[0]), curve), covered=[curve])
         calibrated = calibration.apply_to(np.log(probs), curves)
-        self._note(threshold=choose_threshold(calibrated[right > 0].tolist()))
+        kept = calibrated[right > 0].tolist()
+        self._note(threshold=choose_threshold(kept, len(outcomes) - len(kept)))
 
     def _domain_logits(self, pairs: Sequence[TrainingPair]) -> list[float]:
         domain = self.network.domain

@@ -11,7 +11,14 @@ from ...util.text import hash_text
 from ..backend import Extras, Options
 from ..items import Item
 from ..nodes import Node, untyped
-from ..notations import choose_notation, family_of, is_typed, read_form, reads_back
+from ..notations import (
+    choose_notation,
+    family_of,
+    is_typed,
+    read_form,
+    reads_back,
+    recognize_notation,
+)
 from ..notations.sql import can_copy
 from ..schema.checking import Tool
 from ..symbols import LEAF, symbol_of
@@ -89,7 +96,7 @@ def extend_inventory(
         context_width: The size of a pretrained encoder's vectors; 0 if there is none.
     """
     known, new = known or empty_inventory(), pairs_in(items)
-    notation = known["notation"] or choose_notation((e.form for e in new), options.notation)
+    notation = _notation_of([e.form for e in new], known, options.notation, bool(extras.tools))
     earlier = pairs_except(known["examples"], new) if options.keep_examples else []
     held_out = pairs_except(known.get("held_out", ()), new)
     if is_typed(notation):
@@ -98,7 +105,7 @@ def extend_inventory(
     elif extras.tools:
         raise MLParseError(
             f"A schema is for forms in the notation python or json, but these are in {notation}. "
-            'Write them as in f(x=1), or set `notation = "python"`.'
+            "Write them as in f(x=1)."
         )
     examples = new + earlier
     trees = [read_form(notation, example.form) for example in examples]
@@ -141,6 +148,25 @@ def extend_inventory(
         "context_width": context_width,
     }
     return cast(Inventory, grown)
+
+
+def _notation_of(
+    forms: Sequence[str], known: Mapping[str, Any], setting: str | None, has_tools: bool
+) -> str:
+    """Return the notation of a new parser, or check that new forms suit an earlier one's."""
+    if not known["notation"]:
+        notation = choose_notation(forms, setting)
+        is_positional = has_tools and setting is None and family_of(notation) == "calls"
+        return choose_notation(forms, "python") if is_positional else notation
+    earlier, new = family_of(known["notation"]), family_of(recognize_notation(forms, setting))
+    # These would read a keyword or a query as plain symbols, without an error.
+    is_plain = earlier in ("calls", "sexpr") and not all(form.endswith("()") for form in forms)
+    if is_plain and new in ("python", "json", "sql"):
+        raise MLParseError(
+            f"The parser to grow has the notation {earlier}, but the new forms are in {new}. "
+            "Write them as the earlier ones are, or train a new parser on all the examples."
+        )
+    return known["notation"]
 
 
 def to_keep(examples: Sequence[TrainingPair], most: int) -> list[list[str]]:

@@ -7,8 +7,10 @@ import numpy as np
 # The share of right answers that is expected to fall below it. Nine in ten are to be kept, and
 # this leaves room for the chance in a small sample.
 LOST_SHARE = 0.07
-# Held-out questions are more like the training ones than real requests are, and score higher.
-HIGHEST = 0.3
+HIGHEST = 0.5  # A form that is likelier right than wrong is always given.
+# With fewer mistakes than this, held-out questions say little of hard ones, which score lower.
+FEWEST_MISTAKES = 10
+HIGHEST_WITHOUT_MISTAKES = 0.3
 # The domain margin leaves this share of held-out questions under even odds, unless it is widest.
 DOUBTED_SHARE = 0.1
 WIDEST_MARGIN = 4.0
@@ -22,12 +24,13 @@ def choose_domain_margin(logits: Sequence[float]) -> float:
     return float(np.clip(np.quantile(logits, DOUBTED_SHARE), 0, WIDEST_MARGIN)) if logits else 0.0
 
 
-def choose_threshold(probs: Sequence[float]) -> float:
-    """Return the threshold, given the probabilities of the right answers to held-out questions.
+def choose_threshold(probs: Sequence[float], n_wrong: int) -> float:
+    """Return the threshold, given the right held-out answers' `probs`, and the number of others.
 
     Of n such probabilities, a new one falls below the k-th lowest with a chance of k / (n + 1).
     """
     if not len(probs):
         return 0.0
     rank, ordered = int(LOST_SHARE * (len(probs) + 1)), sorted(probs)
-    return min(HIGHEST, float(ordered[rank - 1] if rank else ordered[0] / 2))
+    highest = HIGHEST if n_wrong >= FEWEST_MISTAKES else HIGHEST_WITHOUT_MISTAKES
+    return min(highest, float(ordered[rank - 1] if rank else ordered[0] / 2))

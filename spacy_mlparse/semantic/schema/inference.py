@@ -1,11 +1,10 @@
 """Inferring a schema from training forms, and showing one as signatures."""
 
 import json
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...util.terminal import printable
+from ...util.errors import logger
 from ..nodes import LIST, OBJECT, keyword_name, quote_of
 from ..notations.typed import is_function, leaf
 from .checking import JsonSchema, Tool, alternatives, closed_set, types_of
@@ -73,14 +72,11 @@ def _is_closed(usage: Usage, labels: Sequence[str]) -> bool:
 
 
 def log_schema(inventory: Mapping[str, Any]) -> None:
-    """Show the functions whose definitions were inferred. `mlparse train` prints this log."""
+    """Show the functions whose definitions were inferred."""
     if tools := [t for t in inventory.get("schema", ()) if t not in inventory["given"]]:
-        lines = "".join(f"\n  {printable(signature(tool))}" for tool in tools)
-        logging.getLogger(__name__).info(
-            "This schema was inferred, where ? marks what is optional. To change it, give "
-            "--schema.%s",
-            lines,
-        )
+        logger.warning("this schema was inferred; ? marks what is optional. --schema replaces it.")
+        for tool in tools:
+            logger.warning("  %s", signature(tool))
 
 
 def signature(tool: Tool) -> str:

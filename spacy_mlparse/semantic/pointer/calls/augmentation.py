@@ -58,7 +58,7 @@ class CallAugmenter(Augmenter):
         super().__init__(domain, swap_rate=swap_rate)
         self._located: dict[tuple, tuple[Utterance, Located]] = {}
         # Of the questions so far: by word, the roots of their forms.
-        self._roots: dict[str, Counter[str]] = defaultdict(Counter)
+        self._roots: dict[str, Counter[str]] = {}
         self._words: dict[str, list[str]] = defaultdict(list)  # By language.
         # The Good-Turing estimate of how often a slot's next value is a new one.
         self._novelty = {
@@ -82,8 +82,11 @@ class CallAugmenter(Augmenter):
             self._located[key] = utterance, locate(tree, iter(choose_spans(candidates)))
             for word in dict.fromkeys(utterance.keys):
                 self._words[example.lang] += [word] * (word not in self._roots and word.isalpha())
-                self._roots[word][tree.label] += 1
+                self._roots.setdefault(word, Counter())[tree.label] += 1
         return self._located[key]
+
+    def _roots_of(self, token: QuestionToken) -> Counter[str]:
+        return self._roots.get(token.key, Counter())
 
     def _instance(self, example: TrainingPair, rng: Random) -> Instance:
         original, tree = self._locate(example)
@@ -208,7 +211,7 @@ class CallAugmenter(Augmenter):
         text, words = token.text, self._words[lang]
         if not text.isalpha():
             text = "".join(rng.choice("0123456789") if c.isdecimal() else c for c in text)
-        elif words and self._roots[token.key].total() < COMMON_WORD and rng.random() < 0.8:
+        elif words and self._roots_of(token).total() < COMMON_WORD and rng.random() < 0.8:
             word = made_up_word(*rng.choices(words, k=2))
             text = word.upper() if text.isupper() else word.title() if text.istitle() else word
         return QuestionToken(fold(text), text, token.tail)
@@ -225,7 +228,7 @@ class CallAugmenter(Augmenter):
             tokens = [*opening, *rng.choices(pool, k=rng.randint(2, 9))]
         changed = []
         for token in tokens:
-            roots = self._roots[token.key]
+            roots = self._roots_of(token)
             is_shared = len(roots) > 1 and max(roots.values()) < 0.7 * roots.total()
             is_rare = roots.total() < COMMON_WORD and rng.random() < 0.3
             if token.text.isalpha() and not is_rare and (not is_shared or rng.random() < 0.15):

@@ -9,10 +9,12 @@ import hashlib
 import math
 import re
 import sys
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +32,11 @@ WITHOUT_FEATURES = ("is_modern-derived-train", "sd_isra-nofeatures")
 SHARED_XPOS = 0.8
 # The shares of training sentences that `variants` respells.
 APOSTROPHES_SWAPPED, IN_CYRILLIC, IN_CAPITALS = 0.25, 0.6, 0.01
-FORM, LEMMA, XPOS, FEATS = 1, 2, 4, 5
+# A file with `SpaceAfter=No` in less than the first share of its sentences has lost its spacing,
+# and would teach the segmenter nothing. The second share of them get the usual spacing back.
+LOST_SPACING, RESPACED = 0.2, 0.7
+FORM, LEMMA, XPOS, FEATS, MISC = 1, 2, 4, 5, 9
+NO_SPACE = "SpaceAfter=No"
 
 _OTHER_APOSTROPHE = str.maketrans("'\u2019", "\u2019'")
 _LATIN = ["dž", "lj", "nj", *"abcčćdđefghijklmnoprsštuvzž"]
@@ -48,6 +54,13 @@ class Sentence:
     @cached_property
     def words(self) -> list[list[str]]:
         return [row for row in self.rows if row[0].isdecimal()]
+
+    @property
+    def tokens(self) -> list[list[str]]:
+        """The rows of what the text has: multiword tokens, and the words outside them."""
+        ranges = (row[0].split("-") for row in self.rows if "-" in row[0])
+        inner = {str(n) for first, last in ranges for n in range(int(first), int(last) + 1)}
+        return [row for row in self.rows if "." not in row[0] and row[0] not in inner]
 
     @cached_property
     def key(self) -> str:
@@ -105,6 +118,26 @@ def variants(sentence: Sentence, lang: str) -> Iterator[Sentence]:
     # Georgian has capitals in Unicode, but hardly in use.
     if sentence.draw("capitals") < IN_CAPITALS and lang != "ka" and not sentence.key.isupper():
         yield from [respelled(sentence, str.upper, {FORM})] * sentence.key.upper().isupper()
+
+
+def is_punctuation(form: str, categories: set[str]) -> bool:
+    # Straight quotes may open or close.
+    return all(unicodedata.category(c) in categories and c not in "\"'¿¡&" for c in form)
+
+
+def restore_spacing(sentences: Sequence[Sentence]) -> None:
+    """Join punctuation to its word, if these sentences are of a file that has lost its spacing."""
+    unspaced = sum(any(NO_SPACE in row[MISC] for row in s.tokens[:-1]) for s in sentences)
+    if unspaced > LOST_SPACING * len(sentences):
+        return
+    for sentence in (own for own in sentences if own.draw("spacing") < RESPACED):
+        tokens = sentence.tokens
+        for row, following in pairwise(tokens):
+            opens = is_punctuation(row[FORM], {"Ps", "Pi"})
+            if opens or is_punctuation(following[FORM], {"Po", "Pe", "Pf"}):
+                row[MISC] = NO_SPACE
+        text = "".join(row[FORM] + " " * (NO_SPACE not in row[MISC]) for row in tokens)
+        sentence.comments = [f"# text = {text.strip()}"]
 
 
 def clear_column(sentences: Iterable[Sentence], column: int) -> None:
@@ -179,6 +212,7 @@ def prepare_language(
     held = [s for own in treebanks.values() for s in own if s.key in dev]
     write_sentences(output / "dev" / f"{lang}-ud-dev.conllu", held)
     for name, own in treebanks.items():
+        restore_spacing(own)
         chosen = (variant for s in own if s.key in train for variant in variants(s, lang))
         write_sentences(output / "train" / name, chosen)
 
@@ -189,6 +223,7 @@ def main(
         float,
         typer.Option(help="Thin out languages with more words than this, to the geometric mean."),
     ] = math.inf,
+    unthinned: Annotated[str, typer.Option(help="Keep these whole, separated by commas.")] = "",
     languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
     downloads: Path = Path("assets/downloads"),
 ) -> None:
@@ -207,7 +242,9 @@ def main(
         except MLParseError as error:
             sys.exit(str(error))
         if not is_text:
-            prepare_language(rows, files, output, whole)
+            prepare_language(
+                rows, files, output, math.inf if lang in unthinned.split(",") else whole
+            )
             continue
         (output / "text").mkdir(parents=True, exist_ok=True)
         for number, file in enumerate(files):

@@ -44,9 +44,32 @@ def _by_language(examples: Iterable[Item]) -> dict[str, list[Item]]:
 
 
 @registry.batchers("spacy_mlparse.BalancedBatcher.v1")
-def balanced_batcher(words: int, balance: float) -> Batcher:
-    """Make the batcher of `batch_by_size`, counting tokens."""
-    return batch_by_size(words, balance, _size_of, lambda _: 0)
+def balanced_batcher(words: int, balance: float, together: int = 1) -> Batcher:
+    """Make the batcher of `batch_by_size`, counting tokens.
+
+    Args:
+        together: If above 1, examples come in runs of this many of one language, of any lengths.
+            A segmenter sees a sentence boundary only where a batch has two of one language.
+    """
+    if together <= 1:
+        return batch_by_size(words, balance, _size_of, lambda _: 0)
+
+    def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
+        groups = _balanced(examples, balance, _size_of)
+        runs = _shuffled([run for group in groups for run in minibatch(group, together)])
+        yield from _fill(list(chain.from_iterable(runs)), words, _size_of)
+
+    return batch
+
+
+def _balanced(examples: Iterable[Item], balance: float, size_of: Measure) -> Iterator[list[Item]]:
+    """Yield each language's examples for an epoch, which are cut short or repeated."""
+    groups = list(_by_language(examples).values())
+    sizes = [max(1, sum(map(size_of, group))) for group in groups]
+    scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
+    for group, size in zip(groups, sizes, strict=True):
+        wanted = max(1, round(len(group) * scale * size**-balance))
+        yield (group * math.ceil(wanted / len(group)))[:wanted]
 
 
 def batch_by_size(words: int, balance: float, size_of: Measure, class_of: Measure) -> Batcher:
@@ -61,13 +84,7 @@ def batch_by_size(words: int, balance: float, size_of: Measure, class_of: Measur
     """
 
     def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
-        groups = list(_by_language(examples).values())
-        sizes = [max(1, sum(map(size_of, group))) for group in groups]
-        scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
-        epoch: list[Item] = []
-        for group, size in zip(groups, sizes, strict=True):
-            wanted = max(1, round(len(group) * scale * size**-balance))
-            epoch += (group * math.ceil(wanted / len(group)))[:wanted]
+        epoch = list(chain.from_iterable(_balanced(examples, balance, size_of)))
         random.shuffle(epoch)
         batches = [
             found

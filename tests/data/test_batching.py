@@ -27,6 +27,13 @@ def test_balance_sets_each_languages_share_of_an_epoch(examples, balance, czech,
     assert {len(batch) for batch in batches} == {10}
 
 
+def test_runs_of_a_language_stay_together_with_the_same_shares(examples):
+    batches = list(balanced_batcher(20, 0.5, together=2)(examples))
+    assert sum(map(languages, batches), Counter()) == {"cs": 136, "pl": 34}
+    assert all(count % 2 == 0 for batch in batches for count in languages(batch).values())
+    assert any(len(languages(batch)) == 2 for batch in batches)
+
+
 def test_equal_batches_make_one_pass_over_the_main_language(examples):
     batches = list(equal_batcher(4, "pl")(examples))
     assert list(map(languages, batches)) == [{"pl": n, "cs": n} for n in (4, 4, 2)]

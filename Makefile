@@ -27,5 +27,5 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) -e '.[benchmarks,dev,ray,serve,transformers]'
+	$(INSTALL) -e '.[accurate,benchmarks,dev,ray,serve,transformers]'
 	touch $@

@@ -15,6 +15,10 @@ vars:
   bundle_dep_minutes: 122
   bundle_tune_minutes: 50
   bundle_seg_minutes: 27
+  accurate_dep_minutes: 70
+  accurate_seg_minutes: 28
+  accurate_tune_minutes: 9
+  accurate_lemma_minutes: 10
   package_model: training/model-best
   package_name: mlparse
   package_version: 0.1.0
@@ -37,6 +41,15 @@ workflows:
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
   bundle:
     [prepare-bundle, train-bundle-dep, tune-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
+  accurate:
+    - prepare-hundred
+    - prepare-thinned
+    - train-accurate-dep
+    - train-accurate-seg
+    - tune-accurate-seg
+    - train-accurate-lemma
+    - pack-accurate
+    - evaluate-accurate
   tables: [prepare-hundred, make-tables]
 
 # With --resume --force, a run carries on if its settings and data are the same, or starts over.
@@ -221,11 +234,27 @@ commands:
     help: Fetch and verify treebanks and raw text in a hundred languages
     script: [python scripts/bundle/prepare.py corpus/hundred]
 
+  - name: prepare-thinned
+    help: The same with fewer sentences of the large languages, so that they are encoded sooner
+    script: [python scripts/bundle/prepare.py corpus/thinned --whole 15000 --unthinned en]
+
   - name: make-tables
     help: Make the language table and the subword vectors from them, beside the shipped ones
     script:
       - python scripts/bundle/detector.py corpus/hundred --output training/languages.safetensors
       - python scripts/bundle/vectors.py corpus/hundred --output training/subwords.safetensors
+
+  - name: label-text
+    help: Have accurate parse raw text, for fast to learn from
+    script: ["python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}"]
+
+  - name: train-fast-dep
+    help: Train fast's parser on the treebanks and on those parses, in one run for each core
+    script:
+      - >-
+        python scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
+        --train corpus/hundred/train --dev corpus/hundred/dev
+        --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --jobs ${vars.jobs}
 
   - name: train-bundle-dep
     help: Train its parser, which is recurrent, and wider than the preset's
@@ -287,3 +316,71 @@ commands:
     script:
       - python -m spacy_mlparse evaluate corpus/bundle/test --gpu-id ${vars.gpu_id}
       - python -m spacy_mlparse evaluate corpus/bundle/test --raw --gpu-id ${vars.gpu_id}
+
+  - name: train-accurate-dep
+    help: Encode the treebanks, which takes about an hour on one core, and train accurate's parser
+    script:
+      - >-
+        python -m spacy_mlparse train training/accurate/dep --config dep-encoder
+        --train corpus/thinned/train --dev corpus/thinned/dev --nlp.pipeline '["ml_depparser"]'
+        --components.ml_depparser.model.reader.filters 320
+        --components.ml_depparser.model.reader.width 320
+        --components.ml_depparser.model.tagger.width 320
+        --components.ml_depparser.model.tagger.depth 5
+        --components.ml_depparser.model.tag_layer 3
+        --training.batcher.words 1500 --training.batcher.balance 0.35
+        --training.optimizer.learn_rate 0.0025 --training.optimizer.warmup_steps 200
+        --training.eval_frequency 2500
+        --minutes ${vars.accurate_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: train-accurate-seg
+    help: Train its segmenter, from that of fast
+    script:
+      - >-
+        python -m spacy_mlparse train training/accurate/seg --config seg --init fast
+        --train corpus/hundred/train --dev corpus/hundred/dev --nlp.pipeline '["ml_segmenter"]'
+        --training.batcher.balance 0.35 --training.optimizer.learn_rate 0.006
+        --training.eval_frequency 4000
+        --minutes ${vars.accurate_seg_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: tune-accurate-seg
+    help: Train it further, on runs of sentences in one language
+    script:
+      - >-
+        python -m spacy_mlparse train training/accurate/tuned --config seg
+        --init training/accurate/seg/model-best
+        --train corpus/hundred/train --dev corpus/hundred/dev --nlp.pipeline '["ml_segmenter"]'
+        --training.batcher.balance 0.35 --training.batcher.together 5
+        --training.optimizer.learn_rate 0.003 --training.eval_frequency 100000
+        --minutes ${vars.accurate_tune_minutes} --seed ${vars.tune_seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: train-accurate-lemma
+    help: Train its lemmatizer
+    script:
+      - >-
+        python -m spacy_mlparse train training/accurate/lemma --config seg
+        --train corpus/hundred/train --vars.holdout 0 --nlp.pipeline '["ml_lemmatizer"]'
+        --components.ml_lemmatizer.model.buckets 2097152 --components.ml_lemmatizer.update_rate 1.0
+        --training.batcher.balance 0.35 --training.optimizer.learn_rate 0.02
+        --training.eval_frequency 4000
+        --minutes ${vars.accurate_lemma_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: pack-accurate
+    help: Replace the weights in spacy_mlparse/pretrained/accurate with them
+    script:
+      - >-
+        python scripts/bundle/pack.py --output spacy_mlparse/pretrained/accurate
+        training/accurate/dep/model-best training/accurate/tuned/model-best
+        training/accurate/lemma/model-best
+
+  - name: evaluate-accurate
+    help: Print its test scores, and note them in its meta
+    script:
+      - >-
+        python benchmarks/bundled_accuracy.py corpus/hundred/test --model accurate
+        --train corpus/thinned/train --jobs ${vars.jobs}
+      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate

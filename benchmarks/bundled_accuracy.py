@@ -1,16 +1,24 @@
-"""Score the bundled pipeline on a folder of treebanks, by the official CoNLL 2018 scorer."""
+"""Score a bundled model on a folder of treebanks, by the official CoNLL 2018 scorer.
+
+Its own languages are scored from raw text, and others on gold words.
+"""
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from multiprocessing import get_context
 from statistics import fmean
 from typing import Annotated
 
 import spacy
 import srsly
+import torch
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
 from udtools import udeval
 
 import spacy_mlparse
@@ -21,40 +29,72 @@ from spacy_mlparse.runtime import bundled
 from spacy_mlparse.ud.conllu import format_sentence
 from spacy_mlparse.util.sources import Source, find_sources
 
-COLUMNS = {
-    "gold": ("UPOS", "UFeats", "Lemmas", "UAS", "LAS"),
-    "raw": ("Words", "Sentences", "LAS"),
-}
+COLUMNS = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "UAS", "LAS")
+LOST = "LAS lost to int8"
+
+
+@cache
+def load(model: str, precision: str = "auto") -> Language:
+    nlp = spacy_mlparse.load(model=model)
+    for _, pipe in nlp.pipeline:
+        pipe.shim.precision = precision
+    return nlp
+
+
+def cache_encodings(nlp: Language, docs: Sequence[Doc]) -> None:
+    """Put sentences in an encoder's cache, so that each pass and each run need not encode them."""
+    parser = nlp.get_pipe("ml_depparser")
+    if parser.network.encoder is not None and parser.shim.precision == "auto":
+        forms = [[word.form for word in own.words] for doc in docs for own in WordView(doc).read()]
+        parser.network.encoder.fill_cache(forms, len(forms), torch.device("cpu"))
 
 
 def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float]:
-    sentences = (sentence for doc in nlp.pipe(docs) for sentence in WordView(doc).read())
+    # Sentences are known only once they are segmented.
+    docs = list(nlp.pipe(docs, disable=["ml_depparser", "ml_lemmatizer"]))
+    cache_encodings(nlp, docs)
+    parsed = nlp.pipe(docs, disable=["ml_segmenter"])
+    sentences = (sentence for doc in parsed for sentence in WordView(doc).read())
     conllu = "".join(format_sentence(s, number, {}) for number, s in enumerate(sentences, 1))
     found = udeval.load_conllu(io.StringIO(conllu), "the parse", {})
     scores = udeval.evaluate(udeval.load_conllu_file(str(source.path)), found)
     return {name: 100 * value.f1 for name, value in scores.items()}
 
 
-def measure(source: Source, nlp: Language, exact: Language) -> list[float]:
-    """Return a row of the table, and then how much more LAS `exact` has on gold words and raw."""
+def measure(source: Source, *, model: str, everything: bool) -> dict[str, float]:
+    """Return a row of the table, by its columns' names."""
+    torch.set_num_threads(1)
+    nlp = load(model)
     docs = list(read_treebank(source, nlp.vocab))
-    paragraphs = [example.predicted for example in raw_text_examples(docs, nlp)]
-    unnamed = [nlp.make_doc(paragraph.text) for paragraph in paragraphs]
-    inputs = {"gold": [eg.predicted for eg in gold_word_examples(docs)], "raw": paragraphs}
-    scores = {kind: score(source, nlp, given) for kind, given in inputs.items()}
-    row = [scores[kind][name] for kind, names in COLUMNS.items() for name in names]
-    row.append(score(source, nlp, unnamed)["LAS"])
-    again = {"gold": gold_word_examples(docs), "raw": raw_text_examples(docs, exact)}
-    for kind, examples in again.items():
-        row.append(
-            score(source, exact, (eg.predicted for eg in examples))["LAS"] - scores[kind]["LAS"]
-        )
+
+    def on_words(own: Language, lang: str | None = source.lang) -> dict[str, float]:
+        return score(source, own, with_lang(gold_word_examples(docs), lang))
+
+    def on_text(own: Language, lang: str | None = source.lang) -> dict[str, float]:
+        return score(source, own, with_lang(raw_text_examples(docs, nlp), lang))
+
+    if source.lang not in nlp.get_pipe("ml_depparser").languages:
+        scores = on_words(nlp, None)
+        return {name: scores[name] for name in ("UPOS", "UAS", "LAS")}
+    scores = on_text(nlp)
+    row = {name: scores[name] for name in COLUMNS}
+    if everything:
+        row["LAS, detecting"] = on_text(nlp, None)["LAS"]
+        row["LAS, gold words"] = gold = on_words(nlp)["LAS"]
+        row[f"{LOST}, gold words"] = on_words(load(model, "float32"))["LAS"] - gold
+        row[f"{LOST}, raw"] = on_text(load(model, "float32"))["LAS"] - row["LAS"]
     return row
 
 
-def with_spacys_tokenizer(source: Source) -> dict[str, float]:
+def with_lang(examples: Iterable[Example], lang: str | None) -> Iterator[Doc]:
+    for example in examples:
+        example.predicted._.ml_lang = lang
+        yield example.predicted
+
+
+def with_spacys_tokenizer(source: Source, model: str) -> dict[str, float]:
     nlp = spacy.blank(source.lang)
-    nlp.add_pipe("ml_depparser")
+    nlp.add_pipe("ml_depparser", source=load(model))
     examples = raw_text_examples(list(read_treebank(source, nlp.vocab)), nlp)
     return score(source, nlp, (example.predicted for example in examples))
 
@@ -63,44 +103,49 @@ def print_row(name: str, cells: Iterable[float]) -> None:
     print("|", name, "|", " | ".join(f"{cell:.1f}" for cell in cells), "|", flush=True)
 
 
-def write_meta(las: Mapping[str, float], train: str, nlp: Language) -> None:
+def write_meta(model: str, las: Mapping[str, float], train: str) -> None:
     """Store what `mlparse languages` lists: each language's training words and LAS."""
     words = Counter[str]()
     for source in find_sources(train):
-        for sentences, _ in read_documents(source, nlp.vocab):
+        for sentences, _ in read_documents(source, Vocab()):
             words[source.lang] += sum(len(sentence.words) for sentence in sentences)
     scores = {lang: {"las": round(value / 100, 3)} for lang, value in las.items()}
     meta = {"training_words": words, "performance": {"conll_per_lang": scores}}
-    srsly.write_json(bundled.FOLDER / "meta.json", {**bundled.read_meta(), **meta})
+    folder = bundled.FOLDER if model == bundled.DEFAULT else bundled.FOLDER / model
+    srsly.write_json(folder / "meta.json", {**bundled.read_meta(model), **meta})
 
 
 def main(
-    folder: str,
+    folder: Annotated[str, typer.Argument(help="Of trained languages, or else of untrained ones.")],
+    model: str = bundled.DEFAULT,
+    everything: Annotated[
+        bool, typer.Option(help="Also on gold words, in float32 and with no language given.")
+    ] = False,
     train: Annotated[
         str | None, typer.Option(help="The training files' folder, to update the model's meta.")
     ] = None,
+    jobs: int = 1,
 ) -> None:
-    nlp, sources = spacy_mlparse.load(), find_sources(folder)
-    exact = spacy_mlparse.load()
-    for _, pipe in exact.pipeline:
-        pipe.shim.precision = "float32"
-    header = [*COLUMNS["gold"], "Raw: words", "Sentences", "LAS", "LAS, detecting"]
-    print("| Language |", " | ".join(header), "|\n" + "|---" * (1 + len(header)) + "|")
-    rows = []
-    for source in sources:
-        rows.append(measure(source, nlp, exact))
-        print_row(source.lang, rows[-1][:-2])
-    columns = list(zip(*rows, strict=True))
-    print_row("Mean", map(fmean, columns[:-2]))
+    sources = find_sources(folder)
+    rows: dict[str, dict[str, float]] = {}
+    with get_context("spawn").Pool(jobs) as pool:
+        found = pool.imap(partial(measure, model=model, everything=everything), sources)
+        for source, row in zip(sources, found, strict=True):
+            if not rows:
+                header = [name for name in row if not name.startswith(LOST)]
+                print("| Language |", " | ".join(header), "|\n" + "|---" * (1 + len(header)) + "|")
+            rows[source.lang] = row
+            print_row(source.lang, map(row.get, header))
+    print_row("Mean", (fmean(row[name] for row in rows.values()) for name in header))
     if train is not None:
-        las = columns[COLUMNS["gold"].index("LAS")]
-        write_meta(dict(zip((source.lang for source in sources), las, strict=True)), train, nlp)
-    for name, losses in zip(COLUMNS, columns[-2:], strict=True):
-        worst = sources[losses.index(max(losses))].lang
-        print(f"\nLAS lost to int8, {name}: {fmean(losses):.2f}; {max(losses):.2f} in {worst}")
-    for source in (source for source in sources if source.lang == "en"):
-        scores = with_spacys_tokenizer(source)
-        figures = ", ".join(f"{name} {scores[name]:.1f}" for name in COLUMNS["raw"])
+        write_meta(model, {lang: row["LAS"] for lang, row in rows.items()}, train)
+    for name in (name for name in row if name.startswith(LOST)):
+        losses = {lang: own[name] for lang, own in rows.items()}
+        worst = max(losses, key=losses.get)
+        print(f"\n{name}: {fmean(losses.values()):.2f}; {losses[worst]:.2f} in {worst}")
+    for source in (source for source in sources if everything and source.lang == "en"):
+        scores = with_spacys_tokenizer(source, model)
+        figures = ", ".join(f"{name} {scores[name]:.1f}" for name in COLUMNS)
         print(f"\nRaw English with spaCy's tokenizer: {figures}")
 
 

@@ -59,7 +59,7 @@ def test_serving(run):
 
 
 def test_bundled_accuracy(run):
-    assert "LAS lost to int8" in run("bundled_accuracy.py", TEST)
+    assert "LAS lost to int8" in run("bundled_accuracy.py", TEST, "--everything")
 
 
 def test_detection(run, tmp_path):

@@ -46,7 +46,7 @@ def test_the_wheel_holds_every_module_preset_and_weight(tmp_path):
         path for path in ROOT.glob("spacy_mlparse/pretrained/**/*.*") if path.suffix != ".pyc"
     ]
     assert packed >= {path.relative_to(ROOT).as_posix() for path in bundled}
-    assert 10e6 < sum(path.stat().st_size for path in bundled) <= 20e6
+    assert 10e6 < sum(path.stat().st_size for path in bundled) <= 60e6
 
 
 def test_the_documented_names_exist(bundle, sem):

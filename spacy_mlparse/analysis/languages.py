@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from spacy.language import Language
-
 from ..pipeline.pipe import network_pipes
+from ..pretrained.loading import is_bundled, load_model
+from ..runtime import bundled
 from ..util.errors import MLParseError
 from ..util.language_names import language_name
 
@@ -12,16 +12,24 @@ from ..util.language_names import language_name
 _SCORES = {"las": "conll_per_lang", "exact_match": "exact_match_per_lang"}
 
 
-def describe_languages(nlp: Language) -> list[dict[str, Any]]:
+def describe_languages(model: str | None) -> list[dict[str, Any]]:
     """Return a row for each language of any component, in the order of their codes.
 
     A row has `code`, `name` and `training_words`, and as percentages `las` and `exact_match` if the
     pipeline has such scores. What the meta lacks for a language is None.
+
+    Args:
+        model: What `--model` takes.
     """
-    codes = sorted({code for pipe in network_pipes(nlp).values() for code in pipe.languages})
+    if is_bundled(model):  # Loading it could start a download.
+        meta = bundled.read_meta(model or bundled.DEFAULT)
+        codes = sorted(meta["training_words"])
+    else:
+        meta = (nlp := load_model(model)).meta
+        codes = sorted({code for pipe in network_pipes(nlp).values() for code in pipe.languages})
     if not codes:
         raise MLParseError("This pipeline has no trained component of spacy-mlparse.")
-    words, performance = nlp.meta.get("training_words", {}), nlp.meta.get("performance", {})
+    words, performance = meta.get("training_words", {}), meta.get("performance", {})
     scores = {name: performance[key] for name, key in _SCORES.items() if performance.get(key)}
     rows = []
     for code in codes:

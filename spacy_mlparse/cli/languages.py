@@ -1,7 +1,6 @@
 import json
 
 from ..analysis.languages import describe_languages
-from ..pretrained.loading import load_model
 from ..util.terminal import format_table
 from .options import AsJson, Code, Model, import_code
 
@@ -9,7 +8,7 @@ from .options import AsJson, Code, Model, import_code
 def languages(model: Model = None, as_json: AsJson = False, code: Code = None) -> None:
     """List a pipeline's languages, with their names, training words and scores."""
     import_code(code)
-    rows = describe_languages(load_model(model))
+    rows = describe_languages(model)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:

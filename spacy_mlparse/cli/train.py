@@ -39,7 +39,7 @@ def train(
     ] = None,
     init: Annotated[
         Path | None,
-        typer.Option(help="A bundled model (fast) or a trained pipeline to start from."),
+        typer.Option(help="A bundled model (fast, accurate) or a pipeline to start from."),
     ] = None,
     teacher: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A parser whose scores to imitate.")

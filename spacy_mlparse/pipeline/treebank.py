@@ -174,7 +174,7 @@ class TreebankPipe(NetworkPipe):
 def _note_training_words(nlp: Language, sizes: Mapping[str, int], init_from: str | None) -> None:
     """Keep in the pipeline's meta the most words of each language that any training has had."""
     earlier = {} if init_from is None else bundled.meta_of(init_from)
-    known = Counter(earlier.get("training_words")) | Counter(nlp.meta.get("training_words"))
+    known = Counter[str](earlier.get("training_words")) | Counter(nlp.meta.get("training_words"))
     nlp.meta["training_words"] = dict(known | Counter(sizes))
 
 

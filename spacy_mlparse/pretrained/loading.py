@@ -22,6 +22,11 @@ def pipeline_in(folder: Path) -> Path:
     return folder / MODEL_BEST if is_output else folder
 
 
+def is_bundled(model: str | Path | None) -> bool:
+    """Tell whether `load` takes a bundled model for this name."""
+    return model is None or bundled.is_model(pipeline_in(Path(model)))
+
+
 def load(
     lang: str | None = None,
     *,
@@ -38,7 +43,7 @@ def load(
         disable, config: As in `spacy.load`.
     """
     overrides = dict_to_dot(dict(config or {}), for_overrides=True)
-    if model is None or bundled.is_model(pipeline_in(Path(model))):
+    if is_bundled(model):
         model = str(model or bundled.DEFAULT)
         settings = bundled.read_config(model)
         for component in settings["components"].values():
@@ -50,7 +55,7 @@ def load(
     else:
         nlp = _load_stored(str(model), lang, disable, overrides)
     if lang is not None:
-        _check_language(nlp, normalize_lang(lang), model)
+        _check_language(nlp, normalize_lang(lang), str(model))
     return nlp
 
 
@@ -80,16 +85,17 @@ def _load_stored(
         ) from None
 
 
-def _check_language(nlp: Language, lang: str, model: str | Path) -> None:
+def _check_language(nlp: Language, lang: str, model: str) -> None:
     for pipe in network_pipes(nlp).values():
         try:
             pipe.check_input(nlp.make_doc(""))
         except MLParseError as error:
             if lang == NO_LANGUAGE or lang in pipe.languages:
                 raise
+            others = "".join(f" The model {name} has it." for name in bundled.models_with(lang))
             raise MLParseError(
-                f"{language_name(lang)} is untrained in the model {model}. To train it: mlparse "
-                f"train OUT --init {model} --train {lang}=FILE.conllu\n{error}"
+                f"{language_name(lang)} is untrained in the model {model}.{others} To train it: "
+                f"mlparse train OUT --init {model} --train {lang}=FILE.conllu\n{error}"
             ) from None
 
 

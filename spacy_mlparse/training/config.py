@@ -26,6 +26,7 @@ COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
 # Presets have gained these since the first release. A run that began without one goes on without.
 ADDED_SETTINGS = ("training.batcher.by_length", ".model.reader.he_init")
+ENCODER_READER = "spacy_mlparse.EncoderReader.v1"
 SKIP_TOKENIZER = {"@callbacks": "spacy_mlparse.SkipTokenizer.v1"}
 # A run may be resumed with other values of these, for instance to lengthen it.
 MAY_CHANGE = [f"training.{n}" for n in ("max_steps", "max_epochs", "patience", "eval_frequency")]
@@ -54,7 +55,8 @@ def make_config(
         labelled: Its parses of raw text, which are for training only.
     """
     kind = parser_for_all([*train, *dev])
-    choice = preset_or_path or ("dep" if kind == DEPPARSER else "sem")
+    earlier = None if init is None else _read_earlier(init)
+    choice = preset_or_path or _default_preset(kind, earlier)
     if choice not in PRESETS and not Path(choice).is_file():
         raise MLParseError(f"--config must be {', '.join(PRESETS)} or a file, but got {choice!r}.")
     config = load_config(PRESETS.get(choice, choice))
@@ -64,12 +66,12 @@ def make_config(
     config.setdefault("paths", {}).update(
         train=[str(source) for source in train], dev=[str(source) for source in dev] or None
     )
-    earlier = None if init is None else _read_earlier(init)
     if choice in PRESETS_WITH_COMPANIONS:
         # A new companion would not know a grown model's earlier languages.
         _add_companions(config, _teachable(train) if earlier is None else _factories(earlier))
     if earlier is not None:
-        for learner in learners:
+        pipeline = overrides.get("nlp.pipeline", learners)
+        for learner in (own for own in learners if own not in COMPANION_RATES or own in pipeline):
             _grow_from(earlier, str(init), config, learner)
     elif choice in PRESETS:
         config["nlp"]["lang"] = _pipeline_lang(train)
@@ -95,6 +97,13 @@ def make_config(
         _check_section(filled, setting)
     made = Config().from_str(filled.to_str(), interpolate=False, overrides=dict(overrides))
     return with_companions(made, made["nlp"]["pipeline"])
+
+
+def _default_preset(kind: str, earlier: Config | None) -> str:
+    """Return the preset that suits the data, and the pipeline that training starts from."""
+    if kind != DEPPARSER:
+        return "sem"
+    return "dep-encoder" if ENCODER_READER in dict_to_dot(earlier or {}).values() else "dep"
 
 
 def with_companions(config: Config, wanted: Container[str]) -> Config:

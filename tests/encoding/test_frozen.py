@@ -30,9 +30,16 @@ def test_words_get_the_mean_of_their_pieces_in_the_library_s_model(tiny_xlmr, en
         assert np.abs(found - expected).max() < 0.51
 
 
-def test_int8_is_close_to_float32_and_the_same_in_any_batch(encoder):
-    exact, small = (np.concatenate(encoder(SENTENCES, CPU, own)) for own in ("float32", "int8"))
-    assert 0 < (small - exact.astype(float)).std() < 0.1 * exact.std(0).mean()
+def test_int8_is_close_to_float32(encoder):
+    # These are the states before they become bytes, whose rounding would hide the difference.
+    pieces = torch.randint(4, 60, (4, 30), generator=torch.Generator().manual_seed(0))
+    given = encoder.transformer.embed(pieces), torch.full((4,), 30)
+    exact, small = (encoder._run(CPU, own)(*given).reshape(120, -1) for own in ("float32", "int8"))
+    assert 0 < (small - exact).std() < 0.2 * exact.std(0).mean()
+
+
+def test_int8_is_the_same_in_any_batch(encoder):
+    small = np.concatenate(encoder(SENTENCES, CPU, "int8"))
     alone = np.concatenate([encoder([forms], CPU, "int8")[0] for forms in SENTENCES])
     assert (alone == small).all()
 

@@ -41,3 +41,11 @@ def test_training_starts_from_a_name(bundle, mlparse, tmp_path):
     assert nlp.pipe_names == bundle.pipe_names and annotation(nlp(text)) == annotation(bundle(text))
     assert "CC BY-SA 4.0" in nlp.meta["license"]
     assert nlp.meta["training_words"].keys() == {*bundle.meta["training_words"], "eu"}
+
+
+def test_a_pipeline_of_one_component_can_be_grown(mlparse, tmp_path):
+    flags = ["--train", TREEBANK / "test", "--config=seg", "--training.max_steps=1"]
+    flags.append('--nlp.pipeline=["ml_segmenter"]')
+    mlparse("train", tmp_path / "first", *flags)
+    mlparse("train", tmp_path / "second", *flags, "--init", tmp_path / "first")
+    assert spacy.load(tmp_path / "second/model-best").pipe_names == ["ml_segmenter"]

@@ -1,8 +1,9 @@
 """From the network's probabilities to tokens that spell the text exactly."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import accumulate, repeat
 from operator import add, ne
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from ..ud.boundaries import choose_starts
 from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand
-from .rules import find_edges, follows_abbreviation, follows_wide_stop
+from .enclitics import find_enclitics
+from .rules import find_edges, follows_abbreviation, follows_pause, follows_wide_stop
 from .targets import Start
 
 _JOINER = 0x200D
@@ -64,12 +66,16 @@ def find_tokens(
         contractions: By language.
         split_lines: Whether every line break ends a sentence.
     """
-    places, is_whole = _token_places(text, characters, probs, languages, given)
+    verbs = _spanish_verbs(text, languages)
+    places, is_whole = _token_places(text, characters, probs, languages, given, verbs)
     nothing, word, token, sentence, contracted = probs[places].T
     follows_space = np.append(True, characters.kinds == Kind.SPACE)[places]
     continues = (word > token + sentence) & (nothing < 0.5) & ~follows_space & ~is_whole
     continues[1:] &= ~is_whole[:-1]
     edges = [*characters.offsets[places].tolist(), len(text)]
+    for cuts, _ in verbs:
+        first, end = bisect_left(edges, cuts[0]), bisect_left(edges, cuts[-1])
+        continues[first:end] = np.arange(end - first) > 0
     texts, spaces, numbers = _cut_text(text, edges)
     presets = np.zeros(len(texts), np.int64)
     if given.presets is not None:
@@ -84,7 +90,22 @@ def find_tokens(
         number = int(numbers[place])
         if words := expand(texts[number], contractions[languages.at(edges[place])]):
             expanded[number] = words
+    for cuts, words in verbs:
+        place = bisect_left(edges, cuts[0])
+        if place < len(numbers) and texts[numbers[place]] == text[cuts[0] : cuts[-1]]:
+            expanded[int(numbers[place])] = words
     return Segmentation(texts, spaces, starts, expanded, numbers[continues].tolist())
+
+
+def _spanish_verbs(text: str, languages: DocLanguages) -> list[tuple[list[int], list[str]]]:
+    """Return the cuts and the words of each verb with attached pronouns."""
+    verbs = []
+    for start, end, words in find_enclitics(text) if "es" in languages.langs else ():
+        if languages.at(start) == "es":
+            is_spelt = "".join(words) == text[start:end]
+            cuts = accumulate(map(len, words), initial=start) if is_spelt else (start, end)
+            verbs.append((list(cuts), words))
+    return verbs
 
 
 def sentence_scores(
@@ -104,7 +125,7 @@ def sentence_scores(
     for token, offset in zip(
         starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
     ):
-        if follows_abbreviation(text, offset, languages.at(offset)):
+        if follows_abbreviation(text, offset, languages.at(offset)) or follows_pause(text, offset):
             scores[token] = 0
     scores[follows_wide_stop(text, characters, places)] = 0.5
     return scores
@@ -121,7 +142,12 @@ def _carry_presets(
 
 
 def _token_places(
-    text: str, characters: Characters, probs: np.ndarray, languages: DocLanguages, given: Given
+    text: str,
+    characters: Characters,
+    probs: np.ndarray,
+    languages: DocLanguages,
+    given: Given,
+    verbs: Sequence[tuple[list[int], list[str]]],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the characters at which tokens begin, and which of those tokens are one word."""
     offsets, letters, kinds = characters
@@ -146,6 +172,8 @@ def _token_places(
         begins[places] = True
         return places
 
+    for own, _ in verbs:
+        fix(own)
     for span in find_addresses(text, languages.at):
         is_whole[fix(span)[0]] = True
     # Where phrases overlap, a ruler takes the longest.

@@ -66,6 +66,15 @@ def follows_wide_stop(text: str, characters: Characters, places: np.ndarray) -> 
     return np.append(False, is_stop)[places] & can_start
 
 
+def follows_pause(text: str, offset: int) -> bool:
+    """Tell whether the word at an offset is in lower case, after an ellipsis within a line.
+
+    That shows little where a writer uses no capitals, so there must have been one shortly before.
+    """
+    before = text[max(0, offset - _LOOK_BACK) : offset].rstrip(" ")
+    return text[offset].islower() and before.endswith(("…", "...")) and not before.islower()
+
+
 def follows_abbreviation(text: str, offset: int, lang: str) -> bool:
     """Tell whether the word at an offset is a name or number that an abbreviation introduces.
 

@@ -192,3 +192,41 @@ def test_in_training_a_word_is_known_only_from_other_tokens():
     table = as_table(count_words(["我们", "图书", "图书"])).numpy().T
     found = match_words(table, read_characters("我们图书"), np.array([0, 2, 0, 2]))
     assert found.tolist() == [[0, 0], [0, 0], [0, 2], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    "form, words",
+    [
+        ("Hazlo", "Haz lo"),
+        ("dinos", "di nos"),
+        ("Cuéntamelo", "Cuenta me lo"),
+        ("pónselos", "pon se los"),
+        ("envíalo", "envía lo"),
+        ("SIÉNTENSE", "SIENTEN SE"),
+        ("devolvértela", "devolver te la"),
+    ],
+)
+@pytest.mark.parametrize("start", [Start.NOTHING, Start.TOKEN])
+def test_a_spanish_verb_is_parted_from_its_pronouns(form, words, start):
+    found = segment(form, start, "es")
+    if "".join(words.split()) == form:
+        assert (found.texts, found.continuations) == (words.split(), [1])
+    else:
+        assert (found.texts, found.contractions) == ([form], {0: words.split()})
+    assert segment(form, Start.NOTHING, "pt").texts == [form]
+
+
+@pytest.mark.parametrize(
+    "text", ["rápidamente", "escándalos", "océanos", "oxígenos", "Notre Dame", "tomate", "sale"]
+)
+def test_other_spanish_words_keep_their_endings(text):
+    found = segment(text, Start.NOTHING, "es")
+    assert (found.texts, found.contractions) == ([text], {})
+
+
+@pytest.mark.parametrize(
+    "text, start, count",
+    [("It was… odd", "odd", 1), ("It was... Odd", "Odd", 2), ("it was... odd", "odd", 2)],
+)
+def test_an_ellipsis_before_a_small_letter_is_a_pause(text, start, count):
+    assert len(sentences(text, start)) == count

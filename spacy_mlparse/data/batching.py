@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count
 from typing import Any, TypeVar
 
@@ -44,35 +44,52 @@ def _by_language(examples: Iterable[Item]) -> dict[str, list[Item]]:
 
 
 @registry.batchers("spacy_mlparse.BalancedBatcher.v1")
-def balanced_batcher(words: int, balance: float, together: int = 1) -> Batcher:
+def balanced_batcher(
+    words: int, balance: float, together: int = 1, weights: Mapping[str, float] | None = None
+) -> Batcher:
     """Make the batcher of `batch_by_size`, counting tokens.
 
     Args:
         together: If above 1, examples come in runs of this many of one language, of any lengths.
             A segmenter sees a sentence boundary only where a batch has two of one language.
+        weights: For some languages, a factor by which their share grows.
     """
+    weights = {normalize_lang(lang): weight for lang, weight in (weights or {}).items()}
+    if not all(weight > 0 for weight in weights.values()):
+        raise MLParseError(f"The batcher's `weights` must be above 0, but got {weights}.")
     if together <= 1:
-        return batch_by_size(words, balance, _size_of, lambda _: 0)
+        return batch_by_size(words, balance, _size_of, lambda _: 0, weights)
 
     def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
-        groups = _balanced(examples, balance, _size_of)
+        groups = _balanced(examples, balance, _size_of, weights)
         runs = _shuffled([run for group in groups for run in minibatch(group, together)])
         yield from _fill(list(chain.from_iterable(runs)), words, _size_of)
 
     return batch
 
 
-def _balanced(examples: Iterable[Item], balance: float, size_of: Measure) -> Iterator[list[Item]]:
+def _balanced(
+    examples: Iterable[Item], balance: float, size_of: Measure, weights: Mapping[str, float]
+) -> Iterator[list[Item]]:
     """Yield each language's examples for an epoch, which are cut short or repeated."""
-    groups = list(_by_language(examples).values())
-    sizes = [max(1, sum(map(size_of, group))) for group in groups]
-    scale = sum(sizes) / sum(size ** (1 - balance) for size in sizes)
-    for group, size in zip(groups, sizes, strict=True):
-        wanted = max(1, round(len(group) * scale * size**-balance))
+    groups = _by_language(examples)
+    if unknown := sorted(set(weights) - set(groups)):
+        raise MLParseError(f"`weights` has '{unknown[0]}', but the data has {', '.join(groups)}.")
+    sizes = {lang: max(1, sum(map(size_of, group))) for lang, group in groups.items()}
+    total = sum(weights.get(lang, 1) * size ** (1 - balance) for lang, size in sizes.items())
+    scale = sum(sizes.values()) / total
+    for lang, group in groups.items():
+        wanted = max(1, round(len(group) * scale * sizes[lang] ** -balance * weights.get(lang, 1)))
         yield (group * math.ceil(wanted / len(group)))[:wanted]
 
 
-def batch_by_size(words: int, balance: float, size_of: Measure, class_of: Measure) -> Batcher:
+def batch_by_size(
+    words: int,
+    balance: float,
+    size_of: Measure,
+    class_of: Measure,
+    weights: Mapping[str, float] | None = None,
+) -> Batcher:
     """Make a batcher of about `words` words, of like length and mixed languages.
 
     A language's share of an epoch follows its size to the power of 1 - `balance`: 0 keeps the
@@ -81,10 +98,11 @@ def batch_by_size(words: int, balance: float, size_of: Measure, class_of: Measur
     Args:
         size_of: Counts an example's words.
         class_of: Sorts examples before their size does, so that those of one class go together.
+        weights: Factors on some languages' shares.
     """
 
     def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
-        epoch = list(chain.from_iterable(_balanced(examples, balance, size_of)))
+        epoch = list(chain.from_iterable(_balanced(examples, balance, size_of, weights or {})))
         random.shuffle(epoch)
         batches = [
             found

@@ -5,6 +5,7 @@ import pytest
 import spacy
 from helpers import question
 
+from spacy_mlparse import MLParseError
 from spacy_mlparse.data.batching import balanced_batcher, cycling_batcher, equal_batcher
 
 
@@ -25,6 +26,18 @@ def test_balance_sets_each_languages_share_of_an_epoch(examples, balance, czech,
     batches = list(balanced_batcher(20, balance)(examples))
     assert sum(map(languages, batches), Counter()) == {"cs": czech, "pl": polish}
     assert {len(batch) for batch in batches} == {10}
+
+
+@pytest.mark.parametrize("together", [1, 5])
+def test_a_weight_multiplies_a_languages_share(examples, together):
+    batches = balanced_batcher(20, 0.5, together, {"PL": 4})(examples)
+    assert sum(map(languages, batches), Counter()) == {"cs": 85, "pl": 85}
+
+
+@pytest.mark.parametrize("weights, message", [({"pl": 0}, "above 0"), ({"de": 2}, "has cs, pl")])
+def test_a_weight_that_can_have_no_effect_is_refused(examples, weights, message):
+    with pytest.raises(MLParseError, match=message):
+        list(balanced_batcher(20, 0.5, weights=weights)(examples))
 
 
 def test_runs_of_a_language_stay_together_with_the_same_shares(examples):

@@ -19,7 +19,7 @@ _VERB = re.compile(
 )
 # The nouns, adjectives and adverbs that are spelt alike.
 _OTHER_WORD = re.compile(
-    r"\w*(mente|[ée]n[ts]e|céfal[oa]s?|[íóú][gm][ae]nos|ángel[ae]s?)"
+    r"\w*(ente|céfal[oa]s?|[íóú][gm][ae]nos|ángel[ae]s?)"
     r"|(escánd|búf|pét|sép|vánd|sánd|crót|címb|rób|ít|déd|tánt|nísc|cerníc|óv|zóc)al[oa]s?"
     r"|(océ|plát|órg|huérf|méd|ráb|tímp|aránd|témp|tuét|diáf|záng|sót|tét|pámp|éb|táb|carámb)anos"
     r"|(tún|cóct|cárc|níqu|aristót|praxít)eles",

@@ -12,8 +12,7 @@ vars:
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
-  bundle_dep_minutes: 122
-  bundle_tune_minutes: 50
+  fast_dep_minutes: 80
   bundle_seg_minutes: 27
   accurate_dep_minutes: 70
   accurate_seg_minutes: 28
@@ -39,12 +38,13 @@ workflows:
   dep-single: [prepare-ud-paper, run-dep-single]
   dep-sharing: [prepare-ud-paper, run-dep-sharing]
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
-  bundle:
-    [prepare-bundle, train-bundle-dep, tune-bundle-dep, train-bundle-seg, pack-bundle, evaluate-bundle]
+  bundle: [prepare-hundred, label-text, train-fast-dep, pack-fast, evaluate-fast]
   accurate:
     - prepare-hundred
     - prepare-thinned
+    - prepare-bundle
     - train-accurate-dep
+    - train-bundle-seg
     - train-accurate-seg
     - tune-accurate-seg
     - train-accurate-lemma
@@ -225,7 +225,7 @@ commands:
         --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: prepare-bundle
-    help: Fetch and verify the treebanks of the bundled model
+    help: Fetch and verify the treebanks of the segmenter's first stage, in 19 languages
     script:
       - python scripts/prepare.py bundle-train corpus/bundle/train
       - python scripts/prepare.py bundle-test corpus/bundle/test
@@ -244,60 +244,8 @@ commands:
       - python scripts/bundle/detector.py corpus/hundred --output training/languages.safetensors
       - python scripts/bundle/vectors.py corpus/hundred --output training/subwords.safetensors
 
-  - name: label-text
-    help: Have accurate parse raw text, for fast to learn from
-    script: ["python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}"]
-
-  - name: train-fast-dep
-    help: Train fast's parser on the treebanks and on those parses, in one run for each core
-    script:
-      - >-
-        python scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
-        --train corpus/hundred/train --dev corpus/hundred/dev
-        --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --jobs ${vars.jobs}
-
-  - name: train-bundle-dep
-    help: Train its parser, which is recurrent, and wider than the preset's
-    script:
-      - >-
-        python -m spacy_mlparse train training/bundle/dep --train corpus/bundle/train
-        --nlp.pipeline '["ml_depparser"]' --vars.holdout 0.03
-        --components.ml_depparser.swap_rate 0.2
-        --components.ml_depparser.model.language_dropout 0.1
-        --components.ml_depparser.model.reader.char_width 48
-        --components.ml_depparser.model.reader.filters 512
-        --components.ml_depparser.model.reader.width 256
-        --components.ml_depparser.model.reader.word_width 64
-        --components.ml_depparser.model.reader.char_dropout 0.05
-        --components.ml_depparser.model.tagger.@architectures spacy_mlparse.BiLSTMTagger.v1
-        --components.ml_depparser.model.tagger.width 256
-        --components.ml_depparser.model.tagger.depth 3
-        --components.ml_depparser.model.tagger.dropout 0.2
-        --components.ml_depparser.model.scorer.dropout 0.15
-        --components.ml_depparser.model.labeller.dropout 0.15
-        --training.batcher.words 1200 --training.batcher.balance 0.4
-        --training.optimizer.learn_rate 0.005 --training.optimizer.weight_decay 0.06
-        --training.optimizer.warmup_steps 200 --training.eval_frequency 1500
-        --minutes ${vars.bundle_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        --resume --force
-
-  - name: tune-bundle-dep
-    help: Train that parser further, with larger batches and more weight on its tags
-    script:
-      - >-
-        python -m spacy_mlparse train training/bundle/tuned --train corpus/bundle/train
-        --init training/bundle/dep/model-best
-        --nlp.pipeline '["ml_depparser"]' --vars.holdout 0.03
-        --components.ml_depparser.swap_rate 0.2
-        --components.ml_depparser.model.tag_weight 1.5
-        --training.batcher.words 1500 --training.batcher.balance 0.4
-        --training.optimizer.learn_rate 0.0025 --training.optimizer.weight_decay 0.06
-        --training.optimizer.warmup_steps 200 --training.eval_frequency 1500
-        --minutes ${vars.bundle_tune_minutes} --seed ${vars.tune_seed} --gpu-id ${vars.gpu_id}
-        --resume --force
-
   - name: train-bundle-seg
-    help: Train its segmenter and lemmatizer
+    help: Train the bundled segmenter's first stage
     script:
       - >-
         python -m spacy_mlparse train training/bundle/seg --train corpus/bundle/train
@@ -305,17 +253,6 @@ commands:
         --training.eval_frequency 2000
         --minutes ${vars.bundle_seg_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --resume --force
-
-  - name: pack-bundle
-    help: Replace the weights in spacy_mlparse/pretrained with them
-    script:
-      - python scripts/bundle/pack.py training/bundle/tuned/model-best training/bundle/seg/model-best
-
-  - name: evaluate-bundle
-    help: Print test scores on gold words, and on raw text
-    script:
-      - python -m spacy_mlparse evaluate corpus/bundle/test --gpu-id ${vars.gpu_id}
-      - python -m spacy_mlparse evaluate corpus/bundle/test --raw --gpu-id ${vars.gpu_id}
 
   - name: train-accurate-dep
     help: Encode the treebanks, which takes about an hour on one core, and train accurate's parser
@@ -335,10 +272,11 @@ commands:
         --resume --force
 
   - name: train-accurate-seg
-    help: Train its segmenter, from that of fast
+    help: Train the segmenter on all languages
     script:
       - >-
-        python -m spacy_mlparse train training/accurate/seg --config seg --init fast
+        python -m spacy_mlparse train training/accurate/seg --config seg
+        --init training/bundle/seg/model-best
         --train corpus/hundred/train --dev corpus/hundred/dev --nlp.pipeline '["ml_segmenter"]'
         --training.batcher.balance 0.35 --training.optimizer.learn_rate 0.006
         --training.eval_frequency 4000
@@ -370,10 +308,10 @@ commands:
         --resume --force
 
   - name: pack-accurate
-    help: Replace the weights in spacy_mlparse/pretrained/accurate with them
+    help: Replace accurate's parser, and the segmenter and the lemmatizer that fast shares
     script:
       - >-
-        python scripts/bundle/pack.py --output spacy_mlparse/pretrained/accurate
+        python scripts/bundle/pack.py --model accurate
         training/accurate/dep/model-best training/accurate/tuned/model-best
         training/accurate/lemma/model-best
 
@@ -383,4 +321,28 @@ commands:
       - >-
         python benchmarks/bundled_accuracy.py corpus/hundred/test --model accurate
         --train corpus/thinned/train --jobs ${vars.jobs}
-      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate
+      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate --gold-words
+
+  - name: label-text
+    help: Have accurate parse raw text, for fast to learn from
+    script: ["python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}"]
+
+  - name: train-fast-dep
+    help: Train fast's parser on the treebanks and on those parses, in one run for each core
+    script:
+      - >-
+        python scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
+        --train corpus/hundred/train --dev corpus/hundred/dev
+        --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --jobs ${vars.jobs}
+
+  - name: pack-fast
+    help: Replace the parser in spacy_mlparse/pretrained with it
+    script: [python scripts/bundle/pack.py training/fast/dep/model-best]
+
+  - name: evaluate-fast
+    help: Print its test scores, and note them in its meta
+    script:
+      - >-
+        python benchmarks/bundled_accuracy.py corpus/hundred/test
+        --train corpus/hundred/train --jobs ${vars.jobs}
+      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --gold-words

@@ -1,7 +1,4 @@
-"""Score a bundled model on a folder of treebanks, by the official CoNLL 2018 scorer.
-
-Its own languages are scored from raw text, and others on gold words.
-"""
+"""Score a bundled model on a folder of treebanks, by the official CoNLL 2018 scorer."""
 
 import io
 from collections import Counter
@@ -61,7 +58,7 @@ def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float
     return {name: 100 * value.f1 for name, value in scores.items()}
 
 
-def measure(source: Source, *, model: str, everything: bool) -> dict[str, float]:
+def measure(source: Source, *, model: str, everything: bool, gold_words: bool) -> dict[str, float]:
     """Return a row of the table, by its columns' names."""
     torch.set_num_threads(1)
     nlp = load(model)
@@ -73,8 +70,9 @@ def measure(source: Source, *, model: str, everything: bool) -> dict[str, float]
     def on_text(own: Language, lang: str | None = source.lang) -> dict[str, float]:
         return score(source, own, with_lang(raw_text_examples(docs, nlp), lang))
 
-    if source.lang not in nlp.get_pipe("ml_depparser").languages:
-        scores = on_words(nlp, None)
+    if gold_words:
+        is_known = source.lang in nlp.get_pipe("ml_depparser").languages
+        scores = on_words(nlp, source.lang if is_known else None)
         return {name: scores[name] for name in ("UPOS", "UAS", "LAS")}
     scores = on_text(nlp)
     row = {name: scores[name] for name in COLUMNS}
@@ -104,8 +102,8 @@ def print_row(name: str, cells: Iterable[float]) -> None:
 
 
 def write_meta(model: str, las: Mapping[str, float], train: str) -> None:
-    """Store what `mlparse languages` lists: each language's training words and LAS."""
-    words = Counter[str]()
+    """Store what `mlparse languages` lists: each language's words of treebanks, and its LAS."""
+    words = Counter(dict.fromkeys(load(model).get_pipe("ml_depparser").languages, 0))
     for source in find_sources(train):
         for sentences, _ in read_documents(source, Vocab()):
             words[source.lang] += sum(len(sentence.words) for sentence in sentences)
@@ -116,8 +114,11 @@ def write_meta(model: str, las: Mapping[str, float], train: str) -> None:
 
 
 def main(
-    folder: Annotated[str, typer.Argument(help="Of trained languages, or else of untrained ones.")],
+    folder: str,
     model: str = bundled.DEFAULT,
+    gold_words: Annotated[
+        bool, typer.Option(help="Only on gold words. A language that the model lacks is detected.")
+    ] = False,
     everything: Annotated[
         bool, typer.Option(help="Also on gold words, in float32 and with no language given.")
     ] = False,
@@ -129,7 +130,9 @@ def main(
     sources = find_sources(folder)
     rows: dict[str, dict[str, float]] = {}
     with get_context("spawn").Pool(jobs) as pool:
-        found = pool.imap(partial(measure, model=model, everything=everything), sources)
+        found = pool.imap(
+            partial(measure, model=model, everything=everything, gold_words=gold_words), sources
+        )
         for source, row in zip(sources, found, strict=True):
             if not rows:
                 header = [name for name in row if not name.startswith(LOST)]

@@ -60,12 +60,13 @@ def test_serving(run):
 
 def test_bundled_accuracy(run):
     assert "LAS lost to int8" in run("bundled_accuracy.py", TEST, "--everything")
+    assert "| UPOS | UAS | LAS |" in run("bundled_accuracy.py", TEST, "--gold-words")
 
 
 def test_detection(run, tmp_path):
     (tmp_path / "test").mkdir(), (tmp_path / "text").mkdir()
     shutil.copy(TEST, tmp_path / "test")
-    (tmp_path / "text/it-ud-0.txt").write_text("Il gatto dorme sul divano.\n" * 2)
+    (tmp_path / "text/hu-ud-0.txt").write_text("A macska a kanapén alszik.\n" * 2, "utf-8")
     assert "1 unlisted languages" in run("detection.py", tmp_path)
 
 
@@ -88,6 +89,14 @@ def test_the_semantic_parsers(run, tmp_path):
     few.write_text("".join(QUESTIONS.read_text("utf-8").splitlines(True)[:9]), "utf-8")
     assert "Calibration error" in run("semantic_accuracy.py", tmp_path / "model-best", few)
     assert "as fast as" in run("semantic_speed.py", tmp_path / "model-best", few, "--rounds=1")
+
+
+def test_semantic_calls(run, tmp_path):
+    requests = ASSETS / "assistant/requests.tsv"
+    run("-m", "spacy_mlparse", "train", tmp_path, "--train", requests, "--training.max_steps=30")
+    flags = ["--off-topic", ASSETS / "languages.txt"]
+    printed = run("semantic_calls.py", tmp_path / "model-best", requests, *flags)
+    assert ", 0 break the schema" in printed and "Off-topic answered" in printed
 
 
 def test_the_library_that_hides_avx512_compiles(tmp_path):

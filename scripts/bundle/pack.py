@@ -9,27 +9,31 @@ import spacy
 import torch
 import typer
 
+import spacy_mlparse
+from spacy_mlparse.data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER
 from spacy_mlparse.runtime import bundled
-from spacy_mlparse.runtime.storage import WEIGHTS_FILE, pack
+from spacy_mlparse.runtime.storage import pack
 from spacy_mlparse.training.config import SKIP_TOKENIZER
 
-COMPONENTS = ("ml_segmenter", "ml_depparser", "ml_lemmatizer")
 DOCS_IN_A_BATCH = 256
 NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 250_000
+COMMON_WORDS = "reader.copies.0.common.vectors"
 MOST_BYTES = 60_000_000  # Of all that ships.
 META = {
     "name": "mlparse",
     "description": "Raw text to Universal Dependencies, with the bundled spacy-mlparse weights",
     "license": "CC BY-SA 4.0",
 }
+# `--init` takes a model's settings, and a single treebank needs more dropout than a hundred do.
+LEAST_DROPOUT = 0.1
 
 
 def shrink(name: str, tensor: torch.Tensor) -> torch.Tensor:
     if name == bundled.DETECTOR:
         # Only their logarithms matter.
         return tensor.clamp(max=torch.finfo(torch.float8_e5m2).max).to(torch.float8_e5m2)
-    if name in ("weights", NGRAMS):
-        # The lemmatizer's and the segmenter's large tables, of which many rows are added up.
+    if name in ("weights", NGRAMS, COMMON_WORDS):
+        # The large tables, whose rows are added to many other terms.
         return tensor.to(torch.float8_e4m3fn)
     return tensor if name.startswith("calibration.") else tensor.half()
 
@@ -52,37 +56,52 @@ def prune_ngrams(state: dict[str, Any]) -> None:
     weights[NGRAMS] = torch.cat([table[:1], table[1 + kept]])
 
 
+def added_languages(parser: dict[str, Any]) -> bytes:
+    """Pack a parser's n-gram counts for the languages that the bundled segmenter lacks."""
+    known = bundled.read_state(SEGMENTER, "accurate")["inventory"]["languages"]
+    counts = zip(parser["inventory"]["languages"], parser["weights"][bundled.DETECTOR], strict=True)
+    return pack(bundled.ADDED_LANGUAGES.stem, {lang: n for lang, n in counts if lang not in known})
+
+
 def main(
     pipelines: list[Path],
-    output: Annotated[Path, typer.Option(help="A subfolder makes another model.")] = bundled.FOLDER,
+    model: Annotated[str, typer.Option(help="Whose parser to replace.")] = bundled.DEFAULT,
 ) -> None:
+    """Replace the components that the pipelines have. All models share all but the parser."""
+    output = bundled.FOLDER if model == bundled.DEFAULT else bundled.FOLDER / model
     sources = {name: nlp for nlp in map(spacy.load, pipelines) for name in nlp.pipe_names}
+    shared = spacy_mlparse.load(model=model)
     settings = {"batch_size": DOCS_IN_A_BATCH, "after_creation": SKIP_TOKENIZER}
     joined = spacy.blank("xx", config={"nlp": settings})
-    files = {"meta.json": json.dumps(META, indent=2).encode() + b"\n"}
-    detected = set(sources[bundled.DETECTOR_OWNER].get_pipe(bundled.DETECTOR_OWNER).languages)
-    for name in COMPONENTS:
-        state = joined.add_pipe(name, source=sources[name]).shim.state()
-        if name == "ml_segmenter":
+    files = {output / "meta.json": json.dumps(META, indent=2).encode() + b"\n"}
+    for name in (SEGMENTER, DEPPARSER, LEMMATIZER):
+        pipe = joined.add_pipe(name, source=sources.get(name) or shared)
+        if name not in sources:
+            continue
+        state = pipe.shim.state()
+        if name == SEGMENTER:
             drop_branches(state)
             prune_ngrams(state)
         state["weights"] = {key: shrink(key, tensor) for key, tensor in state["weights"].items()}
-        languages = set(state["inventory"]["languages"])
-        if name != bundled.DETECTOR_OWNER and languages <= detected:
+        if name == DEPPARSER and model == bundled.DEFAULT:
+            files[bundled.ADDED_LANGUAGES] = added_languages(state)
+        if name != bundled.DETECTOR_OWNER:
             del state["weights"][bundled.DETECTOR]
-        if output.resolve() == bundled.FOLDER:
-            files[f"{name}/{WEIGHTS_FILE}"] = pack(name, state)
-        else:
-            files[f"{name}/{bundled.GZIPPED_FILE}"] = gzip.compress(pack(name, state), mtime=0)
-    files["config.cfg"] = joined.config.to_bytes() + b"\n"
-    size = sum(map(len, files.values()))
-    kept = set(bundled.FOLDER.rglob("*.safetensors*")) - {output.resolve() / own for own in files}
-    if (total := size + sum(path.stat().st_size for path in kept)) > MOST_BYTES:
+        folder = (output if name == DEPPARSER else bundled.FOLDER) / name
+        files[folder / bundled.GZIPPED_FILE] = gzip.compress(pack(name, state), mtime=0)
+    config = joined.config
+    for part in ("tagger", "scorer", "labeller"):
+        own = config["components"][DEPPARSER]["model"][part]
+        own["dropout"] = max(own["dropout"], LEAST_DROPOUT)
+    files[output / "config.cfg"] = config.to_bytes() + b"\n"
+    kept = set(bundled.FOLDER.rglob("*.safetensors*")) - set(files)
+    total = sum(map(len, files.values())) + sum(path.stat().st_size for path in kept)
+    if total > MOST_BYTES:
         raise SystemExit(f"The weights would have {total:,} bytes, of at most {MOST_BYTES:,}.")
-    for name, content in files.items():
-        (output / name).parent.mkdir(parents=True, exist_ok=True)
-        (output / name).write_bytes(content)
-    print(f"Wrote {size / 1e6:.1f} MB to {output}.")
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    print(f"The bundled weights now have {total / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":

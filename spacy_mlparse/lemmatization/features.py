@@ -89,6 +89,8 @@ class Featurizer:
         lang, form, upos, _ = query
         if lang not in self._edits:
             look_up(self.language_index, lang, "language")
+            if lang not in self.inventory["samples"]:
+                return [(form, 0, 0)]
             self._edits[lang] = Edits(self.inventory["samples"][lang])
         return self._edits[lang].candidates(form, upos)
 

@@ -18,7 +18,7 @@ MOST_COUNTED = 2  # Enough to tell whether another word than this one had it.
 
 class Inventory(TypedDict):
     languages: list[str]
-    samples: dict[str, list[Sample]]  # By language.
+    samples: dict[str, list[Sample]]  # By language. In one that has none, a word is its own lemma.
     keys: torch.Tensor  # Sorted: each `pair` of a context and a lemma in the training data,
     counts: torch.Tensor  # and how often.
 
@@ -71,6 +71,7 @@ def extend_inventory(known: Mapping[str, Any] | None, found: Mapping[str, Any]) 
         samples = {
             lang: Edits([*samples.get(lang, ()), *known["samples"].get(lang, ())]).samples
             for lang in languages
+            if lang in samples or lang in known["samples"]
         }
         keys, counts = (torch.cat([known[n], found[n]]).numpy() for n in ("keys", "counts"))
         # The larger count, not the sum: the earlier data may be among the new.

@@ -1,16 +1,19 @@
 """Where the bundled weights are, and what can be known of them without loading them.
 
-The default model's files are in `FOLDER`. Any other has a subfolder, with what it does not share,
-and its weights are gzipped: that halves their vocabularies, but slows a start.
+The default model's files are in `FOLDER`. Any other has a subfolder, with what it does not share.
+Weights are gzipped, which halves their vocabularies.
 """
 
 import gzip
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import torch
 from thinc.api import Config
 
 from ..util.errors import MLParseError, located
@@ -21,8 +24,11 @@ DEFAULT = "fast"
 GZIPPED_FILE = f"{storage.WEIGHTS_FILE}.gz"
 # In the inventory of a model that picks languages with the shipped table as well as its own counts.
 USES_TABLE = "uses_language_table"
-# A model's other components may leave out their language detector, and take this one's.
+# The other components leave out their language detector, and take this one's.
 DETECTOR_OWNER, DETECTOR = "ml_segmenter", "detector.counts"
+# The detector's counts for languages that only the default parser has, as they have no treebank.
+ADDED_LANGUAGES = FOLDER / "added_languages.safetensors"
+SEGMENTER_LANGUAGES = "scorer.copies.0.languages"
 
 
 def model_names() -> list[str]:
@@ -55,32 +61,70 @@ def meta_of(source: str) -> dict[str, Any]:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
-@cache
-def read_inventory(kind: str) -> dict[str, Any]:
-    return storage.read_header(FOLDER / kind / storage.WEIGHTS_FILE)["inventory"]
-
-
 def models_with(lang: str) -> list[str]:
     """Return the names of the models that were trained on a language."""
     return [name for name in model_names() if lang in read_meta(name).get("training_words", ())]
 
 
-def _read_weights(kind: str, model: str) -> dict[str, Any]:
-    if not (path := FOLDER / model / kind / GZIPPED_FILE).exists():
-        return storage.read_state(FOLDER / kind / storage.WEIGHTS_FILE, kind)
+@contextmanager
+def _open_weights(kind: str, model: str) -> Iterator[gzip.GzipFile]:
+    path = _path(model, kind, GZIPPED_FILE)
     with located(str(path)):
         try:
-            return storage.unpack(kind, gzip.decompress(path.read_bytes()))
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+            with gzip.open(path) as stream:
+                yield stream
+        except (EOFError, OSError, zlib.error):
             raise MLParseError("This is damaged. Install spacy-mlparse again.") from None
+
+
+def _read_weights(kind: str, model: str) -> dict[str, Any]:
+    with _open_weights(kind, model) as stream:
+        return storage.unpack(kind, stream.read())
+
+
+@cache
+def _detector() -> dict[str, torch.Tensor]:
+    """Return each language's n-gram counts, which all components share."""
+    owner = _read_weights(DETECTOR_OWNER, DEFAULT)
+    counts = zip(owner["inventory"]["languages"], owner["weights"][DETECTOR], strict=True)
+    return {**{lang: own.clone() for lang, own in counts}, **_added_languages()}
+
+
+@cache
+def _added_languages() -> dict[str, torch.Tensor]:
+    return storage.read_state(ADDED_LANGUAGES, ADDED_LANGUAGES.stem)
+
+
+def _with_added_languages(inventory: dict[str, Any]) -> dict[str, Any]:
+    """Return the inventory of a segmenter or a lemmatizer, with the default parser's languages."""
+    added = [lang for lang in _added_languages() if lang not in inventory["languages"]]
+    grown = {**inventory, "languages": inventory["languages"] + added}
+    if "contractions" in inventory:
+        grown["branches"] = inventory["branches"] + [0] * len(added)
+        grown["contractions"] = {**{lang: {} for lang in added}, **inventory["contractions"]}
+    return grown
+
+
+@cache
+def read_inventory(kind: str) -> dict[str, Any]:
+    """Return the inventory of a component of the default model, without its tensors."""
+    with _open_weights(kind, DEFAULT) as stream:
+        return _with_added_languages(storage.unpack_header(stream)["inventory"])
 
 
 def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
     """Return a component's weights with their architecture, which need not be its default."""
     state = _read_weights(kind, model)
-    state["inventory"][USES_TABLE] = True
-    if DETECTOR not in state["weights"]:
-        owner = _read_weights(DETECTOR_OWNER, model)
-        rows = list(map(owner["inventory"]["languages"].index, state["inventory"]["languages"]))
-        state["weights"][DETECTOR] = owner["weights"][DETECTOR].float()[rows]
-    return {**state, "architecture": read_config(model)["components"][kind]["model"]}
+    inventory, weights = state["inventory"], state["weights"]
+    if model == DEFAULT:
+        inventory = _with_added_languages(inventory)
+    if (vectors := weights.get(SEGMENTER_LANGUAGES)) is not None:
+        # It has learned to read zeros as "any language".
+        lacking = 1 + len(inventory["languages"]) - len(vectors)
+        weights[SEGMENTER_LANGUAGES] = torch.nn.functional.pad(vectors, (0, 0, 0, lacking))
+    weights[DETECTOR] = torch.stack([_detector()[lang].float() for lang in inventory["languages"]])
+    return {
+        "inventory": {**inventory, USES_TABLE: True},
+        "weights": weights,
+        "architecture": read_config(model)["components"][kind]["model"],
+    }

@@ -63,9 +63,19 @@ def unpack(kind: str, data: bytes) -> dict[str, Any]:
     """Deserialise the result of `pack`, as `read_state` does."""
     with _reading():
         tensors = safetensors.torch.load(data)
-        # safetensors reads its metadata only from a path; the header is a length and then JSON.
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        return _restore(kind, header["__metadata__"][_ENTRY], tensors)
+        return _restore(kind, _read_record(io.BytesIO(data)), tensors)
+
+
+def _read_record(stream: io.BufferedIOBase) -> str:
+    # safetensors reads its metadata only from a path; the header is a length and then JSON.
+    header = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
+    return header["__metadata__"][_ENTRY]
+
+
+def unpack_header(stream: io.BufferedIOBase) -> dict[str, Any]:
+    """Read a stream's state, as `read_header` does."""
+    with _reading():
+        return json.loads(_read_record(stream))["state"]
 
 
 def read_header(path: Path) -> dict[str, Any]:

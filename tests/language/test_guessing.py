@@ -22,7 +22,7 @@ def test_paragraphs_begin_after_blank_lines(text, starts):
     "text, lang",
     [
         ("Il dort bien.", "fr"),
-        ("Terrible service", "en"),
+        ("Terrible service, never again", "en"),
         ("Деца се играју у дворишту после школе.", "sr"),
         ("Szeretnék egy pohár hideg vizet kérni.", "und"),
         ("Gaur goizean euria egin du mendian.", "und"),
@@ -38,6 +38,7 @@ def test_a_language_is_found_or_said_to_be_unknown(bundle, text, lang):
 def test_a_weak_guess_looks_weak(bundle):
     *weak, strong = (doc._.ml_lang_prob for doc in bundle.pipe(["Ala", "123", ":)", GERMAN]))
     assert max(weak) < 0.5 and strong > 0.99
+    assert bundle("Terrible service")._.ml_lang_prob < 0.7  # Both words are English and French.
 
 
 def test_each_paragraph_is_read_in_its_own_language(bundle):

@@ -19,9 +19,9 @@ def accurate():
     return load(model="accurate")
 
 
-def test_a_language_that_only_it_has_is_pointed_to():
-    with pytest.raises(MLParseError, match=r"Italian is untrained .* The model accurate has it"):
-        load("it")
+def test_a_language_that_only_fast_has_is_pointed_to(accurate):
+    with pytest.raises(MLParseError, match=r"Macedonian is untrained .* The model fast has it"):
+        load("mk", model="accurate")
 
 
 def test_its_components_share_one_detector():

@@ -29,7 +29,7 @@ from spacy_mlparse.pipeline.docs import raw_text_examples
 from spacy_mlparse.runtime import bundled
 from spacy_mlparse.util.sources import Source
 
-LANGUAGES = "be cs de el en es fr grc hr hsb id pl ru sk sl sr th uk zh"
+FIRST_LANGUAGES = "be cs de el en es fr grc hr hsb id pl ru sk sl sr th uk zh"
 POLISH = "Dziewczynka czyta książkę. Rząd upadł."
 
 
@@ -64,7 +64,7 @@ def test_weights_load_at_first_use_and_only_if_there_are_none(dep_model, monkeyp
     trained.initialize(lambda: tree_examples(trained, "en", 5))
     assert trained("Hi")._.ml_detected_lang == "en"
     assert "nsubj" in nlp.meta["labels"]["ml_depparser"]
-    assert sorted(nlp.get_pipe("ml_depparser").languages) == LANGUAGES.split()
+    assert set(nlp.get_pipe("ml_depparser").languages) > set(FIRST_LANGUAGES.split())
     assert loads == []
     random_state = torch.get_rng_state()
     with ThreadPoolExecutor(3) as pool:
@@ -95,11 +95,11 @@ def test_it_keeps_its_weights_and_others_annotation_beside_a_tagger_and_ner():
 
 def test_training_can_start_from_it(mlparse, tmp_path):
     blank_with_parser().to_disk(tmp_path / "bundled")
-    data = f"it={TREEBANK / 'test/es_sample-ud-test.conllu'}"
+    data = f"hu={TREEBANK / 'test/es_sample-ud-test.conllu'}"
     flags = ["--init", tmp_path / "bundled", "--training.max_steps=2"]
     mlparse("train", tmp_path / "out", "--train", data, *flags)
     nlp = spacy.load(tmp_path / "out/model-best")
-    assert nlp.get_pipe("ml_depparser").languages[-1] == "it"
+    assert nlp.get_pipe("ml_depparser").languages[-1] == "hu"
     assert_parses_polish(nlp)
 
 
@@ -142,10 +142,32 @@ def test_decomposed_accents_give_the_same_annotation(bundle):
 
 def test_load_takes_a_language(bundle):
     assert spacy_mlparse.load("PL")("Ala")._.ml_detected_lang is None
-    with pytest.raises(MLParseError, match="no language 'fi'"):
-        spacy_mlparse.load("fi")
-    with pytest.raises(MLParseError, match="no language 'fi'"):
-        bundle(make_doc(bundle, "Hei", "fi"))
+    with pytest.raises(MLParseError, match="no language 'hu'"):
+        spacy_mlparse.load("hu")
+    with pytest.raises(MLParseError, match="no language 'hu'"):
+        bundle(make_doc(bundle, "Szia", "hu"))
+
+
+def test_every_component_has_the_languages_that_are_listed(bundle):
+    listed = sorted(bundled.read_meta()["training_words"])
+    assert len(listed) == 97
+    for name, pipe in bundle.pipeline:
+        assert sorted(pipe.languages) == sorted(bundled.read_inventory(name)["languages"]) == listed
+
+
+def test_a_language_with_no_treebank_is_parsed_and_has_its_words_as_lemmas(bundle):
+    doc = bundle("Мојата сестра ја чита новата книга.")
+    assert (doc._.ml_detected_lang, doc[:].root.text, doc[1].dep_) == ("mk", "чита", "nsubj")
+    assert [token.lemma_ for token in doc] == [token.text for token in doc]
+
+
+def test_damaged_weights_are_named(tmp_path, monkeypatch):
+    path = tmp_path / "ml_depparser" / bundled.GZIPPED_FILE
+    path.parent.mkdir()
+    path.write_bytes((bundled.FOLDER / path.relative_to(tmp_path)).read_bytes()[:100_000])
+    monkeypatch.setattr(bundled, "FOLDER", tmp_path)
+    with pytest.raises(MLParseError, match=r"safetensors.gz: This is damaged"):
+        bundled.read_state("ml_depparser")
 
 
 def test_given_words_are_kept(bundle):

@@ -1,0 +1,53 @@
+"""Train one network with a run on each core. The config's optimiser must be optimizer.py's.
+
+The first run is evaluated, and its model is the result. Stopped runs carry on. Preload tcmalloc if
+you have it: glibc's allocator takes a fifth of the time.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ENVIRONMENT = {"OMP_NUM_THREADS": "1"}
+STEPS_BETWEEN_CHECKPOINTS = 500  # Of the runs that are not evaluated.
+# The other runs start this much later, and should not end later.
+MINUTES_TO_START = 1
+
+
+def main(
+    output: Path,
+    config: Annotated[str, typer.Option()],
+    train: Annotated[str, typer.Option()],
+    dev: Annotated[str, typer.Option()],
+    minutes: Annotated[float, typer.Option()],
+    seed: Annotated[int, typer.Option(help="Of the first run. The others count on.")] = 0,
+    jobs: int = 2,
+) -> None:
+    shared = output.with_suffix(".shared")
+    shared.parent.mkdir(parents=True, exist_ok=True)
+    shared.unlink(missing_ok=True)
+
+    def start(folder: Path, *options: object) -> subprocess.Popen:
+        command = [sys.executable, "-m", "spacy_mlparse", "train", folder, "--resume", "--force"]
+        command += ["--config", config, "--code", Path(__file__).with_name("optimizer.py")]
+        command += ["--train", train, "--training.optimizer.shared", shared, *options]
+        return subprocess.Popen(list(map(str, command)), env={**os.environ, **ENVIRONMENT})
+
+    runs = [start(output, "--dev", dev, "--minutes", minutes, "--seed", seed)]
+    # The first run fills the corpus's cache, and then gives the others their weights.
+    while not shared.exists() and runs[0].poll() is None:
+        time.sleep(1)
+    for number in range(1, jobs) if shared.exists() else ():
+        own = "--minutes", minutes - MINUTES_TO_START, "--seed", seed + number, "--vars.holdout", 0
+        saving = "--training.eval_frequency", STEPS_BETWEEN_CHECKPOINTS
+        runs.append(start(output.with_name(f"{output.name}-{number}"), *own, *saving))
+    raise typer.Exit(max(abs(run.wait()) for run in runs))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -73,7 +73,7 @@ def test_weights_load_at_first_use_and_only_if_there_are_none(dep_model, monkeyp
 
 
 def test_a_saved_pipeline_holds_its_own_weights_and_architecture(tmp_path, monkeypatch):
-    blank_with_parser().to_disk(tmp_path)
+    blank_with_parser(find_multiwords=False).to_disk(tmp_path)  # It would ask the segmenter.
     monkeypatch.setattr(bundled, "read_state", None)
     monkeypatch.setattr(bundled, "read_config", None)
     assert_parses_polish(spacy.load(tmp_path))

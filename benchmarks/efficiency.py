@@ -26,10 +26,10 @@ from spacy_mlparse.views import output
 
 # Each stage's time is that of these functions, less that of other stages that they call.
 STAGES = {
-    "Language detection": [(TreebankPipe, "doc_languages")],
+    "Language detection": [(TreebankPipe, "paragraph_languages")],
     "Segmenter: network": [(segmenter_engine.Int8Engine, "__call__")],
     "Segmenter: features and decoding": [(segmenter.Segmenter, "predict")],
-    "Segmenter: spaCy making Docs and lexemes": [(segmenter, "_rebuild")],
+    "Segmenter: spaCy making Docs and lexemes": [(segmenter, "rebuild")],
     "Parser: reader": [(engine.Int8Engine, "read")],
     "Parser: tagger, scorer and tags": [(engine.Int8Engine, "score")],
     "Parser: labeller": [(engine.Int8Engine, "score_labels")],
@@ -46,10 +46,10 @@ def profile(work: Callable[[], object]) -> Counter[str]:
     spent, active = Counter[str](), [""]
 
     def timed(stage: str, function: Callable) -> Callable:
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **options: Any) -> Any:
             active.append(stage)
             start = time.perf_counter()
-            result = function(*arguments)
+            result = function(*arguments, **options)
             taken = time.perf_counter() - start
             spent[active.pop()] += taken
             spent[active[-1]] -= taken

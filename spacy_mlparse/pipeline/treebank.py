@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import torch
@@ -174,8 +175,10 @@ class TreebankPipe(NetworkPipe):
 def _note_training_words(nlp: Language, sizes: Mapping[str, int], init_from: str | None) -> None:
     """Keep in the pipeline's meta the most words of each language that any training has had."""
     earlier = {} if init_from is None else bundled.meta_of(init_from)
-    known = Counter[str](earlier.get("training_words")) | Counter(nlp.meta.get("training_words"))
-    nlp.meta["training_words"] = dict(known | Counter(sizes))
+    counts = [earlier.get("training_words", {}), nlp.meta.get("training_words", {}), sizes]
+    nlp.meta["training_words"] = {
+        lang: max(own.get(lang, 0) for own in counts) for lang in chain.from_iterable(counts)
+    }
 
 
 def _hash_languages(network: Network) -> int:

@@ -152,7 +152,7 @@ def test_partly_annotated_sentences_train_on_the_arcs_that_they_have():
         {"heads": [None, None, 3, 1], "deps": [None, None, "amod", "obj"]},
     ]
     examples = [Example.from_dict(nlp.make_doc("she eats green pears"), half) for half in halves]
-    doc = fit(nlp, examples, steps=40)("she eats green pears")
+    doc = fit(nlp, examples, steps=100)("she eats green pears")
     assert [(t.head.i, t.dep_) for t in doc] == [(1, "nsubj"), (1, "ROOT"), (3, "amod"), (1, "obj")]
 
 

@@ -74,7 +74,7 @@ commands:
     help: Train the semantic parser on all eight languages
     script:
       - >-
-        python -m spacy_mlparse train training/sem --train corpus/geo-funql/train
+        python -m spacy_mlparse train training/sem --config sem --train corpus/geo-funql/train
         --minutes ${vars.sem_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id} --resume --force
 
   - name: join
@@ -115,7 +115,8 @@ commands:
     help: Train a semantic parser on the sample questions
     script:
       - >-
-        python -m spacy_mlparse train training/demo/sem --train assets/questions/train.tsv
+        python -m spacy_mlparse train training/demo/sem --config sem
+        --train assets/questions/train.tsv
         --minutes ${vars.demo_minutes} --training.batcher.words 150
         --seed ${vars.seed} --gpu-id ${vars.gpu_id} --resume --force
 

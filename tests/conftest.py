@@ -28,6 +28,14 @@ def own_cache(tmp_path_factory):
     os.environ["MLPARSE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def without_the_extra():
+    """Only the tests that ask for an encoder are to download one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spacy_mlparse.training.loop.has_accurate_extra", lambda: False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, worker_id):
     """Trains a small model, only once for all of pytest's processes."""

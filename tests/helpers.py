@@ -68,6 +68,13 @@ SMALL = {
         "encoder.width": 64,
         "encoder.dropout": 0.0,
     },
+    "sem-encoder": {
+        "embed_width": 32,
+        "width": 64,
+        "dropout": 0.0,
+        "encoder.width": 64,
+        "encoder.layers": [1, 3],
+    },
     "sem-transformer": {"embed_width": 24, "width": 32, "encoder.get_spans.size": MOST_PIECES - 2},
     "sem-paper": {"embed_width": 24, "width": 32, "encoder.embed_width": 24, "encoder.width": 32},
 }

@@ -55,7 +55,7 @@ def main(
     # The pieces before the unknown one, and the last, are marks such as <s>.
     ranked = sorted(range(unknown + 1, len(vocabulary) - 1), key=rank, reverse=True)
     kept = [unknown, *sorted(ranked[: pieces - 1])]
-    table = Transformer(checkpoint.read_config(), checkpoint.weights, 0).table[kept]
+    table = Transformer(checkpoint.read_config(), checkpoint.weights, [0]).table[kept]
     reduced = principal_components(table, (torch.tensor(counts)[kept] + 1.0).sqrt(), width)
     reduced[vectors.UNKNOWN] = 0
     state = {

@@ -107,6 +107,7 @@ def train(
         teacher=teacher,
         labelled=labelled,
         overrides=overrides,
+        may_use_encoder=loop.may_use_encoder(output, resume=resume),
     )
     parser = _add_question_options(
         full_config,
@@ -114,6 +115,8 @@ def train(
         columns={"text_column": text_column, "form_column": form_column},
         encoding=encoding,
     )
+    if parser and (line := question_reports.describe_knowledge(full_config, parser)):
+        print(line, file=sys.stderr)
     # Idle weights' moments decay into subnormal numbers, on which a step takes four times as long.
     torch.set_flush_denormal(True)
     try:

@@ -1,6 +1,7 @@
 """A pretrained encoder's files, from the model hub or from a folder."""
 
 import json
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +25,16 @@ class Checkpoint(NamedTuple):
     def read_vocabulary(self) -> tuple[list[tuple[str, float]], int]:
         """Return each piece with its log-probability, and the number of the unknown piece."""
         model = json.loads(self.tokenizer.read_bytes())["model"]
+        if "unk_id" not in model:
+            raise MLParseError(
+                f"The encoder must have XLM-R's kind of vocabulary, unlike {self.tokenizer}."
+            )
         return [(piece, score) for piece, score in model["vocab"]], model["unk_id"]
+
+
+def has_accurate_extra() -> bool:
+    """Tell whether the user has installed the extra, and so expects encoders to be downloaded."""
+    return find_spec("sentencepiece") is not None
 
 
 def find_checkpoint(name: str, revision: str) -> Checkpoint:

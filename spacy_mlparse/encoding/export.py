@@ -87,8 +87,8 @@ def export(transformer: Transformer) -> Session:
     """Build the graph of `Transformer.forward`, whose `lengths` are int32."""
     graph, sizes = Graph(), _measure_inputs(transformer)
     lengths = graph.input("lengths", np.int32, 1)
-    states = graph.layer_norm(graph.input("embedded", np.float32, 3), transformer.norm)
+    states = [graph.layer_norm(graph.input("embedded", np.float32, 3), transformer.norm)]
     for layer in transformer.layers:
         assert isinstance(layer, Layer)
-        states = _layer(graph, layer, states, lengths, sizes)
-    return graph.session([states])
+        states.append(_layer(graph, layer, states[-1], lengths, sizes))
+    return graph.session([graph.op("Concat", *(states[n] for n in transformer.outputs), axis=2)])

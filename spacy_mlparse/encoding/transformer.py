@@ -1,10 +1,10 @@
-"""The first layers of a RoBERTa encoder, for prediction only.
+"""The first layers of a RoBERTa or BERT encoder, for prediction only.
 
 The `transformers` package has the same, but takes seconds to import and reads every layer and the
 whole embedding table. A test holds this module to it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,15 +58,16 @@ class Transformer(nn.Module):
     Args:
         config: The content of its config.json.
         weights: Its safetensors file.
-        depth: How many layers to read.
+        outputs: The layers whose states it gives, counted from 1. Later ones are not read.
 
     Attributes:
         table: [vocabulary, width], each piece's embedding. It stays on the CPU.
         positions: [most pieces, width]
     """
 
-    def __init__(self, config: Mapping[str, Any], weights: Path, depth: int) -> None:
+    def __init__(self, config: Mapping[str, Any], weights: Path, outputs: Sequence[int]) -> None:
         super().__init__()
+        self.outputs, depth = outputs, max(outputs)
         with torch.device("meta"):
             self.norm = nn.LayerNorm(config["hidden_size"], config["layer_norm_eps"])
             self.layers = nn.ModuleList(Layer(config) for _ in range(depth))
@@ -87,7 +88,8 @@ class Transformer(nn.Module):
             }
             self.table = read("embeddings.word_embeddings.weight")
             # RoBERTa counts positions from just after the number of its padding piece.
-            positions = read("embeddings.position_embeddings.weight")[config["pad_token_id"] + 1 :]
+            first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
+            positions = read("embeddings.position_embeddings.weight")[first:]
             self.positions = positions + read("embeddings.token_type_embeddings.weight")[0]
         self.load_state_dict(state, assign=True)
         self.requires_grad_(False)
@@ -97,8 +99,8 @@ class Transformer(nn.Module):
         return self.table[pieces] + self.positions[: pieces.shape[1]]
 
     def forward(self, embedded: Tensor, lengths: Tensor) -> Tensor:
-        """Map the result of `embed` and [sequences] lengths to [sequences, pieces, width]."""
-        states, present = self.norm(embedded), length_mask(lengths, embedded.shape[1])
+        """Map the result of `embed` and its lengths to [sequences, pieces, outputs * width]."""
+        states, present = [self.norm(embedded)], length_mask(lengths, embedded.shape[1])
         for layer in self.layers:
-            states = layer(states, present)
-        return states
+            states.append(layer(states[-1], present))
+        return torch.cat([states[number] for number in self.outputs], dim=2)

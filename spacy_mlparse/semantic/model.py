@@ -1,6 +1,7 @@
 """The registered architectures: the Thinc models, and the encoders that a config puts in them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from .seq2tree.network.parser import Seq2TreeNetwork
 from .settings import (
     COMBINATIONS,
     PARTS,
+    SUBWORDS,
     NgramEncoderSettings,
     PerLanguageEncoderSettings,
     PointerSettings,
@@ -24,6 +26,7 @@ from .settings import (
 )
 
 POINTER, SEQ2TREE = "spacy_mlparse.PointerParser.v1", "spacy_mlparse.Seq2TreeParser.v1"
+SENTENCE_ENCODER = "spacy_mlparse.SentenceEncoder.v1"
 _PRETRAINED_ENCODER_ERROR = (
     "A pretrained `encoder` needs the pointer decoder (`combine = null`), and cannot be a "
     "listener, since translations have no Doc. See the sem-transformer preset."
@@ -68,7 +71,7 @@ def build_pointer_parser(
     """Build a parser that writes a tree depth first, and copies names from the question.
 
     Args:
-        encoder: `NgramEncoder.v1`, or a Thinc model from Docs to token vectors.
+        encoder: `NgramEncoder.v1`, `SentenceEncoder.v1`, or a Thinc model from Docs to vectors.
         embed_width: The size of symbol embeddings.
         width: The size of decoder states.
         dropout: The rate on embeddings and before the output layer.
@@ -162,7 +165,7 @@ def build_parser(
         or loss_per_step
         or not isinstance(encoder, NgramEncoderSettings | Model)
     )
-    if isinstance(encoder, Model) and not wants_tree:
+    if _is_pretrained(encoder) and not wants_tree:
         return build_pointer_parser(encoder, **common)
     combine = "ranking" if combine is None else combine
     return _wrap(
@@ -177,7 +180,12 @@ def build_parser(
 
 @registry.architectures("spacy_mlparse.NgramEncoder.v1")
 def ngram_encoder(
-    embed_width: int, width: int, word_dropout: float, dropout: float, depth: int = 1
+    embed_width: int,
+    width: int,
+    word_dropout: float,
+    dropout: float,
+    depth: int = 1,
+    subwords: bool = False,
 ) -> NgramEncoderSettings:
     """Describe one BiLSTM for all languages, which reads each word as a bag of n-grams.
 
@@ -187,6 +195,7 @@ def ngram_encoder(
         word_dropout: The rate at which whole words are zeroed.
         dropout: The rate on embeddings and states.
         depth: The number of layers, for the pointer decoder.
+        subwords: Whether that decoder also reads the shipped subword vectors.
     """
     if depth < 1:
         raise MLParseError(f"The encoder's `depth` must be at least 1, but got {depth}.")
@@ -196,7 +205,30 @@ def ngram_encoder(
         word_dropout=word_dropout,
         dropout=dropout,
         depth=depth,
+        pretrained=SUBWORDS if subwords else None,
     )
+
+
+@registry.architectures(SENTENCE_ENCODER)
+def sentence_encoder(
+    name: str,
+    revision: str,
+    layers: list[int],
+    embed_width: int,
+    width: int,
+    word_dropout: float,
+    dropout: float,
+    depth: int,
+) -> NgramEncoderSettings:
+    """Describe the same over a frozen multilingual sentence encoder, for the pointer decoder.
+
+    Args:
+        name: The encoder's name on the Hugging Face hub, or its folder.
+        revision: Its commit there.
+        layers: Those whose states are read, counted from 1.
+    """
+    settings = ngram_encoder(embed_width, width, word_dropout, dropout, depth)
+    return replace(settings, pretrained={"name": name, "revision": revision, "layers": layers})
 
 
 @registry.architectures("spacy_mlparse.PerLanguageEncoder.v1")
@@ -228,6 +260,13 @@ def per_language_encoder(
     )
 
 
+def _is_pretrained(encoder: Any) -> bool:
+    return isinstance(encoder, Model) or getattr(encoder, "pretrained", None) not in (
+        None,
+        SUBWORDS,
+    )
+
+
 def _pointer_settings(encoder: Any, **others: Any) -> PointerSettings:
     if isinstance(encoder, Model) and is_listener(encoder):
         raise MLParseError(_PRETRAINED_ENCODER_ERROR)
@@ -238,7 +277,7 @@ def _pointer_settings(encoder: Any, **others: Any) -> PointerSettings:
 def _seq2tree_settings(
     encoder: Any, combine: str, shared: list[str], **others: Any
 ) -> Seq2TreeSettings:
-    if isinstance(encoder, Model):
+    if _is_pretrained(encoder):
         raise MLParseError(_PRETRAINED_ENCODER_ERROR)
     if not isinstance(encoder, NgramEncoderSettings | PerLanguageEncoderSettings):
         raise MLParseError(
@@ -264,5 +303,6 @@ def _wrap(
     build = partial(build_network, pointer=pointer, seq2tree=seq2tree)
     model = wrap_network("ml_semparser", build, encoder if isinstance(encoder, Model) else None)
     model.attrs["decoder"] = decoder
+    model.attrs["pretrained"] = pointer and pointer.encoder and pointer.encoder.pretrained
     model.attrs["multi_source"] = seq2tree is not None and seq2tree.combine != "ranking"
     return model

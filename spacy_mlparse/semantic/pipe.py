@@ -58,6 +58,7 @@ class SemanticParser(NetworkPipe):
     """Gives each Doc or sentence a logical form. docs/api.md describes the settings."""
 
     annotation = "a form in `reference._.logical_form`"
+    precisions = ("auto", "int8", "float32")
 
     def __init__(
         self,
@@ -85,7 +86,9 @@ class SemanticParser(NetworkPipe):
         self.swap_rate, self.keep_examples = swap_rate, keep_examples
         self._extras = Extras()
         self._backends: dict[str, Backend] = {
-            POINTER: PointerBackend(self.shim, self.encoder, self.vocab),
+            POINTER: PointerBackend(
+                self.shim, self.encoder, self.vocab, self.model.attrs["pretrained"]
+            ),
             SEQ2TREE: Seq2TreeBackend(self.shim),
         }
 

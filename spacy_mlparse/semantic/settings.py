@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from torch import nn
 
 PARTS = ("decoder", "output")
 COMBINATIONS = ("ranking", "word", "sentence")
+SUBWORDS = {"name": "subwords"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class NgramEncoderSettings:
-    """The settings of `NgramEncoder.v1`. Each decoder builds its own encoder from them."""
+    """The settings of `NgramEncoder.v1` and `SentenceEncoder.v1`. Each decoder builds its own."""
 
     embed_width: int
     width: int
     word_dropout: float
     dropout: float
     depth: int  # The tree decoder's encoder always has one layer.
+    # For the pointer decoder: SUBWORDS, or the arguments of `sentence_encoder`. A new inventory
+    # takes this over, so that saved weights keep the vectors that they were trained on.
+    pretrained: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from ..data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_f
 from ..data.treebanks import Survey, read_documents
 from ..dependency.former_defaults import FORMER_DEFAULTS
 from ..runtime import bundled
+from ..semantic.model import SENTENCE_ENCODER
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
@@ -25,7 +26,7 @@ PRESETS_WITH_COMPANIONS = ("dep", "dep-encoder", "dep-transformer")
 COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
 # Presets have gained these since the first release. A run that began without one goes on without.
-ADDED_SETTINGS = ("training.batcher.by_length", ".model.reader.he_init")
+ADDED_SETTINGS = ("training.batcher.by_length", ".model.reader.he_init", ".model.encoder.subwords")
 ENCODER_READER = "spacy_mlparse.EncoderReader.v1"
 SKIP_TOKENIZER = {"@callbacks": "spacy_mlparse.SkipTokenizer.v1"}
 # A run may be resumed with other values of these, for instance to lengthen it.
@@ -42,6 +43,7 @@ def make_config(
     lexicon: Path | None = None,
     teacher: str | None = None,
     labelled: Sequence[Source] = (),
+    may_use_encoder: bool = False,
 ) -> Config:
     """Make the config of a run.
 
@@ -53,10 +55,13 @@ def make_config(
         lexicon: A table of names, for a semantic parser.
         teacher: A model whose scores a dependency parser is to imitate.
         labelled: Its parses of raw text, which are for training only.
+        may_use_encoder: Whether a new semantic parser is to have the sentence encoder by default.
     """
     kind = parser_for_all([*train, *dev])
     earlier = None if init is None else _read_earlier(init)
-    choice = preset_or_path or _default_preset(kind, earlier)
+    # Overrides of the model are written for `sem`, whose encoder suits both decoders.
+    may_use_encoder &= not any(".model." in setting for setting in overrides)
+    choice = preset_or_path or _default_preset(kind, earlier, may_use_encoder)
     if choice not in PRESETS and not Path(choice).is_file():
         raise MLParseError(f"--config must be {', '.join(PRESETS)} or a file, but got {choice!r}.")
     config = load_config(PRESETS.get(choice, choice))
@@ -99,11 +104,14 @@ def make_config(
     return with_companions(made, made["nlp"]["pipeline"])
 
 
-def _default_preset(kind: str, earlier: Config | None) -> str:
+def _default_preset(kind: str, earlier: Config | None, may_use_encoder: bool) -> str:
     """Return the preset that suits the data, and the pipeline that training starts from."""
-    if kind != DEPPARSER:
-        return "sem"
-    return "dep-encoder" if ENCODER_READER in dict_to_dot(earlier or {}).values() else "dep"
+    settings = dict_to_dot(earlier or {}).values()
+    if kind == DEPPARSER:
+        return "dep-encoder" if ENCODER_READER in settings else "dep"
+    if earlier is None:
+        return "sem-encoder" if may_use_encoder else "sem"
+    return "sem-encoder" if SENTENCE_ENCODER in settings else "sem"
 
 
 def with_companions(config: Config, wanted: Container[str]) -> Config:

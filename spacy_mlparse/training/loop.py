@@ -10,6 +10,7 @@ import random
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -32,6 +33,7 @@ from tqdm import tqdm
 from ..data.batching import STREAMING_BATCHERS
 from ..data.cache import file_checksum
 from ..data.cached_corpus import CachedCorpus
+from ..encoding.checkpoint import has_accurate_extra
 from ..nn.optimizers import TorchOptimizer
 from ..nn.update_rules import Progress
 from ..pipeline.corpus import is_our_corpus
@@ -39,6 +41,7 @@ from ..pipeline.encoders import is_listener
 from ..pipeline.pipe import network_pipes
 from ..pipeline.treebank import TreebankPipe
 from ..runtime.storage import MODEL_BEST
+from ..semantic.model import SENTENCE_ENCODER
 from ..util.errors import MLParseError
 from ..util.files import write_whole
 from ..util.sources import find_sources
@@ -125,6 +128,15 @@ def _fixed_settings(config: Config) -> dict[str, Any]:
         for source in find_sources(settings.get(part)):
             settings[f"the checksum of {source.path}"] = file_checksum(source.path)[:16]
     return settings
+
+
+def may_use_encoder(output: Path, *, resume: bool) -> bool:
+    """Tell whether a semantic parser is to have the sentence encoder: as its run began, if any."""
+    if resume and (output / CHECKPOINT).exists():
+        with suppress(MLParseError):  # `_starting_point` reports it.
+            settings = read_checkpoint(output / CHECKPOINT)["run"]["settings"]
+            return SENTENCE_ENCODER in settings.values()
+    return has_accurate_extra()
 
 
 def _starting_point(

@@ -1,4 +1,4 @@
-"""What `mlparse train` reports of a semantic parser once it is trained."""
+"""What `mlparse train` reports of a semantic parser, before and after training."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,9 +13,27 @@ from ..data.corpora import SEMPARSER
 from ..data.questions import docs_of
 from ..runtime.storage import WEIGHTS_FILE, read_state
 from ..semantic.examples import make_examples
+from ..semantic.model import SENTENCE_ENCODER
 from ..semantic.pointer.values import TrainingPair, pairs_except, pairs_in
 
 MOST_SCORED = 300
+
+
+def describe_knowledge(config: Config, name: str) -> str | None:
+    """Say which frozen pretrained vectors a parser is to read; None if it has another encoder."""
+    model = config.interpolate()["components"][name].get("model", {})
+    encoder = model.get("encoder", {})
+    if encoder.get("@architectures") == SENTENCE_ENCODER:
+        return (
+            f"The parser reads the sentence encoder {encoder.get('name')}, so it also answers in "
+            "other languages. `--config sem` needs no download."
+        )
+    if encoder.get("subwords") and model.get("combine") is None:
+        return (
+            "The parser reads the bundled subword vectors. To answer in languages that it is not "
+            'trained on, pip install "spacy-mlparse[accurate]" and use `--config sem-encoder`.'
+        )
+    return None
 
 
 def report(config: Config, name: str, saved: Path) -> Iterator[str]:

@@ -10,7 +10,8 @@ from helpers import TREEBANK, annotation, small_flags
 from spacy_mlparse import MLParseError
 from spacy_mlparse.encoding.cache import EncodingCache
 from spacy_mlparse.encoding.checkpoint import XLMR, find_checkpoint
-from spacy_mlparse.encoding.frozen import CPU, LARGEST_STATE, FrozenEncoder, frozen_encoder
+from spacy_mlparse.encoding.frozen import LARGEST_STATE, FrozenEncoder, frozen_encoder
+from spacy_mlparse.encoding.runner import CPU
 
 SENTENCES = [s.split() for s in ("the cat sat .", "who is it ?", "a", "dogs bark at the moon .")]
 

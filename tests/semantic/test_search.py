@@ -20,7 +20,10 @@ LAMBDAS = [
 
 def untrained(forms, beam_width, seed=0):
     nlp = small_pipeline(
-        "sem", {"label_smoothing": 0.0}, beam_width=beam_width, precision="float32"
+        "sem",
+        {"label_smoothing": 0.0, "encoder.subwords": False},
+        beam_width=beam_width,
+        precision="float32",
     )
     torch.manual_seed(seed)
     return fit(nlp, [question(nlp, "some words", form) for form in forms], steps=0)

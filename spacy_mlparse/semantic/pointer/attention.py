@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,12 +23,13 @@ class ForcedSearch(BeamSearch):
         wanted, tree = tree, with_positions(tree) if tree.is_typed else tree
         if any(n.is_call and CALL + n.label not in self.grammar.index for n in tree.walk()):
             return {}
-        self.attentions = []
+        found: list[torch.Tensor] = []
+        self.step = partial(self.network.step, attentions=found)
         self._wanted = iter(steps := list(self._steps(tree)))
         if [candidate.tree for candidate in self.run()[0]] != [wanted]:
             return {}
         # [nodes, sources, positions], as a mean over the decoder's layers.
-        attentions = torch.stack(self.attentions)[:, :, 0].unflatten(0, (len(steps), -1)).mean(1)
+        attentions = torch.stack(found)[:, :, 0].unflatten(0, (len(steps), -1)).mean(1)
         shown = [
             n is not None and not (n.keyword and position_of(n.label) is not None) for n in steps
         ]

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
 from typing import Any, cast
 
 import numpy as np
+import torch
 from spacy.vocab import Vocab
 from thinc.api import Model
 from torch import Tensor
@@ -12,21 +14,34 @@ from torch import Tensor
 from ...nn.tensors import device_of, draw_rng
 from ...pipeline.encoders import initialize_encoder
 from ...pipeline.shim import NetworkShim
+from ...runtime.devices import default_device
+from ...runtime.precision import uses_int8
 from ...util.inventories import extended
 from ..backend import Extras, Options, Outcome, check_beam_width
 from ..items import Item
 from ..names import Names, read_names, warn_of_unknown_types
 from ..nodes import Attention, Candidate, Node
 from ..questions import Question
+from ..settings import SUBWORDS
+from ..tokens import tokenize
 from ..view import entities_in
+from .augmentation import Sample
 from .calls.inventory import obeying
-from .context import sample_with_context, with_context
-from .decode import CURVES, attention, curves_for, decode, domain_logits
+from .context import (
+    frozen_vectors,
+    frozen_width,
+    trained_vectors,
+    with_joined_syllables,
+    with_vectors_of,
+)
+from .decode import CURVES, attention, curves_for, decode, domain_logits, similarities_to_training
 from .domain import Utterance
 from .features import Batch, make_batch
 from .inventory import Inventory, extend_inventory, to_keep, with_names
+from .network.export import Int8Step
 from .network.parser import PointerNetwork
 from .replay import ReplaySampler
+from .similarity import MOST_KEPT, choose_floor, meanings
 from .threshold import choose_domain_margin, choose_threshold
 from .values import TrainingPair, pairs_except, pairs_in
 
@@ -36,7 +51,8 @@ MOST_HELD_OUT_KEPT = 500
 # Held-out questions are all on topic, and may all be answered rightly. A few wrong answers at these
 # probabilities keep a curve from lifting those of off-topic requests.
 ANCHORS = (1e-2, 1e-3, 1e-4)
-CHOSEN = ("threshold", "domain_margin")  # The entries of the inventory that calibration sets.
+# The entries of the inventory that calibration sets.
+CHOSEN = ("threshold", "domain_margin", "similarity_floor")
 
 
 class PointerBackend:
@@ -44,12 +60,19 @@ class PointerBackend:
 
     Args:
         shim: The holder of the network.
-        encoder: The pretrained encoder, if there is one.
+        encoder: The encoder that is trained with it, if there is one.
         vocab: The vocabulary of the Docs that are made for that encoder.
+        pretrained: The frozen vectors that a new network is to read, as the settings name them.
     """
 
-    def __init__(self, shim: NetworkShim, encoder: Model | None, vocab: Vocab) -> None:
-        self.shim, self.encoder, self.vocab = shim, encoder, vocab
+    def __init__(
+        self,
+        shim: NetworkShim,
+        encoder: Model | None,
+        vocab: Vocab,
+        pretrained: Mapping[str, Any] | None,
+    ) -> None:
+        self.shim, self.encoder, self.vocab, self.pretrained = shim, encoder, vocab, pretrained
         self._sampler = ReplaySampler()
         # The calibration curves and the CHOSEN entries of the parser that this one grows from.
         self._inherited: tuple[Tensor, dict[str, float]] | None = None
@@ -67,6 +90,9 @@ class PointerBackend:
     ) -> Inventory:
         context_width = initialize_encoder(self.encoder, self.vocab) if self.encoder else 0
         inventory = extend_inventory(known, items, extras, options, context_width)
+        if self.pretrained and not known:
+            inventory["pretrained"] = self.pretrained
+            inventory["pretrained_width"] = frozen_width(self.pretrained)
         earlier, self._inherited = [], None
         if known:
             chosen = {key: known.get(key, 0.0) for key in CHOSEN}
@@ -79,7 +105,22 @@ class PointerBackend:
         ]
         off_topic = extended(known.get("off_topic", ()) if known else (), extras.off_topic)
         self._sampler = ReplaySampler(earlier, described, off_topic)
+        if inventory.get("pretrained", SUBWORDS) != SUBWORDS:
+            self._add_meanings(inventory, [*to_keep(pairs_in(items), MOST_KEPT), *described])
         return inventory
+
+    def _add_meanings(self, inventory: Inventory, examples: Sequence[Sequence[Any]]) -> None:
+        """Extend the inventory's sentence vectors by those of examples, without repeating one."""
+        source, tokens = inventory["pretrained"], [tokenize(example[1]) for example in examples]
+        contexts = frozen_vectors(
+            source,
+            tokens,
+            as_typed="schema" in inventory,
+            device=default_device(),
+            precision=self.shim.precision,
+        )
+        earlier = [inventory["meanings"]] if "meanings" in inventory else []
+        inventory["meanings"] = torch.cat([*earlier, meanings(source, contexts)]).unique(dim=0)
 
     def add_names(self, names: Names) -> None:
         inventory, new = self.network.inventory, read_names(names)
@@ -96,15 +137,24 @@ class PointerBackend:
         sample = self._sampler.sample(
             network.domain, pairs_in(items), options.swap_rate, draw_rng()
         )
-        with self.shim.autocast():
-            sample, backprop_encoder = sample_with_context(self.encoder, self.vocab, sample)
+        texts = [*(instance.utterance for instance in sample.instances), *sample.negatives]
+        texts, backprop_encoder = self._with_context(texts, is_train=True)
+        pairs = zip(sample.instances, texts, strict=False)
+        instances = [instance._replace(utterance=text) for instance, text in pairs]
+        negatives = texts[len(instances) :]
+        if network.inventory.get("pretrained") == SUBWORDS:
+            negatives = list(map(with_vectors_of, negatives, cycle(texts[: len(instances)])))
+        sample = Sample(instances, negatives)
         return make_batch(network.domain, sample, device_of(network)), backprop_encoder
 
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
         check_beam_width(options.beam_width)
         read = self._read(questions)
         with self.shim.predicting() as network:
-            return decode(network, read, width=options.beam_width, strict=options.strict_grammar)
+            is_int8 = uses_int8(device_of(network), self.shim.precision)
+            step = self.shim.derived(Int8Step) if is_int8 else None
+            width, strict = options.beam_width, options.strict_grammar
+            return decode(network, read, width=width, strict=strict, step=step)
 
     def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
         check_beam_width(options.beam_width)
@@ -120,8 +170,7 @@ class PointerBackend:
         calibration = self.network.calibration
         # The curves are fitted to the network's raw probabilities.
         calibration.reset(CURVES)
-        if self.network.domain.has_tags:
-            self._note(domain_margin=choose_domain_margin(self._domain_logits(pairs_in(items))))
+        self._calibrate_domain(pairs_in(items))
         outcomes = evaluate()
         most = min(options.keep_examples, MOST_HELD_OUT_KEPT)
         self._note(held_out=to_keep(pairs_in(items), most))
@@ -139,13 +188,19 @@ class PointerBackend:
         kept = calibrated[right > 0].tolist()
         self._note(threshold=choose_threshold(kept, len(outcomes) - len(kept)))
 
-    def _domain_logits(self, pairs: Sequence[TrainingPair]) -> list[float]:
-        domain = self.network.domain
+    def _calibrate_domain(self, pairs: Sequence[TrainingPair]) -> None:
+        """Choose how readily a request counts as on topic, given held-out ones."""
+        domain, has_meanings = self.network.domain, "meanings" in self.network.inventory
+        if not (domain.has_tags or has_meanings):
+            return
         read = [domain.read(p.lang, p.text) for p in pairs if p.lang in domain.languages]
-        with self.shim.autocast():
-            read = with_context(self.encoder, self.vocab, read, False)[0]
+        read = self._with_context(read)[0]
         with self.shim.predicting() as network:
-            return domain_logits(network, read) if read else []
+            if read and has_meanings:
+                found = similarities_to_training(network, read).tolist()
+                self._note(similarity_floor=choose_floor(found))
+            elif read:
+                self._note(domain_margin=choose_domain_margin(domain_logits(network, read)))
 
     def _restore_calibration(self) -> None:
         """Go back to the calibration of the parser that this one grows from, or to none."""
@@ -169,6 +224,27 @@ class PointerBackend:
             for question in questions
             for lang, text in question.sources.items()
         ]
-        with self.shim.autocast():
-            ready = iter(with_context(self.encoder, self.vocab, utterances, False)[0])
+        if (source := self.network.inventory.get("pretrained", SUBWORDS)) != SUBWORDS:
+            utterances = [with_joined_syllables(source, own, domain.features) for own in utterances]
+        ready = iter(self._with_context(utterances)[0])
         return [[next(ready) for _ in question.sources] for question in questions]
+
+    def _with_context(
+        self, utterances: Sequence[Utterance], *, is_train: bool = False
+    ) -> tuple[list[Utterance], Callable[[], None]]:
+        """Give utterances any pretrained vectors. The callback passes their gradients on."""
+        network, backprop = self.network, lambda: None
+        if utterances and self.encoder is not None:
+            with self.shim.autocast():
+                vectors, backprop = trained_vectors(self.encoder, self.vocab, utterances, is_train)
+        elif utterances and (source := network.inventory.get("pretrained")):
+            vectors = frozen_vectors(
+                source,
+                [utterance.tokens for utterance in utterances],
+                as_typed=network.domain.has_tags,
+                device=device_of(network),
+                precision=self.shim.precision,
+            )
+        else:
+            return list(utterances), backprop
+        return [u._replace(context=v) for u, v in zip(utterances, vectors, strict=True)], backprop

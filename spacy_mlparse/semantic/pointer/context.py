@@ -1,36 +1,38 @@
-"""Giving questions the vectors of a pretrained encoder."""
+"""Giving questions pretrained vectors: of subwords, of a sentence encoder, or of a Thinc model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any
 
+import numpy as np
+import torch
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Model
+from torch import Tensor
 
+from ...encoding.sentences import sentence_encoder
+from ...encoding.vectors import subword_vectors
 from ...pipeline.encoders import Place, encode_words
-from .augmentation import Sample
+from ..settings import SUBWORDS
+from ..tokens import Interval, QuestionToken, cut_tokens, is_unspaced, keys_in
 from .domain import Utterance
 
 # Fills position 0, before the first token. It also keeps the encoder's input from being empty.
 OPENING = ":"
 
 
-def with_context(
-    encoder: Model | None, vocab: Vocab, utterances: Sequence[Utterance], is_train: bool
-) -> tuple[list[Utterance], Callable[[], None]]:
-    """Run a pretrained encoder over utterances.
+def trained_vectors(
+    encoder: Model, vocab: Vocab, utterances: Sequence[Utterance], is_train: bool
+) -> tuple[Sequence[Tensor], Callable[[], None]]:
+    """Run an encoder that is trained with the parser.
 
     Args:
-        encoder: The encoder. With None, the utterances are returned as they are.
         vocab: The vocabulary of the Docs that are made for it.
-        utterances: The texts to encode.
         is_train: Whether gradients will be needed.
 
     Returns:
-        The utterances with `context` set, and a callback that passes its gradients on to the
-        encoder.
+        Each utterance's `context`, and a callback that passes its gradients on to the encoder.
     """
-    if encoder is None or not utterances:
-        return list(utterances), lambda: None
     places = [
         Place(
             [OPENING, *(token.text for token in utterance.tokens)],
@@ -40,19 +42,76 @@ def with_context(
         )
         for number, utterance in enumerate(utterances)
     ]
-    vectors, pass_gradients_on = encode_words(encoder, [Doc(vocab)], places, is_train=is_train)
-    return [
-        r._replace(context=v) for r, v in zip(utterances, vectors, strict=True)
-    ], pass_gradients_on
+    return encode_words(encoder, [Doc(vocab)], places, is_train=is_train)
 
 
-def sample_with_context(
-    encoder: Model | None, vocab: Vocab, sample: Sample
-) -> tuple[Sample, Callable[[], None]]:
-    """Apply `with_context` to a training sample's instances and negatives."""
-    utterances = [instance.utterance for instance in sample.instances] + sample.negatives
-    utterances, pass_gradients_on = with_context(encoder, vocab, utterances, True)
-    instances = [
-        own._replace(utterance=r) for own, r in zip(sample.instances, utterances, strict=False)
-    ]
-    return Sample(instances, utterances[len(instances) :]), pass_gradients_on
+def frozen_width(source: Mapping[str, Any]) -> int:
+    """Return the size of the vectors that an inventory's `pretrained` names."""
+    return (subword_vectors() if source == SUBWORDS else sentence_encoder(**source)).width
+
+
+def frozen_vectors(
+    source: Mapping[str, Any],
+    texts: Sequence[Sequence[QuestionToken]],
+    *,
+    as_typed: bool,
+    device: torch.device,
+    precision: str,
+) -> list[Tensor]:
+    """Return the `context` of each tokenised text, from what an inventory's `pretrained` names.
+
+    Args:
+        as_typed: Whether a sentence encoder is to see capitals and punctuation.
+    """
+    if source == SUBWORDS:
+        rows = subword_vectors()([key for own in texts for key in (OPENING, *keys_in(own))])
+        found = np.split(rows, np.cumsum([1 + len(own) for own in texts])[:-1])
+    else:
+        words = [
+            [
+                (text, tail) if as_typed else (text.lower(), " " * bool(tail))
+                for _, text, tail in own
+            ]
+            for own in texts
+        ]
+        found = sentence_encoder(**source)(words, device, precision)
+    return [torch.from_numpy(own).to(device) for own in found]
+
+
+def with_joined_syllables(
+    source: Mapping[str, Any], utterance: Utterance, known: Container[str]
+) -> Utterance:
+    """Join the syllables that one piece of a sentence encoder spans, if they are new to the parser.
+
+    A parser that has learned only from spaced words would otherwise end values within a word.
+    Known names keep their tokens.
+
+    Args:
+        known: The parser's n-grams.
+    """
+    tokens = utterance.tokens
+    is_new = [token.key not in known for token in tokens if is_unspaced(token.key)]
+    if 2 * sum(is_new) <= len(is_new):
+        return utterance
+    _, pieces = sentence_encoder(**source).split.in_text([token[1:] for token in tokens])
+    named = {n for span in utterance.matches for n in range(*span)}
+    is_free = [is_unspaced(token.key) and n not in named for n, token in enumerate(tokens)]
+    places, moved = list[Interval](), {}
+    for n, (start, end) in enumerate(utterance.offsets):
+        if n and is_free[n - 1] and is_free[n] and pieces[n][0] < pieces[n - 1][1]:
+            start = places.pop()[0]
+        moved[n] = len(places)
+        places.append((start, end))
+    matches = {(moved[a], moved[b - 1] + 1): own for (a, b), own in utterance.matches.items()}
+    tokens = cut_tokens(utterance.text, places)
+    return utterance._replace(tokens=tokens, keys=keys_in(tokens), matches=matches, offsets=places)
+
+
+def with_vectors_of(negative: Utterance, real: Utterance) -> Utterance:
+    """Give a negative the subword vectors of a real request.
+
+    With those of its own made-up words, the parser would learn that any real words are on topic.
+    """
+    assert real.context is not None
+    rows = np.resize(np.arange(1, len(real.context)) if real.keys else [0], len(negative.keys))
+    return negative._replace(context=real.context[[0, *rows.tolist()]])

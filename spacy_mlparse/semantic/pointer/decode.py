@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
-from torch import nn
+from torch import Tensor, nn
 
 from ...nn.tensors import chunk_by_length, device_of
 from ..nodes import Attention, Candidate, Node
@@ -13,14 +13,20 @@ from .attention import ForcedSearch
 from .domain import Utterance
 from .features import batch_questions
 from .network.parser import PointerNetwork
-from .search import BeamSearch
+from .search import BeamSearch, Step
+from .similarity import SOFTNESS, meanings, similarities
 
 TOKENS_AT_ONCE = 8000  # Summed over a chunk's hypotheses.
 ONE_SOURCE, SEVERAL_SOURCES = CURVES = [0, 1]
 
 
 def decode(
-    network: PointerNetwork, questions: Sequence[Sequence[Utterance]], *, width: int, strict: bool
+    network: PointerNetwork,
+    questions: Sequence[Sequence[Utterance]],
+    *,
+    width: int,
+    strict: bool,
+    step: Step | None = None,
 ) -> list[list[Candidate]]:
     """Find each question's likeliest forms by beam search.
 
@@ -29,6 +35,7 @@ def decode(
         questions: Each question's sources.
         width: The beam's width.
         strict: Whether to write only pairs of symbols that the training forms hold.
+        step: Runs the decoder, in place of the network.
 
     Returns:
         Up to `width` candidates for each question, best first. Their probabilities are
@@ -41,8 +48,12 @@ def decode(
         utterances = [utterance for question in asked for utterance in question]
         memory = network.encode(batch_questions(network.domain, utterances, device_of(network)))
         logits = network.score_domain(memory) - network.inventory.get("domain_margin", 0.0)
-        in_domain = nn.functional.logsigmoid(logits).tolist()
-        beams = BeamSearch(network, memory, asked, width=width, strict=strict).run()
+        log_probs = nn.functional.logsigmoid(logits).cpu()
+        if floor := network.inventory.get("similarity_floor"):
+            above = similarities_to_training(network, utterances) - floor
+            log_probs += nn.functional.logsigmoid(above / SOFTNESS)
+        in_domain = log_probs.tolist()
+        beams = BeamSearch(network, memory, asked, width=width, strict=strict, step=step).run()
         firsts = accumulate(map(len, asked), initial=0)
         for index, beam, first in zip(chunk, beams, firsts, strict=False):
             own = in_domain[first : first + len(questions[index])]
@@ -61,6 +72,13 @@ def domain_logits(network: PointerNetwork, utterances: Sequence[Utterance]) -> l
         batch = batch_questions(network.domain, [utterances[index] for index in chunk], device)
         logits += network.score_domain(network.encode(batch)).tolist()
     return logits
+
+
+def similarities_to_training(network: PointerNetwork, utterances: Sequence[Utterance]) -> Tensor:
+    """Return [texts] similarities, for a network over a sentence encoder."""
+    contexts = [own.context for own in utterances if own.context is not None]
+    found = meanings(network.inventory["pretrained"], contexts)
+    return similarities(found, network.inventory["meanings"])
 
 
 def attention(

@@ -37,7 +37,8 @@ class Bags(NamedTuple):
 class QuestionBatch(NamedTuple):
     """The encoder's input."""
 
-    words: Bags | Tensor  # N-grams, or a pretrained encoder's [texts, positions, width] vectors.
+    words: Bags  # N-grams.
+    context: Tensor | None  # [texts, positions, width]: pretrained vectors.
     matches: Bags  # Each token's features from gazetteer matches.
     known_names: Tensor  # [texts, positions, longest name]: the matches, by start and length - 1.
     languages: Tensor  # [texts]
@@ -72,16 +73,13 @@ def batch_questions(
         utterances: The texts to encode. Either all have a `context`, or none has.
         device: Where to put the tensors.
     """
-    words: Bags | Tensor
-    if contexts := [own.context for own in utterances if own.context is not None]:
-        words = nn.utils.rnn.pad_sequence(contexts, batch_first=True)
-    else:
-        index = domain.features
-        ngrams = [
-            [(), *(tuple([index[f] for f in own if f in index]) for own in features_of(u.keys))]
-            for u in utterances
-        ]
-        words = _make_bags(ngrams, device)
+    contexts = [own.context for own in utterances if own.context is not None]
+    context = nn.utils.rnn.pad_sequence(contexts, batch_first=True) if contexts else None
+    index = domain.features
+    ngrams = [
+        [(), *(tuple([index[f] for f in own if f in index]) for own in features_of(u.keys))]
+        for u in utterances
+    ]
     matches, known_names = _match_features(domain, utterances)
     rows = [(look_up(domain.languages, u.lang, "language"), len(u.keys) + 1) for u in utterances]
     languages, lengths = torch.tensor(rows, device=device).T
@@ -90,7 +88,8 @@ def batch_questions(
     if domain.has_tags:
         found = [[(), *(shapes_of(t, u.number_lang) for t in u.tokens)] for u in utterances]
         shapes = _make_bags(found, device)
-    return QuestionBatch(words, _make_bags(matches, device), names, languages, lengths, shapes)
+    words, marks = _make_bags(ngrams, device), _make_bags(matches, device)
+    return QuestionBatch(words, context, marks, names, languages, lengths, shapes)
 
 
 def make_batch(domain: Domain, sample: Sample, device: torch.device) -> Batch:

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict, cast
 
+from torch import Tensor
+
 from ...util.codes import NO_LANGUAGE
 from ...util.errors import MLParseError
 from ...util.inventories import extended
@@ -50,8 +52,12 @@ class Inventory(TypedDict, total=False):
     lexicon: list[dict[str, Any]]  # The user's rows.
     learned: list[Any]  # The fields of an `Entry` for each name in the examples.
     examples: list[list[str]]  # Language, text and form, to replay when the parser grows.
-    context_width: int
+    context_width: int  # Of an encoder that is trained with the parser, in place of n-grams.
     # The first release stored none of the rest.
+    pretrained: Mapping[str, Any]  # Frozen vectors, as in `NgramEncoderSettings`.
+    pretrained_width: int
+    meanings: Tensor  # With a sentence encoder, the `meanings` of training requests.
+    similarity_floor: float  # From `choose_floor`.
     cuts: list[str]  # From `find_cuts`. Without it, words are not copied whole, nor numbers read.
     held_out: list[list[str]]  # Dev examples, on which a grown parser is calibrated again.
     off_topic: list[str]

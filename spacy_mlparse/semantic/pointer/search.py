@@ -5,7 +5,7 @@ Every source has its own decoder state. At each step their probabilities are ave
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
@@ -37,6 +37,8 @@ CUT_SHORT = math.log(0.1)
 
 # A span's probability, and its first and last position.
 ScoredSpan = tuple[float, int, int]
+# `PointerNetwork.step`, or what stands in for it.
+Step = Callable[[Memory, Tensor, Tensor], tuple[Tensor, ...]]
 
 
 class Copy(NamedTuple):
@@ -79,6 +81,7 @@ class BeamSearch:
         questions: Each question's sources.
         width: The number of forms to keep for each question.
         strict: Whether to use the strict grammar.
+        step: Runs the decoder, in place of the network.
     """
 
     def __init__(
@@ -89,7 +92,9 @@ class BeamSearch:
         *,
         width: int,
         strict: bool,
+        step: Step | None = None,
     ) -> None:
+        self.step = step or network.step
         self.network, self.domain = network, network.domain
         self.grammar = self.domain.grammar if strict else self.domain.loose_grammar
         self.memory, self.questions, self.width = memory, questions, width
@@ -97,7 +102,6 @@ class BeamSearch:
         self.device = memory.states.device
         self.tags = TagScores(network.score_tags(memory))
         self.margin = HOPELESS if self.domain.has_tags else math.inf
-        self.attentions: list[Tensor] | None = None
 
     def run(self) -> list[list[Candidate]]:
         """Return each question's forms, best first."""
@@ -196,7 +200,7 @@ class BeamSearch:
         texts, previous, owners = table[:, 5:].unbind(1)
         memory = self.memory.select(texts)
         state = state.index_select(1, previous)
-        scores, outputs, state = self.network.step(memory, table[:, :5], state, self.attentions)
+        scores, outputs, state = self.step(memory, table[:, :5], state)
         masks = np.array([self.grammar.allowed(h.frame, must_finish=must_finish) for h in beam])
         forbidden = torch.from_numpy(~masks).to(self.device)
         own = scores.masked_fill(forbidden[owners], -torch.inf).softmax(1)

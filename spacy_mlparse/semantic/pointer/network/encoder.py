@@ -12,6 +12,10 @@ from ..features import SLOTS, Bags, QuestionBatch
 from ..shapes import N_SHAPES
 
 SHAPE_SCALE = 3.0  # Lets embeddings that start at zero catch up with the others.
+# Over a sentence encoder, training adds noise to its states, and hides all n-grams of a share of
+# the texts, as another language would.
+STATE_NOISE, HIDDEN_NGRAMS_SHARE = 0.3, 0.5
+STATE_SCALE = 0.5
 
 
 class Memory(NamedTuple):
@@ -34,7 +38,7 @@ def _embed_bags(embed: nn.EmbeddingBag, bags: Bags) -> Tensor:
 
 
 class QuestionEncoder(nn.Module):
-    """Residual BiLSTMs over each token's n-grams or pretrained vector, and its gazetteer matches.
+    """Residual BiLSTMs over each token's n-grams, pretrained vector and gazetteer matches.
 
     Args:
         settings: Widths, depth and dropout rates.
@@ -42,6 +46,7 @@ class QuestionEncoder(nn.Module):
         n_slots: The number of slots that take names.
         n_languages: The number of languages.
         context_width: The size of a pretrained encoder's vectors; 0 if there is none.
+        reads_sentence: Whether the first of those is a vector of the whole text.
         n_out: The decoder's width.
         has_shapes: Whether it also reads capitals and punctuation.
     """
@@ -54,6 +59,7 @@ class QuestionEncoder(nn.Module):
         n_slots: int,
         n_languages: int,
         context_width: int,
+        reads_sentence: bool,
         n_out: int,
         has_shapes: bool,
     ) -> None:
@@ -71,6 +77,7 @@ class QuestionEncoder(nn.Module):
             zeros = torch.zeros(N_SHAPES, embed_width)
             self.shapes = nn.EmbeddingBag.from_pretrained(zeros, freeze=False, mode="sum")
         self.context = Linear(context_width, embed_width) if context_width else None
+        self.sentence = Linear(context_width, n_out) if reads_sentence else None
         n_states = width // 2 * 2
         self.layers: Any = nn.ModuleList(
             BiLSTM(n_states if layer else embed_width, width // 2) for layer in range(depth)
@@ -83,11 +90,12 @@ class QuestionEncoder(nn.Module):
 
     def forward(self, batch: QuestionBatch) -> Memory:
         """Encode a batch of texts."""
-        if isinstance(batch.words, Bags):
-            words = _embed_bags(self.words, batch.words)
-        else:
-            assert self.context is not None
-            words = self.context(batch.words)
+        words, context = _embed_bags(self.words, batch.words), batch.context
+        if self.sentence is not None and context is not None and self.training:
+            words = words * (torch.rand_like(words[:, :1, :1]) >= HIDDEN_NGRAMS_SHARE)
+            context = torch.randn_like(context).mul_(STATE_NOISE).add_(context)
+        if self.context is not None and context is not None:
+            words = words + self.context(context) * (1 if self.sentence is None else STATE_SCALE)
         if self.training:
             words = words * (torch.rand_like(words[..., :1]) >= self.word_dropout)
         words = words + _embed_bags(self.marks, batch.matches)
@@ -104,4 +112,6 @@ class QuestionEncoder(nn.Module):
             inputs = self.dropout(states)
         states = self.project(inputs)
         summary = states.masked_fill(absent[:, :, None], 0).sum(1) / batch.lengths[:, None]
+        if self.sentence is not None and context is not None:
+            summary = summary + self.sentence(context[:, 0])
         return Memory(states, absent, batch.known_names, summary)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ....language.network import Network
 from ....nn.calibration import Calibration
-from ...settings import NgramEncoderSettings, PointerSettings
+from ...settings import SUBWORDS, NgramEncoderSettings, PointerSettings
 from ..calls.domain import CallDomain
 from ..domain import Domain
 from ..features import IGNORED, Batch, QuestionBatch, first_tag
@@ -54,7 +54,8 @@ class PointerNetwork(Network):
             n_features=len(self.domain.features),
             n_slots=len(self.domain.slots),
             n_languages=len(self.languages),
-            context_width=inventory["context_width"],
+            context_width=inventory["context_width"] or inventory.get("pretrained_width", 0),
+            reads_sentence=inventory.get("pretrained", SUBWORDS) != SUBWORDS,
             n_out=settings.width,
             has_shapes=self.domain.has_tags,
         )

@@ -1,0 +1,132 @@
+"""Subword vectors, the frozen sentence encoder, and the decoder in int8."""
+
+import os
+
+import pytest
+import spacy
+import torch
+from helpers import ROOT, fit, make_doc, network_of, question, small_flags, small_pipeline
+
+from spacy_mlparse import MLParseError
+from spacy_mlparse.encoding.pieces import PieceSplitter
+from spacy_mlparse.semantic.pointer import context
+from spacy_mlparse.semantic.pointer.features import batch_questions
+from spacy_mlparse.semantic.pointer.network.export import Int8Step
+from spacy_mlparse.semantic.pointer.similarity import HIGHEST_FLOOR, choose_floor
+from spacy_mlparse.util.presets import PRESETS
+
+ASSISTANT = ROOT / "assets" / "assistant"
+PAIRS = {"play jazz": 'play(genre="jazz")', "call my aunt": 'call(who="my aunt")', "stop": "stop()"}
+
+
+def trained_on_pairs(nlp, steps):
+    return fit(nlp, [question(nlp, *pair) for pair in PAIRS.items()], steps)
+
+
+@pytest.fixture
+def over_encoder(tiny_xlmr):
+    return trained_on_pairs(small_pipeline("sem-encoder", {"encoder.name": tiny_xlmr[0]}), 80)
+
+
+def test_a_parser_over_the_encoder_learns_and_is_saved_without_it(over_encoder, tmp_path):
+    over_encoder.to_disk(tmp_path)
+    docs = list(spacy.load(tmp_path).pipe([*PAIRS, "", "?", "word " * 200]))
+    assert [doc._.logical_form for doc in docs[:3]] == list(PAIRS.values())
+    assert not any("transformer" in name for name in network_of(over_encoder).state_dict())
+
+
+def test_a_request_far_from_the_training_ones_is_doubted(over_encoder):
+    network, texts = network_of(over_encoder), ["play jazz", "what is the moon?"]
+    before = [doc._.logical_form_prob for doc in over_encoder.pipe(texts)]
+    network.inventory = {**network.inventory, "similarity_floor": 1.0}
+    after = [doc._.logical_form_prob for doc in over_encoder.pipe(texts)]
+    assert after[1] / before[1] < after[0] / before[0] < 0.5
+
+
+def test_the_floor_follows_held_out_requests_up_to_a_limit():
+    assert choose_floor([n / 100 for n in range(101)]) == pytest.approx(0.05)
+    assert choose_floor([0.9, 0.95]) == HIGHEST_FLOOR and choose_floor([]) == 0
+
+
+def test_a_grown_parser_keeps_the_earlier_meanings(over_encoder, tiny_xlmr, tmp_path):
+    over_encoder.to_disk(tmp_path)
+    nlp = small_pipeline("sem-encoder", {"encoder.name": tiny_xlmr[0]})
+    examples = [question(nlp, "go on", "resume()"), question(nlp, "stop", "stop()")]
+    nlp.get_pipe("ml_semparser").initialize(lambda: examples, init_from=str(tmp_path))
+    old, new = (network_of(own).inventory["meanings"].tolist() for own in (over_encoder, nlp))
+    assert len(new) == 4 and all(row in new for row in old)
+
+
+def test_new_syllables_are_joined_by_piece_but_names_are_not(monkeypatch):
+    nlp = trained_on_pairs(small_pipeline("sem"), 0)
+    nlp.get_pipe("ml_semparser").add_names({"北京": "beijing"})
+    pieces = [(piece, -1.0) for piece in ("<unk>", "▁今天", "北京", "下雪")]
+    encoder = type("Encoder", (), {"split": PieceSplitter(pieces, 0)})
+    monkeypatch.setattr(context, "sentence_encoder", lambda: encoder)
+    utterance = network_of(nlp).domain.read("zh", "今天北京下雪")
+    joined = context.with_joined_syllables({}, utterance, known=())
+    assert joined.keys == ("今天", "北", "京", "下雪") and list(joined.matches) == [(1, 3)]
+    assert context.with_joined_syllables({}, utterance, known="今天下雪") is utterance
+
+
+@pytest.mark.parametrize("subwords", [False, True])
+def test_saved_weights_keep_their_vectors_whatever_the_settings(subwords):
+    saved = trained_on_pairs(small_pipeline("sem", {"encoder.subwords": subwords}), 3)
+    other = small_pipeline("sem", {"encoder.subwords": not subwords}).from_bytes(saved.to_bytes())
+    assert (network_of(other).encoder.context is not None) == subwords
+    assert other("play rock")._.logical_forms == saved("play rock")._.logical_forms
+
+
+def test_the_tree_decoder_refuses_the_encoder():
+    with pytest.raises(MLParseError, match="needs the pointer decoder"):
+        small_pipeline("sem-encoder", {"combine": "word"})
+
+
+@pytest.mark.parametrize("encoder_width", [64, 48])
+def test_an_int8_step_is_close_to_the_network_s(encoder_width):
+    settings = {"encoder.width": encoder_width, "encoder.subwords": False}
+    network = network_of(trained_on_pairs(small_pipeline("sem", settings), 20))
+    utterances = [network.domain.read("en", text) for text in PAIRS]
+    inputs = torch.tensor([[1, 1, 0, 0, 0], [2, 3, 9, 2, 3], [4, 2, 1, 1, 1]])
+    with torch.no_grad():
+        memory = network.encode(batch_questions(network.domain, utterances, torch.device("cpu")))
+        given = memory, inputs, torch.randn(4, 3, 64).tanh()
+        for found, exact in zip(Int8Step(network)(*given), network.step(*given), strict=True):
+            assert 0 < (found - exact).norm() < 0.05 * exact.norm()
+
+
+def test_train_takes_the_encoder_with_the_extra_and_says_so(
+    tiny_xlmr, mlparse, tmp_path, monkeypatch, write
+):
+    preset = spacy.util.load_config(PRESETS["sem-encoder"])
+    preset["components"]["ml_semparser"]["model"]["encoder"].update(name=tiny_xlmr[0], layers=[2])
+    monkeypatch.setitem(PRESETS, "sem-encoder", write("tiny.cfg", preset.to_str()))
+    data = write("calls.tsv", "".join(f"{text}\t{form}\n" for text, form in PAIRS.items()))
+
+    def reads_encoder(folder, has_extra, *flags):
+        monkeypatch.setattr("spacy_mlparse.training.loop.has_accurate_extra", lambda: has_extra)
+        flags = "--train", data, "--training.max_steps=1", "--vars.holdout=0", *flags
+        messages = mlparse("train", tmp_path / folder, *flags, stderr=True)
+        found = "meanings" in network_of(spacy.load(tmp_path / folder / "model-best")).inventory
+        assert ("sentence encoder" if found else "subword vectors") in messages
+        return found
+
+    assert reads_encoder("a", True) and reads_encoder("a", False, "--resume")
+    assert not reads_encoder("b", False) and not reads_encoder("b", True, "--resume")
+    assert not reads_encoder("c", True, *small_flags("sem"))
+    assert reads_encoder("d", False, "--init", tmp_path / "a" / "model-best")
+    assert not reads_encoder("e", True, "--init", tmp_path / "b" / "model-best")
+
+
+@pytest.mark.skipif(
+    not os.environ.get("MLPARSE_TEST_ENCODER"), reason="set MLPARSE_TEST_ENCODER=1 to download it"
+)
+def test_english_examples_serve_for_other_languages(mlparse, tmp_path):
+    flags = "--schema", ASSISTANT / "tools.json", "--config", "sem-encoder"
+    short = "--training.max_steps=120", "--training.batcher.words=120"
+    mlparse("train", tmp_path, "--train", ASSISTANT / "requests.tsv", *flags, *short)
+    nlp = spacy.load(tmp_path / "model-best")
+    timer = nlp(make_doc(nlp, "Pon un temporizador de cinco minutos", "es"))
+    assert timer._.logical_forms[0]["form"] == "start_timer(minutes=5)"
+    assert nlp("Spiel etwas Musik")._.logical_forms[0]["form"].startswith("play_music(")
+    assert nlp("What is the capital of Peru?")._.logical_form is None

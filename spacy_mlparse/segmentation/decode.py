@@ -15,7 +15,13 @@ from .addresses import find_addresses
 from .characters import Characters, Kind
 from .contractions import Contractions, expand
 from .enclitics import find_enclitics
-from .rules import find_edges, follows_abbreviation, follows_pause, follows_wide_stop
+from .rules import (
+    find_edges,
+    follows_abbreviation,
+    follows_pause,
+    follows_wide_stop,
+    is_french_article,
+)
 from .targets import Start
 
 _JOINER = 0x200D
@@ -87,8 +93,10 @@ def find_tokens(
     stands_alone = ~continues & ~np.append(continues, False)[1:] & ~is_whole
     expanded = {}
     for place in np.flatnonzero((contracted > 0.5) & stands_alone).tolist():
-        number = int(numbers[place])
-        if words := expand(texts[number], contractions[languages.at(edges[place])]):
+        number, lang = int(numbers[place]), languages.at(edges[place])
+        if lang == "fr" and is_french_article(text, edges[place]):
+            continue
+        if words := expand(texts[number], contractions[lang]):
             expanded[number] = words
     for cuts, words in verbs:
         place = bisect_left(edges, cuts[0])

@@ -24,6 +24,15 @@ _CLOSING = frozenset(
     "etc usw usf al enz osv ecc др пр ін тощо inc ltd co corp bros jr sr".split()  # noqa: SIM905
 )
 _LOOK_BACK = 40
+_SUBJECT_AND_VERB = re.compile(
+    r"(?<!nous )(?<!vous )\b(?:j['’]|(?:je|tu|ils?|elles?|on|nous|vous) )(\w+) \Z", re.IGNORECASE
+)
+# The beginnings of common French verbs that take "de".
+_TAKES_DE = re.compile(
+    "parl|discut|dépend|dispos|profit|bénéfici|manqu|rêv|dout|souffr|hérit|provi|proven|rev[ie]|"
+    "vien|ven[aeiou]|sort|rentr|arriv|descend|trait|témoign|résult|relèv|jouiss|abus",
+    re.IGNORECASE,
+)
 
 
 def without_invisible(text: str, characters: Characters) -> Characters:
@@ -73,6 +82,13 @@ def follows_pause(text: str, offset: int) -> bool:
     """
     before = text[max(0, offset - _LOOK_BACK) : offset].rstrip(" ")
     return text[offset].islower() and before.endswith(("…", "...")) and not before.islower()
+
+
+def is_french_article(text: str, offset: int) -> bool:
+    """Tell whether "des" at an offset opens the object after a subject pronoun and its verb."""
+    found = _SUBJECT_AND_VERB.search(text, max(0, offset - _LOOK_BACK), offset)
+    is_des = text[offset : offset + 4].lower() == "des "
+    return is_des and found is not None and not _TAKES_DE.match(found[1])
 
 
 def follows_abbreviation(text: str, offset: int, lang: str) -> bool:

@@ -230,3 +230,26 @@ def test_other_spanish_words_keep_their_endings(text):
 )
 def test_an_ellipsis_before_a_small_letter_is_a_pause(text, start, count):
     assert len(sentences(text, start)) == count
+
+
+@pytest.mark.parametrize(
+    "before, is_split",
+    [
+        ("Je mange", False),
+        ("Hier elles achetaient", False),
+        ("J’ai", False),
+        ("Il parle", True),
+        ("Nous revenons", True),
+        ("Nous nous souvenons", True),
+        ("Le bon prix", True),
+    ],
+)
+def test_french_des_is_an_article_after_a_pronoun_and_its_verb(before, is_split):
+    characters = read_characters(text := f"{before} des pommes")
+    probs = np.zeros((len(text), len(Start) + 1))
+    probs[:, Start.NOTHING] = 1
+    for word in re.finditer(r"\S+", text):
+        probs[word.start()] = np.eye(len(Start) + 1)[[Start.TOKEN, -1]].sum(0)
+    contractions = {"fr": {"des": ["de", "les"]}}
+    found = find_tokens(text, characters, probs, DocLanguages.given("fr"), contractions)
+    assert list(found.contractions.values()) == [["de", "les"]] * is_split

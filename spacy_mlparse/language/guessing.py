@@ -90,6 +90,18 @@ def script_of(text: str) -> str:
     return max(dict.fromkeys(scripts), key=scripts.count, default="")
 
 
+def likeliest_language(text: str) -> str:
+    """Return the shipped table's best guess for a text, however weak."""
+    table, buckets = shipped_table(), hash_ngrams(text[:CHARACTERS_READ])
+    return table.languages[int((_tempered(table.costs, buckets) + table.priors).argmax())]
+
+
+def _tempered(costs: np.ndarray, buckets: np.ndarray) -> np.ndarray:
+    """Return the log-likelihood of some n-grams under each model, divided by the temperature."""
+    totals = np.add.reduce(costs.take(buckets, axis=0), axis=0, dtype=np.uint32)
+    return totals / (-STEPS_IN_A_NAT * TEMPERATURE * len(buckets) ** TEMPERATURE_POWER)
+
+
 def paragraph_starts(text: str) -> list[int]:
     """Return 0, and where each paragraph after a blank line begins."""
     first = len(text) - len(text.lstrip())
@@ -125,9 +137,7 @@ class LanguageGuesser:
         """Return each model's log-likelihood of a paragraph, tempered."""
         if not (script := script_of(paragraph)):
             return np.zeros(len(self._owners))
-        buckets = hash_ngrams(paragraph)
-        costs = np.add.reduce(self._costs.take(buckets, axis=0), axis=0, dtype=np.uint32)
-        scores = costs / (-STEPS_IN_A_NAT * TEMPERATURE * len(buckets) ** TEMPERATURE_POWER)
+        scores = _tempered(self._costs, hash_ngrams(paragraph))
         scores[-1] += UNKNOWN_SCRIPT_BONUS * (script not in self._scripts)
         return scores
 

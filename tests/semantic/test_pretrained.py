@@ -13,6 +13,7 @@ from spacy_mlparse.semantic.pointer import context
 from spacy_mlparse.semantic.pointer.features import batch_questions
 from spacy_mlparse.semantic.pointer.network.export import Int8Step
 from spacy_mlparse.semantic.pointer.similarity import HIGHEST_FLOOR, choose_floor
+from spacy_mlparse.semantic.questions import make_questions
 from spacy_mlparse.util.presets import PRESETS
 
 ASSISTANT = ROOT / "assets" / "assistant"
@@ -55,6 +56,20 @@ def test_a_grown_parser_keeps_the_earlier_meanings(over_encoder, tiny_xlmr, tmp_
     nlp.get_pipe("ml_semparser").initialize(lambda: examples, init_from=str(tmp_path))
     old, new = (network_of(own).inventory["meanings"].tolist() for own in (over_encoder, nlp))
     assert len(new) == 4 and all(row in new for row in old)
+
+
+@pytest.mark.parametrize(
+    "text, lang, number_lang",
+    [
+        ("Stell einen Wecker auf sieben Uhr", None, "de"),
+        ("Stell einen Wecker auf sieben Uhr", "nl", "nl"),
+        ("sieben und zwanzig oder twenty", None, "en"),
+    ],
+)
+def test_number_words_are_read_in_a_detected_language(over_encoder, text, lang, number_lang):
+    parser = over_encoder.get_pipe("ml_semparser")
+    questions = make_questions([make_doc(over_encoder, text, lang)], parser)
+    assert parser._backend._read(questions)[0][0].number_lang == number_lang
 
 
 def test_new_syllables_are_joined_by_piece_but_names_are_not(monkeypatch):
@@ -126,7 +141,7 @@ def test_english_examples_serve_for_other_languages(mlparse, tmp_path):
     short = "--training.max_steps=120", "--training.batcher.words=120"
     mlparse("train", tmp_path, "--train", ASSISTANT / "requests.tsv", *flags, *short)
     nlp = spacy.load(tmp_path / "model-best")
-    timer = nlp(make_doc(nlp, "Pon un temporizador de cinco minutos", "es"))
+    timer = nlp("Pon un temporizador de cinco minutos")
     assert timer._.logical_forms[0]["form"] == "start_timer(minutes=5)"
     assert nlp("Spiel etwas Musik")._.logical_forms[0]["form"].startswith("play_music(")
     assert nlp("What is the capital of Peru?")._.logical_form is None

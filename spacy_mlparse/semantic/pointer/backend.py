@@ -11,6 +11,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 from torch import Tensor
 
+from ...language.guessing import likeliest_language
 from ...nn.tensors import device_of, draw_rng
 from ...pipeline.encoders import initialize_encoder
 from ...pipeline.shim import NetworkShim
@@ -21,6 +22,7 @@ from ..backend import Extras, Options, Outcome, check_beam_width
 from ..items import Item
 from ..names import Names, read_names, warn_of_unknown_types
 from ..nodes import Attention, Candidate, Node
+from ..numbers import read_number
 from ..questions import Question
 from ..settings import SUBWORDS
 from ..tokens import tokenize
@@ -218,7 +220,7 @@ class PointerBackend:
         """Tokenise each question's sources, match names, and run any pretrained encoder."""
         domain = self.network.domain
         utterances = [
-            domain.read(lang, text, entities_in(question.holder), question.named_lang)
+            domain.read(lang, text, entities_in(question.holder), self._true_lang(question))
             if lang == question.lang
             else domain.read(lang, text)
             for question in questions
@@ -228,6 +230,15 @@ class PointerBackend:
             utterances = [with_joined_syllables(source, own, domain.features) for own in utterances]
         ready = iter(self._with_context(utterances)[0])
         return [[next(ready) for _ in question.sources] for question in questions]
+
+    def _true_lang(self, question: Question) -> str | None:
+        """Return the language of a question's number words, which the parser need not know."""
+        if question.named_lang or not question.lang or "meanings" not in self.network.inventory:
+            return question.named_lang
+        # Detection is weak on a few words, so a number in the parser's own language outweighs it.
+        text, lang = question.sources[question.lang], question.lang
+        words = (token.text for token in tokenize(text) if token.text.isalpha())
+        return lang if any(read_number(word, lang) for word in words) else likeliest_language(text)
 
     def _with_context(
         self, utterances: Sequence[Utterance], *, is_train: bool = False

@@ -10,7 +10,17 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import BILSTM, ROOT, adamw, annotation, fit, make_doc, small_pipeline, tree_examples
+from helpers import (
+    BILSTM,
+    ROOT,
+    adamw,
+    annotation,
+    fit,
+    make_doc,
+    question,
+    small_pipeline,
+    tree_examples,
+)
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.engine import Int8Engine, TorchEngine
@@ -147,8 +157,9 @@ def test_int8_is_refused_where_it_cannot_be_had():
     with pytest.raises(MLParseError, match="only on a CPU"):
         uses_int8(torch.device("cuda"), "int8")
     assert not uses_int8(torch.device("cuda"), "auto")
-    with pytest.raises(MLParseError, match="`precision` must be one of auto, float32"):
-        small_pipeline("sem", precision="int8")
+    nlp = small_pipeline("sem-paper", precision="int8")
+    with pytest.raises(MLParseError, match="lacks a part of this `model`"):
+        fit(nlp, [question(nlp, "go", "go(now)")], steps=0)("go")
 
 
 @pytest.mark.parametrize("flushing", [False, True])

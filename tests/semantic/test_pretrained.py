@@ -9,10 +9,16 @@ from helpers import ROOT, fit, make_doc, network_of, question, small_flags, smal
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.encoding.pieces import PieceSplitter
+from spacy_mlparse.semantic.notations import read_form
 from spacy_mlparse.semantic.pointer import context
 from spacy_mlparse.semantic.pointer.features import batch_questions
 from spacy_mlparse.semantic.pointer.network.export import Int8Step
-from spacy_mlparse.semantic.pointer.similarity import HIGHEST_FLOOR, choose_floor
+from spacy_mlparse.semantic.pointer.similarity import (
+    HIGHEST_FLOOR,
+    choose_floor,
+    extend_meanings,
+    similarity,
+)
 from spacy_mlparse.semantic.questions import make_questions
 from spacy_mlparse.util.presets import PRESETS
 
@@ -41,7 +47,15 @@ def test_a_request_far_from_the_training_ones_is_doubted(over_encoder):
     before = [doc._.logical_form_prob for doc in over_encoder.pipe(texts)]
     network.inventory = {**network.inventory, "similarity_floor": 1.0}
     after = [doc._.logical_form_prob for doc in over_encoder.pipe(texts)]
-    assert after[1] / before[1] < after[0] / before[0] < 0.5
+    assert after[1] / before[1] < after[0] / before[0] == pytest.approx(0.5, abs=0.01)
+
+
+def test_only_requests_for_the_same_function_count_as_near():
+    inventory, contexts = {"pretrained": {"layers": [2, 1]}}, torch.eye(4)[:2, None]
+    first, second, unknown = (read_form("python", f"{name}(x=1)") for name in "fgh")
+    inventory["meanings"] = extend_meanings(inventory, contexts, [first, second])
+    found = [similarity(inventory, contexts[0], tree) for tree in (first, second, unknown)]
+    assert found == [1, 0, 0.5]
 
 
 def test_the_floor_follows_held_out_requests_up_to_a_limit():
@@ -54,7 +68,9 @@ def test_a_grown_parser_keeps_the_earlier_meanings(over_encoder, tiny_xlmr, tmp_
     nlp = small_pipeline("sem-encoder", {"encoder.name": tiny_xlmr[0]})
     examples = [question(nlp, "go on", "resume()"), question(nlp, "stop", "stop()")]
     nlp.get_pipe("ml_semparser").initialize(lambda: examples, init_from=str(tmp_path))
-    old, new = (network_of(own).inventory["meanings"].tolist() for own in (over_encoder, nlp))
+    old, new = (
+        network_of(own).inventory["meanings"]["vectors"].tolist() for own in (over_encoder, nlp)
+    )
     assert len(new) == 4 and all(row in new for row in old)
 
 

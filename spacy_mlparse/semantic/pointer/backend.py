@@ -6,7 +6,6 @@ from itertools import cycle
 from typing import Any, cast
 
 import numpy as np
-import torch
 from spacy.vocab import Vocab
 from thinc.api import Model
 from torch import Tensor
@@ -22,6 +21,7 @@ from ..backend import Extras, Options, Outcome, check_beam_width
 from ..items import Item
 from ..names import Names, read_names, warn_of_unknown_types
 from ..nodes import Attention, Candidate, Node
+from ..notations import read_form
 from ..numbers import read_number
 from ..questions import Question
 from ..settings import SUBWORDS
@@ -33,17 +33,18 @@ from .context import (
     frozen_vectors,
     frozen_width,
     trained_vectors,
+    with_entities_blank,
     with_joined_syllables,
     with_vectors_of,
 )
-from .decode import CURVES, attention, curves_for, decode, domain_logits, similarities_to_training
+from .decode import CURVES, attention, curves_for, decode, domain_logits
 from .domain import Utterance
 from .features import Batch, make_batch
 from .inventory import Inventory, extend_inventory, to_keep, with_names
 from .network.export import Int8Step
 from .network.parser import PointerNetwork
 from .replay import ReplaySampler
-from .similarity import MOST_KEPT, choose_floor, meanings
+from .similarity import MOST_KEPT, choose_floor, extend_meanings, similarity
 from .threshold import choose_domain_margin, choose_threshold
 from .values import TrainingPair, pairs_except, pairs_in
 
@@ -112,17 +113,16 @@ class PointerBackend:
         return inventory
 
     def _add_meanings(self, inventory: Inventory, examples: Sequence[Sequence[Any]]) -> None:
-        """Extend the inventory's sentence vectors by those of examples, without repeating one."""
-        source, tokens = inventory["pretrained"], [tokenize(example[1]) for example in examples]
+        """Extend an inventory's sentence vectors by those of languages, texts and forms."""
         contexts = frozen_vectors(
-            source,
-            tokens,
+            inventory["pretrained"],
+            [tokenize(example[1]) for example in examples],
             as_typed="schema" in inventory,
             device=default_device(),
             precision=self.shim.precision,
         )
-        earlier = [inventory["meanings"]] if "meanings" in inventory else []
-        inventory["meanings"] = torch.cat([*earlier, meanings(source, contexts)]).unique(dim=0)
+        trees = [read_form(str(inventory["notation"]), example[2]) for example in examples]
+        inventory["meanings"] = extend_meanings(inventory, contexts, trees)
 
     def add_names(self, names: Names) -> None:
         inventory, new = self.network.inventory, read_names(names)
@@ -192,16 +192,19 @@ class PointerBackend:
 
     def _calibrate_domain(self, pairs: Sequence[TrainingPair]) -> None:
         """Choose how readily a request counts as on topic, given held-out ones."""
-        domain, has_meanings = self.network.domain, "meanings" in self.network.inventory
-        if not (domain.has_tags or has_meanings):
+        domain, inventory = self.network.domain, self.network.inventory
+        pairs = [pair for pair in pairs if pair.lang in domain.languages]
+        if not pairs or not (domain.has_tags or "meanings" in inventory):
             return
-        read = [domain.read(p.lang, p.text) for p in pairs if p.lang in domain.languages]
-        read = self._with_context(read)[0]
-        with self.shim.predicting() as network:
-            if read and has_meanings:
-                found = similarities_to_training(network, read).tolist()
-                self._note(similarity_floor=choose_floor(found))
-            elif read:
+        read = self._with_context([domain.read(pair.lang, pair.text) for pair in pairs])[0]
+        if "meanings" in inventory:
+            found = [
+                similarity(inventory, cast(Tensor, own.context), read_form(domain.notation, p.form))
+                for own, p in zip(read, pairs, strict=True)
+            ]
+            self._note(similarity_floor=choose_floor(found))
+        else:
+            with self.shim.predicting() as network:
                 self._note(domain_margin=choose_domain_margin(domain_logits(network, read)))
 
     def _restore_calibration(self) -> None:
@@ -256,6 +259,8 @@ class PointerBackend:
                 device=device_of(network),
                 precision=self.shim.precision,
             )
+            if source == SUBWORDS:
+                vectors = list(map(with_entities_blank, utterances, vectors))
         else:
             return list(utterances), backprop
         return [u._replace(context=v) for u, v in zip(utterances, vectors, strict=True)], backprop

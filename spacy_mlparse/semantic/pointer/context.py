@@ -63,9 +63,10 @@ def frozen_vectors(
     Args:
         as_typed: Whether a sentence encoder is to see capitals and punctuation.
     """
+    if not texts:
+        return []
     if source == SUBWORDS:
         rows = subword_vectors()([key for own in texts for key in (OPENING, *keys_in(own))])
-        found = np.split(rows, np.cumsum([1 + len(own) for own in texts])[:-1])
     else:
         words = [
             [
@@ -74,8 +75,8 @@ def frozen_vectors(
             ]
             for own in texts
         ]
-        found = sentence_encoder(**source)(words, device, precision)
-    return [torch.from_numpy(own).to(device) for own in found]
+        rows = np.concatenate(sentence_encoder(**source)(words, device, precision))
+    return list(torch.from_numpy(rows).to(device).split([1 + len(own) for own in texts]))
 
 
 def with_joined_syllables(
@@ -115,3 +116,13 @@ def with_vectors_of(negative: Utterance, real: Utterance) -> Utterance:
     assert real.context is not None
     rows = np.resize(np.arange(1, len(real.context)) if real.keys else [0], len(negative.keys))
     return negative._replace(context=real.context[[0, *rows.tolist()]])
+
+
+def with_entities_blank(utterance: Utterance, vectors: Tensor) -> Tensor:
+    """Return subword vectors with zeros for entities, which would else end at a word like "to"."""
+    spans = [span for span, entries in utterance.matches.items() if not entries[0].name]
+    if spans:
+        vectors = vectors.clone()
+    for start, end in spans:
+        vectors[1 + start : 1 + end] = 0
+    return vectors

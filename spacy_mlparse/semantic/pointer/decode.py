@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
 from ...nn.tensors import chunk_by_length, device_of
 from ..nodes import Attention, Candidate, Node
@@ -14,7 +14,7 @@ from .domain import Utterance
 from .features import batch_questions
 from .network.parser import PointerNetwork
 from .search import BeamSearch, Step
-from .similarity import SOFTNESS, meanings, similarities
+from .similarity import log_prob_near
 
 TOKENS_AT_ONCE = 8000  # Summed over a chunk's hypotheses.
 ONE_SOURCE, SEVERAL_SOURCES = CURVES = [0, 1]
@@ -48,15 +48,15 @@ def decode(
         utterances = [utterance for question in asked for utterance in question]
         memory = network.encode(batch_questions(network.domain, utterances, device_of(network)))
         logits = network.score_domain(memory) - network.inventory.get("domain_margin", 0.0)
-        log_probs = nn.functional.logsigmoid(logits).cpu()
-        if floor := network.inventory.get("similarity_floor"):
-            above = similarities_to_training(network, utterances) - floor
-            log_probs += nn.functional.logsigmoid(above / SOFTNESS)
-        in_domain = log_probs.tolist()
+        in_domain = nn.functional.logsigmoid(logits).tolist()
         beams = BeamSearch(network, memory, asked, width=width, strict=strict, step=step).run()
         firsts = accumulate(map(len, asked), initial=0)
         for index, beam, first in zip(chunk, beams, firsts, strict=False):
-            own = in_domain[first : first + len(questions[index])]
+            own = [
+                in_domain[n] + log_prob_near(network.inventory, utterances[n].context, best.tree)
+                for n in range(first, first + len(questions[index]))
+                for best in beam[:1]
+            ]
             found[index] = [c._replace(log_prob=c.log_prob + sum(own) / len(own)) for c in beam]
     best = np.array([beam[0].log_prob if beam else 0.0 for beam in found])
     probs = network.calibration.apply_to(best, curves_for(map(len, questions))).tolist()
@@ -72,13 +72,6 @@ def domain_logits(network: PointerNetwork, utterances: Sequence[Utterance]) -> l
         batch = batch_questions(network.domain, [utterances[index] for index in chunk], device)
         logits += network.score_domain(network.encode(batch)).tolist()
     return logits
-
-
-def similarities_to_training(network: PointerNetwork, utterances: Sequence[Utterance]) -> Tensor:
-    """Return [texts] similarities, for a network over a sentence encoder."""
-    contexts = [own.context for own in utterances if own.context is not None]
-    found = meanings(network.inventory["pretrained"], contexts)
-    return similarities(found, network.inventory["meanings"])
 
 
 def attention(

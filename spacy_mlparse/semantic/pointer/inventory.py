@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict, cast
 
-from torch import Tensor
-
 from ...util.codes import NO_LANGUAGE
 from ...util.errors import MLParseError
 from ...util.inventories import extended
@@ -56,7 +54,7 @@ class Inventory(TypedDict, total=False):
     # The first release stored none of the rest.
     pretrained: Mapping[str, Any]  # Frozen vectors, as in `NgramEncoderSettings`.
     pretrained_width: int
-    meanings: Tensor  # With a sentence encoder, the `meanings` of training requests.
+    meanings: dict[str, Any]  # With a sentence encoder: from `extend_meanings`.
     similarity_floor: float  # From `choose_floor`.
     cuts: list[str]  # From `find_cuts`. Without it, words are not copied whole, nor numbers read.
     held_out: list[list[str]]  # Dev examples, on which a grown parser is calibrated again.

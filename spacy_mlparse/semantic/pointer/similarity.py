@@ -11,6 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..nodes import Node
+
 MOST_KEPT = 1000  # Of the requests of one training run.
 NEIGHBOURS = 3
 SOFTNESS = 0.02  # This much more similarity adds 1 to the logit.
@@ -19,16 +21,45 @@ DOUBTED_SHARE = 0.05
 HIGHEST_FLOOR = 0.45
 
 
-def meanings(source: Mapping[str, Any], contexts: Sequence[Tensor]) -> Tensor:
-    """Return [texts, width] unit vectors from the deepest layer, which languages share most."""
+def _meaning(source: Mapping[str, Any], context: Tensor) -> Tensor:
+    """Return a text's unit vector from the deepest layer, which languages share most."""
     layers = source["layers"]
-    by_layer = torch.stack([own[0] for own in contexts]).unflatten(1, (len(layers), -1))
-    return nn.functional.normalize(by_layer[:, layers.index(max(layers))], dim=1).cpu()
+    deepest = context[0].chunk(len(layers))[layers.index(max(layers))]
+    return nn.functional.normalize(deepest, dim=0).cpu()
 
 
-def similarities(found: Tensor, known: Tensor) -> Tensor:
-    """Return [texts]: the mean cosine of each of `found` with its nearest ones of `known`."""
-    return (found @ known.T).topk(min(NEIGHBOURS, len(known))).values.mean(1)
+def _function_of(tree: Node) -> str:
+    return tree.label if tree.is_typed else ""
+
+
+def extend_meanings(
+    inventory: Mapping[str, Any], contexts: Sequence[Tensor], trees: Sequence[Node]
+) -> dict[str, Any]:
+    """Return an inventory's `meanings` with those of more requests, without repeating one."""
+    known = inventory.get("meanings", {"functions": [], "vectors": []})
+    functions = [*known["functions"], *map(_function_of, trees)]
+    vectors = [*known["vectors"], *(_meaning(inventory["pretrained"], own) for own in contexts)]
+    kept = {(f, v.numpy().tobytes()): v for f, v in zip(functions, vectors, strict=True)}
+    return {"functions": [f for f, _ in kept], "vectors": torch.stack(list(kept.values()))}
+
+
+def similarity(inventory: Mapping[str, Any], context: Tensor, tree: Node) -> float:
+    """Return a request's mean cosine with its nearest training requests.
+
+    Args:
+        tree: Its form. Of a call, only the requests for the same function count, if there are any.
+    """
+    known, function = inventory["meanings"], _function_of(tree)
+    cosines = (known["vectors"] @ _meaning(inventory["pretrained"], context)).numpy()
+    same = [n for n, own in enumerate(known["functions"]) if own == function]
+    return float(np.sort(cosines[same] if same else cosines)[-NEIGHBOURS:].mean())
+
+
+def log_prob_near(inventory: Mapping[str, Any], context: Tensor | None, tree: Node) -> float:
+    """Return the log-probability that a request is near enough to have this form."""
+    if context is None or not (floor := inventory.get("similarity_floor")):
+        return 0.0
+    return -float(np.logaddexp(0, (floor - similarity(inventory, context, tree)) / SOFTNESS))
 
 
 def choose_floor(held_out: Sequence[float]) -> float:

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from ...nn.tensors import device_of
 from ...pipeline.shim import NetworkShim
+from ...runtime.precision import uses_int8
 from ...util.errors import MLParseError
 from ..backend import Extras, Options, Outcome
 from ..items import Item, Sources
@@ -55,6 +56,7 @@ class Seq2TreeBackend:
         return network.featurizer.make_batch(items, device_of(network)), lambda: None
 
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
+        uses_int8(device_of(self.shim.network), self.shim.precision, can_export=False)
         with self.shim.predicting() as network:
             found = decode(network, [_checked_sources(question) for question in questions])
         notation = network.inventory["notation"]

@@ -13,6 +13,8 @@ vars:
   sem_minutes: 5.5
   demo_minutes: 0.6
   fast_dep_minutes: 80
+  fast_tune_minutes: 58
+  fast_tune_seed: 3
   bundle_seg_minutes: 27
   accurate_dep_minutes: 70
   accurate_seg_minutes: 28
@@ -39,6 +41,7 @@ workflows:
   dep-sharing: [prepare-ud-paper, run-dep-sharing]
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
   bundle: [prepare-hundred, label-text, train-fast-dep, pack-fast, evaluate-fast]
+  bundle-tune: [prepare-hundred, relabel-text, tune-fast-dep, pack-tuned-fast, evaluate-fast]
   accurate:
     - prepare-hundred
     - prepare-thinned
@@ -339,6 +342,35 @@ commands:
   - name: pack-fast
     help: Replace the parser in spacy_mlparse/pretrained with it
     script: [python scripts/bundle/pack.py training/fast/dep/model-best]
+
+  - name: relabel-text
+    help: Have accurate parse the first release's languages and fast the others, and make commands
+    script:
+      - >-
+        python scripts/bundle/label.py corpus/hundred --output corpus/hundred/relabelled
+        --languages be,cs,de,el,en,es,fr,grc,hr,hsb,id,pl,ru,sk,sl,sr,th,uk,zh --jobs ${vars.jobs}
+      - >-
+        python scripts/bundle/label.py corpus/hundred --output corpus/hundred/relabelled
+        --teacher fast --jobs ${vars.jobs}
+      - python scripts/bundle/imperatives.py corpus/hundred corpus/hundred/commands
+
+  - name: tune-fast-dep
+    help: Train the shipped parser further, with more of the first release's languages
+    script:
+      - >-
+        python scripts/bundle/together.py training/fast/tuned --config scripts/bundle/fast.cfg
+        --init fast --train corpus/hundred/train --dev corpus/hundred/dev
+        --corpora.train.model_labelled '["corpus/hundred/relabelled", "corpus/hundred/commands"]'
+        --vars.english 5 --vars.earlier 3 --training.optimizer.learn_rate 0.0015
+        --components.ml_depparser.model.tagger.dropout 0.03
+        --components.ml_depparser.model.scorer.dropout 0.0
+        --components.ml_depparser.model.labeller.dropout 0.0
+        --training.eval_frequency 1500
+        --minutes ${vars.fast_tune_minutes} --seed ${vars.fast_tune_seed} --jobs 1
+
+  - name: pack-tuned-fast
+    help: Replace the parser in spacy_mlparse/pretrained with it
+    script: [python scripts/bundle/pack.py training/fast/tuned/model-best]
 
   - name: evaluate-fast
     help: Print its test scores, and note them in its meta

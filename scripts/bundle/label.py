@@ -1,6 +1,7 @@
-"""Have `accurate` parse the raw text of a folder from prepare.py, for `fast` to learn from.
+"""Have a teacher parse the raw text of a folder from prepare.py, for `fast` to learn from.
 
-The trees go to the folder's `model-labelled`. A run that was stopped carries on.
+The trees go to the folder's `model-labelled`, or to `--output`. Files that are there are kept, so a
+run that was stopped carries on.
 """
 
 import random
@@ -10,6 +11,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Annotated
 
 import torch
 import typer
@@ -18,7 +20,6 @@ from prepare import XPOS, clear_column, read_sentences, write_sentences
 from spacy_mlparse.training.teaching import FOLDER, label_texts
 from spacy_mlparse.util.sources import Source, find_sources
 
-TEACHER = "accurate"
 # The teacher is slow, so news only makes up what a language's treebanks lack of this many words.
 ENOUGH_WORDS = 35_000
 WORDS_IN_A_NEWS_LINE = 22
@@ -39,33 +40,42 @@ def sample_of(source: Source, size: int) -> str:
     return "\n".join(lines[:size])
 
 
-def label(sources: Sequence[Source], sizes: Mapping[Source, int], output: Path) -> None:
+def label(
+    teacher: str, sources: Sequence[Source], sizes: Mapping[Source, int], output: Path
+) -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         samples = [Source(Path(scratch) / own.path.name, own.lang) for own in sources]
         for source, sample in zip(sources, samples, strict=True):
             sample.path.write_text(sample_of(source, sizes[source]), encoding="utf-8")
         for source, trees in zip(
-            sources, label_texts(TEACHER, samples, Path(scratch)), strict=True
+            sources, label_texts(teacher, samples, Path(scratch)), strict=True
         ):
             sentences = read_sentences(trees.path)
             clear_column(sentences, XPOS)  # The student's tables of these are to be the treebanks'.
             write_sentences(output / f"{source.path.stem}.conllu", sentences)
 
 
-def main(folder: Path, jobs: int = 1) -> None:
+def main(
+    folder: Path,
+    output: Path | None = None,
+    teacher: str = "accurate",
+    languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
+    jobs: int = 1,
+) -> None:
     words = Counter({source.lang: 0 for source in find_sources(str(folder / "zero-shot"))})
     for source in find_sources(str(folder / "train")):
         words[source.lang] += len(WORD_LINE.findall(source.path.read_text(encoding="utf-8")))
-    output = folder / FOLDER
+    output = output or folder / FOLDER
+    wanted = languages.split(",") if languages else words
     sizes = {
         source: lines_wanted(source, words[source.lang])
         for source in find_sources(str(folder / "text"))
-        if source.lang in words and not (output / f"{source.path.stem}.conllu").exists()
+        if source.lang in wanted and not (output / f"{source.path.stem}.conllu").exists()
     }
     sources = [source for source, size in sizes.items() if size]
     # Each task loads the teacher anew.
-    tasks = [(sources[start : start + 10], sizes, output) for start in range(0, len(sources), 10)]
+    tasks = [(teacher, sources[n : n + 10], sizes, output) for n in range(0, len(sources), 10)]
     with get_context("spawn").Pool(jobs) as pool:
         pool.starmap(label, tasks, chunksize=1)
 

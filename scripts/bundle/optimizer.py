@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from spacy_mlparse.nn.optimizers import TorchOptimizer
 from spacy_mlparse.nn.update_rules import AdamWRule, Progress
+from spacy_mlparse.runtime.precision import has_native_bfloat16
 
 MOMENTUM = 0.95
 # An odd polynomial that takes singular values close to 1 in five rounds.
@@ -28,7 +29,9 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalize(matrices.mT).mT
     first, third, fifth = POLYNOMIAL
-    found = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16().contiguous()
+    found = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).contiguous()
+    if has_native_bfloat16(found.device):
+        found = found.bfloat16()
     for _ in range(ROUNDS):
         square = found @ found.mT
         powers = torch.baddbmm(square, square, square, beta=third, alpha=fifth)

@@ -20,6 +20,7 @@ MINUTES_TO_START = 1
 
 
 def main(
+    context: typer.Context,
     output: Path,
     config: Annotated[str, typer.Option()],
     train: Annotated[str, typer.Option()],
@@ -28,6 +29,7 @@ def main(
     seed: Annotated[int, typer.Option(help="Of the first run. The others count on.")] = 0,
     jobs: int = 2,
 ) -> None:
+    """Any further options go to each run's `mlparse train`."""
     shared = output.with_suffix(".shared")
     shared.parent.mkdir(parents=True, exist_ok=True)
     shared.unlink(missing_ok=True)
@@ -36,6 +38,7 @@ def main(
         command = [sys.executable, "-m", "spacy_mlparse", "train", folder, "--resume", "--force"]
         command += ["--config", config, "--code", Path(__file__).with_name("optimizer.py")]
         command += ["--train", train, "--training.optimizer.shared", shared, *options]
+        command += context.args
         return subprocess.Popen(list(map(str, command)), env={**os.environ, **ENVIRONMENT})
 
     runs = [start(output, "--dev", dev, "--minutes", minutes, "--seed", seed)]
@@ -50,4 +53,6 @@ def main(
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app = typer.Typer(add_completion=False)
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(main)
+    app()

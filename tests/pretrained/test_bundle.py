@@ -69,7 +69,8 @@ def test_weights_load_at_first_use_and_only_if_there_are_none(dep_model, monkeyp
     random_state = torch.get_rng_state()
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(assert_parses_polish, [nlp] * 3))
-    assert loads == ["ml_depparser"] and torch.equal(torch.get_rng_state(), random_state)
+    # The segmenter is loaded too, unless an earlier test has asked it for multiword tokens.
+    assert loads.count("ml_depparser") == 1 and torch.equal(torch.get_rng_state(), random_state)
 
 
 def test_a_saved_pipeline_holds_its_own_weights_and_architecture(tmp_path, monkeypatch):
@@ -185,3 +186,17 @@ def test_it_scores_well_on_the_opening_of_each_test_set(bundle, write):
     assert scores["conll_las"] > 0.7 and scores["conll_words"] > 0.97
     assert scores["conll_lemmas"] > 0.88
     assert_valid_conllu(write("out.conllu", to_conllu(bundle.pipe(eg.text for eg in examples))))
+
+
+@pytest.mark.parametrize(
+    "text, labels",
+    [
+        ("Water plants every morning.", ["ROOT", "obj"]),
+        ("Book flights to Paris.", ["ROOT", "obj"]),
+        ("Heat oil in a pan.", ["ROOT", "obj"]),
+        ("Water levels rose quickly.", ["compound", "nsubj"]),
+        ("Oil prices in Europe", ["compound", "ROOT"]),
+    ],
+)
+def test_a_command_is_told_from_a_noun_phrase(bundle, text, labels):
+    assert [token.dep_ for token in bundle(make_doc(bundle, text, "en"))[:2]] == labels

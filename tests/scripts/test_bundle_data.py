@@ -1,7 +1,9 @@
 import runpy
+import sys
+from unittest import mock
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, conllu
 
 PREPARE = runpy.run_path(str(ROOT / "scripts/bundle/prepare.py"))
 
@@ -20,3 +22,17 @@ def test_only_a_file_that_has_lost_its_spacing_gets_it_back(misc, is_changed):
     changed = {n: s.comments for n, s in enumerate(sentences) if "as it was" not in s.comments[0]}
     assert (8 < len(changed) < 20) if is_changed else not changed
     assert all(comments == [f"# text = Va al ({n})."] for n, comments in changed.items())
+
+
+def test_a_verb_phrase_becomes_commands(monkeypatch, write):
+    monkeypatch.syspath_prepend(ROOT / "scripts/bundle")
+    with mock.patch.dict(sys.modules):  # scripts/ has another module named `prepare`.
+        sys.modules.pop("prepare", None)
+        commands = runpy.run_path(str(ROOT / "scripts/bundle/imperatives.py"))["commands"]
+    rows = ["1 We we PRON _ _ 2 nsubj", "2 watered water VERB _ _ 0 root"]
+    rows += ["3 cold cold ADJ _ _ 4 amod", "4 water water NOUN _ _ 2 obj"]
+    rows += ["5 and and CCONJ _ _ 6 cc", "6 left leave VERB _ _ 2 conj"]
+    found = list(commands(PREPARE["read_sentences"](write("en.conllu", conllu(*rows)))))
+    assert [own.comments for own in found] == [["# text = Water cold water."]] * 4
+    assert [row[6] for row in found[0].rows] == ["0", "3", "1", "1"]
+    assert found[0].rows[0][5] == "Mood=Imp|VerbForm=Fin"

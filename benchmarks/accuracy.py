@@ -20,6 +20,7 @@ def main(
     output: Path = Path("training/accuracy"),
     seed: int = 0,
     minutes: Annotated[float | None, typer.Option(help="In place of each run's own.")] = None,
+    init: Annotated[str | None, typer.Option(help="A model to start from.")] = None,
 ) -> None:
     if unknown := set(names or ()) - set(RUNS):
         sys.exit(f"There is no run {min(unknown)}. The runs are {', '.join(RUNS)}.")
@@ -32,7 +33,8 @@ def main(
     for name in names or RUNS:
         run, folder = {**RUNS[name], "minutes": minutes or RUNS[name]["minutes"]}, output / name
         flags = [f"--train={source(stem)}" for stem in run["train"]]
-        flags += [f"--dev={source(run['dev'])}", f"--config={run.get('config', 'dep')}"]
+        flags += [f"--dev={source(run['dev'])}"]
+        flags += [f"--init={init}" if init else f"--config={run.get('config', 'dep')}"]
         flags += [f"--minutes={run['minutes']}", f"--seed={seed}", "--resume", "--force"]
         subprocess.run([*MLPARSE, "train", folder, *flags, PARSER_ALONE], check=True)
         scoring = ["evaluate", source(run["test"]), "--model", folder / "model-best", "--json"]

@@ -1,8 +1,10 @@
 """Time us beside spaCy and UDPipe 1 in one run on one thread, all trained on one treebank."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,6 +32,10 @@ def load_parser(folder: Path | None, precision: str = "auto") -> spacy.Language:
     nlp = spacy.blank("xx")
     nlp.add_pipe("ml_depparser", config={"precision": precision})
     return nlp
+
+
+def load_accurate_parser() -> spacy.Language:
+    return spacy_mlparse.load(model="accurate", disable=["ml_segmenter", "ml_lemmatizer"])
 
 
 def from_words(system: Any, sentences: Sequence[Sentence], seed: int) -> float:
@@ -66,6 +72,20 @@ def take_turns(
     return {name: statistics.median(values) for name, values in found.items()}
 
 
+def print_from_words(
+    parsers: dict[str, Callable[[], Any]],
+    texts: tuple[Sequence[Sentence], Sequence[Sentence]],
+    rounds: int,
+) -> None:
+    speeds, waits = (take_turns(parsers, own, texts, rounds) for own in (from_words, one_by_one))
+    print(describe_cpu(), "\n")
+    print("| From words | Words a second | Against spaCy | One sentence, ms | Against spaCy |")
+    print("|---|---|---|---|---|")
+    for name, speed in speeds.items():
+        cells = f"{speed:,.0f} | {speed / speeds[SPACY]:.2f} | {waits[name]:.1f}"
+        print(f"| {name} | {cells} | {waits[SPACY] / waits[name]:.2f} |")
+
+
 def main(
     train: Path,
     dev: Path,
@@ -76,35 +96,36 @@ def main(
     epochs: Annotated[int, typer.Option(help="Of our training.")] = 60,
     spacy_steps: Annotated[int, typer.Option(help="Its speed does not depend on them.")] = 1000,
     rounds: int = 5,
+    accurate: Annotated[bool, typer.Option(help="Time only `accurate`, beside spaCy.")] = False,
 ) -> None:
     parts = [read_words(path) for path in (train, dev, test)]
     ours, theirs, udpipe = output / "ours/model-best", output / "spacy", output / "udpipe"
+    if not (theirs / "model-best").exists():
+        train_spacy(parts[0], parts[1], theirs, spacy_steps)
+    torch.set_num_threads(1)
+    unseen = parts[1] + parts[2]
+    texts = parts[0][: len(unseen) // 3], unseen
+    peer = {SPACY: partial(spacy.load, theirs / "model-best")}
+    if accurate:
+        with tempfile.TemporaryDirectory() as empty:
+            os.environ["MLPARSE_CACHE"] = empty  # Training may have encoded these sentences.
+            print_from_words({"`accurate`": load_accurate_parser, **peer}, texts, rounds)
+        return
     if not ours.exists():
         flags = ["--train", train, "--dev", dev, f"--training.max_epochs={epochs}"]
         command = [sys.executable, "-m", "spacy_mlparse", "train", ours.parent, *flags]
         subprocess.run([*command, "--training.eval_frequency=100000"], check=True)
-    if not (theirs / "model-best").exists():
-        train_spacy(parts[0], parts[1], theirs, spacy_steps)
     if not udpipe.exists():
         train_udpipe(parts[0], parts[1], udpipe)
 
-    torch.set_num_threads(1)
-    unseen = parts[1] + parts[2]
-    texts = parts[0][: len(unseen) // 3], unseen
     parsers = {
         "`dep`": partial(load_parser, ours),
         "`dep`, float32": partial(load_parser, ours, "float32"),
         "Bundled": partial(load_parser, None),
         "Bundled, float32": partial(load_parser, None, "float32"),
-        SPACY: partial(spacy.load, theirs / "model-best"),
+        **peer,
     }
-    speeds, waits = (take_turns(parsers, own, texts, rounds) for own in (from_words, one_by_one))
-    print(describe_cpu(), "\n")
-    print("| From words | Words a second | Against spaCy | One sentence, ms | Against spaCy |")
-    print("|---|---|---|---|---|")
-    for name, speed in speeds.items():
-        cells = f"{speed:,.0f} | {speed / speeds[SPACY]:.2f} | {waits[name]:.1f}"
-        print(f"| {name} | {cells} | {waits[SPACY] / waits[name]:.2f} |")
+    print_from_words(parsers, texts, rounds)
 
     pipelines = {
         "`dep`": partial(spacy.load, ours),

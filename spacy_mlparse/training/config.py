@@ -20,6 +20,7 @@ from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
 from ..util.presets import PRESETS, default_settings
 from ..util.sources import Source
+from .scaling import scale, unscale
 
 # These presets get a segmenter and a lemmatizer, which learn from these shares of the batches.
 PRESETS_WITH_COMPANIONS = ("dep", "dep-encoder", "dep-transformer")
@@ -71,6 +72,8 @@ def make_config(
     config.setdefault("paths", {}).update(
         train=[str(source) for source in train], dev=[str(source) for source in dev] or None
     )
+    if choice == "dep":
+        scale(config, train, None if init is None else str(init))
     if choice in PRESETS_WITH_COMPANIONS:
         # A new companion would not know a grown model's earlier languages.
         _add_companions(config, _teachable(train) if earlier is None else _factories(earlier))
@@ -135,6 +138,7 @@ def as_it_began(config: Config, earlier: Mapping[str, Any]) -> Config:
     """
     # A run that began without a segmenter or a lemmatizer goes on without.
     config = with_companions(config, earlier["nlp.pipeline"])
+    unscale(config, earlier)
     now, dep = dict_to_dot(config), dict_to_dot(load_config(PRESETS["dep"]))
     for name in now.keys() - earlier.keys():
         if name.endswith(ADDED_SETTINGS):

@@ -1,0 +1,85 @@
+"""How the `dep` preset follows the amount of training data, and the model that it starts from."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spacy.util import dict_to_dot, dot_to_object, load_config
+from thinc.api import Config
+
+from ..data.corpora import DEPPARSER
+from ..data.treebanks import cached_file
+from ..runtime import bundled
+from ..util.errors import MLParseError
+from ..util.files import UTF8
+from ..util.presets import PRESETS
+from ..util.sources import Source, find_sources
+
+# For each language, in the mean: small ones are repeated more often, and learned by heart sooner.
+LIGHT_FROM_TOKENS = 100_000
+# For all languages together. On 200,000 words, a wider network was slower and no better.
+WIDE_FROM_TOKENS = 1_000_000
+_MODEL = f"components.{DEPPARSER}.model"
+LIGHT = {
+    f"{_MODEL}.reader.char_dropout": 0.03,
+    f"{_MODEL}.tagger.word_dropout": 0.03,
+    f"{_MODEL}.tagger.dropout": 0.03,
+    f"{_MODEL}.scorer.dropout": 0.0,
+    f"{_MODEL}.labeller.dropout": 0.0,
+    "training.optimizer.learn_rate": 0.005,
+    "training.optimizer.weight_decay": 0.05,
+}
+WIDE = {
+    **LIGHT,
+    f"{_MODEL}.reader.filters": 384,
+    f"{_MODEL}.reader.width": 192,
+    f"{_MODEL}.tagger.width": 192,
+}
+# The preset's own rates would make the model forget most of what it knows.
+FROM_FAST = {"training.optimizer.learn_rate": 0.002, "training.optimizer.weight_decay": 0.02}
+
+
+def _changes(train: Sequence[Source], init: str | None) -> Mapping[str, float]:
+    if init == bundled.DEFAULT and bundled.is_model(init):
+        return FROM_FAST
+    try:
+        files = [cached_file(source) for source in train]
+    except MLParseError:  # Training reports the faults of all files together.
+        return {}
+    tokens = sum(int(file.arrays.documents[:, 1].sum()) for file in files)
+    languages = {lang for file in files for lang in file.languages()}
+    if tokens >= WIDE_FROM_TOKENS:
+        return WIDE
+    return LIGHT if languages and tokens >= LIGHT_FROM_TOKENS * len(languages) else {}
+
+
+def _set(config: Config, name: str, value: Any) -> None:
+    section, _, key = name.rpartition(".")
+    dot_to_object(config, section)[key] = value
+
+
+def scale(config: Config, train: Sequence[Source], init: str | None) -> None:
+    """Adapt the `dep` preset to large treebanks, or to starting from the default model."""
+    for name, value in _changes(train, init).items():
+        _set(config, name, value)
+
+
+def unscale(config: Config, earlier: Mapping[str, Any]) -> None:
+    """Undo `scale` for a run that began without it, whose settings by dotted name are `earlier`."""
+    now, preset = dict_to_dot(config), dict_to_dot(load_config(PRESETS["dep"]))
+
+    def has(settings: Mapping[str, Any], name: str, value: float) -> bool:
+        # The config's parser may change a float's last digit.
+        own = settings.get(name)
+        return isinstance(own, int | float) and math.isclose(own, value)
+
+    def newly_set(changes: Mapping[str, float]) -> list[str]:
+        return [n for n, v in changes.items() if has(now, n, v) and not has(earlier, n, v)]
+
+    # The files are read only where that can matter.
+    if newly_set(WIDE) or newly_set(FROM_FAST):
+        encoding = now.get("corpora.train.encoding", UTF8)
+        train = find_sources(now["paths.train"], encoding=encoding)
+        init = now.get(f"initialize.components.{DEPPARSER}.init_from")
+        for name in newly_set(_changes(train, init)):
+            _set(config, name, preset[name])

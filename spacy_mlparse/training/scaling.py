@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from spacy.util import dict_to_dot, dot_to_object, load_config
+from spacy.util import dict_to_dot, load_config, set_dot_to_object
 from thinc.api import Config
 
 from ..data.corpora import DEPPARSER
@@ -35,7 +35,7 @@ WIDE = {
     f"{_MODEL}.reader.width": 192,
     f"{_MODEL}.tagger.width": 192,
 }
-# The preset's own rates would make the model forget most of what it knows.
+# From pretrained weights, the preset's own rates cost about a point of LAS.
 FROM_FAST = {"training.optimizer.learn_rate": 0.002, "training.optimizer.weight_decay": 0.02}
 
 
@@ -53,15 +53,10 @@ def _changes(train: Sequence[Source], init: str | None) -> Mapping[str, float]:
     return LIGHT if languages and tokens >= LIGHT_FROM_TOKENS * len(languages) else {}
 
 
-def _set(config: Config, name: str, value: Any) -> None:
-    section, _, key = name.rpartition(".")
-    dot_to_object(config, section)[key] = value
-
-
 def scale(config: Config, train: Sequence[Source], init: str | None) -> None:
     """Adapt the `dep` preset to large treebanks, or to starting from the default model."""
     for name, value in _changes(train, init).items():
-        _set(config, name, value)
+        set_dot_to_object(config, name, value)
 
 
 def unscale(config: Config, earlier: Mapping[str, Any]) -> None:
@@ -82,4 +77,4 @@ def unscale(config: Config, earlier: Mapping[str, Any]) -> None:
         train = find_sources(now["paths.train"], encoding=encoding)
         init = now.get(f"initialize.components.{DEPPARSER}.init_from")
         for name in newly_set(_changes(train, init)):
-            _set(config, name, preset[name])
+            set_dot_to_object(config, name, preset[name])

@@ -6,34 +6,52 @@ import torch
 from torch import Tensor, nn
 
 
-class WeightGradient(torch.autograd.Function):
-    """An identity on the projected inputs that computes the recurrent matrix's gradient.
+class _GRUSteps(torch.autograd.Function):
+    """A GRU's recurrence from a zero state, with its gradients written out.
 
-    Autograd would build a whole matrix at every step and sum them, which takes longer than all the
-    rest of training. The inputs' gradient equals that of the gates, so one product suffices.
+    Autograd would build the recurrent matrix's gradient at every step and sum them, which takes
+    longer than all the rest of training. Here it is one product.
     """
 
     @staticmethod
-    def forward(ctx: Any, projected: Tensor, weight: Tensor, history: list[Tensor]) -> Tensor:
-        """Return `projected` unchanged.
-
-        Args:
-            ctx: Autograd's context.
-            projected: [rows, gates * width] The term added to the recurrent product, for all steps
-                in order.
-            weight: [gates * width, width] The recurrent matrix. The caller's steps must use it
-                detached.
-            history: The caller appends each step's previous hidden state, detached. Together they
-                are [rows, width].
-        """
-        ctx.history = history
-        return projected.view_as(projected)
+    def forward(ctx: Any, projected: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """Map the [time, batch, 3 * width] projected inputs to [time, batch, width] states."""
+        (time, batch, _), width = projected.shape, weight.shape[1]
+        states = projected.new_zeros(1 + time, batch, width)
+        # These end as the reset gate, the update gate, and the candidate's recurrent term.
+        gates = projected + bias
+        gates[..., 2 * width :] = bias[2 * width :]
+        candidates = projected[..., 2 * width :].clone()
+        transposed = weight.T.contiguous()
+        for own, candidate, before, after in zip(
+            gates, candidates, states[:-1], states[1:], strict=True
+        ):
+            own.addmm_(before, transposed)[:, : 2 * width].sigmoid_()
+            reset, update, recurrent = own.chunk(3, dim=1)
+            torch.lerp(candidate.addcmul_(reset, recurrent).tanh_(), before, update, out=after)
+        ctx.save_for_backward(weight, states, gates, candidates)
+        return states[1:]
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
-        """Return the gradients of `projected` and `weight`, given that of the output."""
-        (gradient,) = gradients
-        return gradient, gradient.T @ torch.cat(ctx.history).to(gradient.dtype), None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the gradients of the three inputs, given that of the states."""
+        weight, states, gates, candidates = ctx.saved_tensors
+        reset, update, recurrent = gates.chunk(3, dim=2)
+        # Each starts as a state's derivative by a sum, and is then scaled by the state's gradient.
+        d_candidates = (1 - update) * (1 - candidates.square())
+        d_recurrent = d_candidates * reset
+        d_reset = d_recurrent * recurrent * (1 - reset)
+        d_update = (states[:-1] - candidates) * update * (1 - update)
+        d_gates = torch.stack([d_reset, d_update, d_recurrent], dim=2)
+        d_states = gradients[0].clone(memory_format=torch.contiguous_format)
+        for step in reversed(range(len(gates))):
+            own = d_gates[step].mul_(d_states[step, :, None]).flatten(1)
+            if step:
+                d_states[step - 1].addcmul_(d_states[step], update[step]).addmm_(own, weight)
+        rows = d_gates.flatten(2).flatten(0, 1)
+        d_weight, d_bias = rows.T @ states[:-1].flatten(0, 1), rows.sum(0)
+        d_gates[:, :, 2] = d_candidates * d_states
+        return d_gates.flatten(2), d_weight, d_bias
 
 
 class GRU(nn.GRU):
@@ -52,20 +70,9 @@ class GRU(nn.GRU):
         if inputs.device.type != "cpu" or not torch.is_grad_enabled():
             return super().forward(inputs)
         weight_ih, weight_hh, bias_ih, bias_hh = self.parameters()
-        batch, time, _ = inputs.shape
-        history: list[Tensor] = []
-        biases = WeightGradient.apply(bias_hh.expand(time * batch, -1), weight_hh, history)
-        steps = nn.functional.linear(inputs, weight_ih, bias_ih).unbind(1)
-        states = [steps[0].new_zeros(batch, self.hidden_size)]
-        for step, bias in zip(steps, biases.split(batch), strict=True):
-            history.append(states[-1].detach())
-            from_input = step.split(2 * self.hidden_size, dim=1)
-            recurrent = torch.addmm(bias, states[-1], weight_hh.detach().T)
-            from_hidden = recurrent.split(2 * self.hidden_size, dim=1)
-            reset_gate, update_gate = (from_input[0] + from_hidden[0]).sigmoid().chunk(2, dim=1)
-            candidate = (from_input[1] + reset_gate * from_hidden[1]).tanh()
-            states.append(torch.lerp(candidate, states[-1], update_gate))
-        return torch.stack(states[1:], dim=1), states[-1][None]
+        projected = nn.functional.linear(inputs.transpose(0, 1).contiguous(), weight_ih, bias_ih)
+        states = _GRUSteps.apply(projected, weight_hh.to(projected), bias_hh.to(projected))
+        return states.transpose(0, 1), states[-1:]
 
 
 class Bidirectional(nn.Module):

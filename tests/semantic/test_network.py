@@ -9,6 +9,7 @@ from spacy_mlparse.semantic.items import Item
 from spacy_mlparse.semantic.notations import NOTATIONS, read_form
 from spacy_mlparse.semantic.seq2tree.decode import decode
 from spacy_mlparse.semantic.seq2tree.features import BOS, EOS, UNKNOWN
+from spacy_mlparse.semantic.seq2tree.network.cell import _Steps
 from spacy_mlparse.semantic.seq2tree.steps import END, START_SUBTREE, START_TREE, SUBTREE
 from spacy_mlparse.semantic.symbols import symbol_of
 
@@ -115,6 +116,19 @@ def test_the_loss_and_its_gradients_follow_the_equations(variant):
     assert found.item() == pytest.approx(expected.item(), rel=1e-4)
     gradients = [torch.autograd.grad(x, list(network.parameters())) for x in (found, expected)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_gradients_under_dropout_equal_finite_differences():
+    network = network_of(build()[0])
+    ((_, trees),) = network.featurizer.make_batch(ITEMS, CPU).chunks
+    torch.manual_seed(0)
+    steps, rows = len(trees.inputs), int(trees.owners.max()) + 1
+    shapes = [(steps, 8), (rows, 2), (rows, 2), (8, 4)]
+    inputs = [torch.randn(shape, dtype=torch.double, requires_grad=True) for shape in shapes]
+    kept = 2 * torch.rand(steps, 2, dtype=torch.double).round()
+    assert torch.autograd.gradcheck(
+        lambda *given: _Steps.apply(*given, kept, trees.links), inputs, fast_mode=True
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from ...nn.layers import BiLSTM, Linear
+from ...nn.layers import BiLSTM, Linear, QuickDropout
 from ...nn.recurrent import GRU, Bidirectional
 from ...nn.tensors import length_mask
 from .blocks import GatedConvolution, RelativeAttention
@@ -33,8 +33,8 @@ class BiGRUTagger(nn.Module):
         super().__init__()
         sizes = [n_in] + [width] * (depth - 1)
         self.layers = nn.ModuleList(Bidirectional(GRU, n_in=n, width=width) for n in sizes)
-        self.input_dropout = nn.Dropout(input_dropout)
-        self.dropout = nn.Dropout(dropout)
+        self.input_dropout = QuickDropout(input_dropout)
+        self.dropout = QuickDropout(dropout)
         self.width = width
 
     def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""Greedy search with the tree decoder, and its attention along a last_symbols form."""
+"""Greedy search with the tree decoder, and its attention along a given form."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def decode(network: Seq2TreeNetwork, questions: Sequence[Sources]) -> list[list[
 
 
 def attention(network: Seq2TreeNetwork, question: Sources, tree: Node) -> dict[str, Attention]:
-    """Compute the attention weights with which the decoder writes a last_symbols form.
+    """Compute the attention weights with which the decoder writes a given form.
 
     Args:
         network: A network in evaluation mode.

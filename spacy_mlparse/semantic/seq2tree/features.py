@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..items import Item, Sources
 from ..notations import read_form
 from ..settings import PARTS, NgramEncoderSettings, Seq2TreeSettings
 from .inventory import Inventory, split_words
-from .steps import RESERVED, Steps, tree_to_steps
+from .steps import RESERVED, START_SUBTREE, START_TREE, Steps, tree_to_steps
 
 BOS, EOS, UNKNOWN, RESERVED_WORDS = range(4)
 CHARACTERS_AT_ONCE = 40_000
@@ -25,11 +25,26 @@ CHARACTERS_AT_ONCE = 40_000
 Texts = Sequence[tuple[int, str]]
 
 
+class Links(NamedTuple):
+    """The states that an LSTM's steps read. Steps and subtrees are sorted by level.
+
+    States are numbered with the initial ones first, and then one for each step. A text has no
+    subtrees.
+    """
+
+    levels: list[tuple[slice, slice]]  # The steps of each level, and the subtrees that it opens.
+    previous: Tensor  # [steps]: the state that each step continues.
+    subtrees: Tensor  # [steps]: the subtree that it is in.
+    parents: Tensor  # [subtrees]: the state that each starts from.
+
+
 class WordGroup(NamedTuple):
-    """The texts of one language."""
+    """The texts of one language. Each is BOS, its words in reverse, and EOS."""
 
     language: int
-    words: Tensor  # [texts, positions]: BOS, the words in reverse, and EOS.
+    words: Tensor  # [steps]: every text's first word, then every second word, and so on.
+    links: Links
+    steps: Tensor  # [texts, positions]: each word's step. Padding repeats the last.
     lengths: Tensor  # [texts]
 
 
@@ -61,11 +76,10 @@ class SourceBatch(NamedTuple):
 
 
 class TreeBatch(NamedTuple):
-    """The steps of gold trees. `inputs` and `previous` are sorted by level, the rest by tree."""
+    """The steps of gold trees. `inputs` and `links` are sorted by level, the rest by tree."""
 
-    level_sizes: list[int]
+    links: Links
     inputs: Tensor  # [steps]: the symbol that each step reads.
-    previous: Tensor  # [steps]: the row of the level before, or the question, that it continues.
     tree_order: Tensor  # [steps]: each step's position in the order by level.
     owners: Tensor  # [steps]: its tree.
     targets: Tensor  # [steps]: the symbol to write.
@@ -77,6 +91,25 @@ class Batch(NamedTuple):
     chunks: list[tuple[SourceBatch, TreeBatch]]
     n_trees: int
     step_counts: Tensor  # [all steps]: how many trees have a step at the same `Steps.place`.
+
+
+def _slices(sizes: np.ndarray) -> list[slice]:
+    """Return consecutive slices of the given sizes."""
+    return [slice(*ends) for ends in pairwise([0, *sizes.cumsum().tolist()])]
+
+
+def _word_group(language: int, rows: Sequence[list[int]], device: torch.device) -> WordGroup:
+    """Sort the words of texts by position, so that no step is spent on padding."""
+    lengths = np.array([len(row) for row in rows])
+    present = np.arange(lengths.max())[:, None] < lengths
+    steps = np.maximum.accumulate(present.cumsum().reshape(present.shape) * present) - 1
+    # All start from state 0, and step n gives state n + 1.
+    previous = np.pad(steps[:-1] + 1, ((1, 0), (0, 0)))[present]
+    words = pad(rows, torch.device("cpu")).numpy().T[present]
+    arrays = (words, previous, previous[:0], steps.T.copy(), lengths)
+    word_ids, previous_states, none, *placed = (torch.from_numpy(a).to(device) for a in arrays)
+    levels = [(own, slice(0)) for own in _slices(present.sum(1))]
+    return WordGroup(language, word_ids, Links(levels, previous_states, none, none), *placed)
 
 
 class WordFeaturizer:
@@ -99,8 +132,7 @@ class WordFeaturizer:
         groups = []
         for language, indices in groupby(order, key=lambda index: texts[index][0]):
             rows = [self._number(*texts[index]) for index in indices]
-            lengths = torch.tensor([len(row) for row in rows], device=device)
-            groups.append(WordGroup(language, pad(rows, device), lengths))
+            groups.append(_word_group(language, rows, device))
         return WordBatch(groups, torch.tensor(order, device=device).argsort())
 
     def _number(self, language: int, text: str) -> list[int]:
@@ -160,12 +192,20 @@ def batch_trees(trees: Sequence[Steps], device: torch.device) -> TreeBatch:
     owners = np.repeat(np.arange(len(trees)), sizes)
     order = np.argsort(steps.level, kind="stable")
     position = np.argsort(order)
-    level_sizes = np.bincount(steps.level)
-    row_in_level = position - (level_sizes.cumsum() - level_sizes)[steps.level]
-    previous = steps.previous + (sizes.cumsum() - sizes)[owners]
-    rows = np.where(steps.level == 0, owners, row_in_level[previous])
-    columns = np.stack([steps.last_symbol[order], rows[order], position, owners, steps.target])
-    return TreeBatch(level_sizes.tolist(), *torch.from_numpy(columns).to(device))
+    before = position[steps.previous + (sizes.cumsum() - sizes)[owners]]
+    previous = np.where(steps.level == 0, owners, len(trees) + before)[order]
+    opens = np.isin(steps.last_symbol, (START_TREE, START_SUBTREE))
+    # A subtree's steps are consecutive in its tree.
+    first_step = np.maximum.accumulate(np.arange(len(opens)) * opens)
+    subtrees = (opens[order].cumsum() - 1)[position[first_step]][order]
+    counts = np.bincount(steps.level), np.bincount(steps.level, opens).astype(int)
+    arrays = (previous, subtrees, previous[opens[order]])
+    links = Links(
+        list(zip(*map(_slices, counts), strict=True)),
+        *(torch.from_numpy(array).to(device) for array in arrays),
+    )
+    columns = np.stack([steps.last_symbol[order], position, owners, steps.target])
+    return TreeBatch(links, *torch.from_numpy(columns).to(device))
 
 
 class Featurizer:

@@ -9,7 +9,7 @@ from ....nn.layers import QuickDropout
 from ..features import TreeBatch
 from ..steps import START_SUBTREE
 from .attention import Memory
-from .cell import LSTMCell, Recurrence
+from .cell import LSTMCell
 
 
 class State(NamedTuple):
@@ -46,20 +46,16 @@ class TreeDecoder(nn.Module):
             n_in=embed_width, n_recurrent=2 * width, width=width, dropout=lstm_dropout
         )
 
-    def _read(self, symbols: Tensor, level_sizes: list[int]) -> Recurrence:
-        return Recurrence(self.lstm, self.dropout(self.embed(symbols)), level_sizes)
-
-    def step(self, state: State, symbols: Tensor, run: Recurrence | None = None) -> State:
+    def step(self, state: State, symbols: Tensor) -> State:
         """Advance by one level. A subtree's parent state is the one that it starts from.
 
         Args:
             state: The states to continue.
             symbols: [rows] the symbols that were last written.
-            run: In teacher forcing, the run that already holds every level's inputs.
         """
-        run = run or self._read(symbols, [len(symbols)])
         parent = torch.where((symbols == START_SUBTREE)[:, None], state.hidden, state.parent)
-        hidden, cell = run.step(torch.cat([state.hidden, parent], dim=1), state.cell)
+        recurrent = torch.cat([state.hidden, parent], dim=1)
+        hidden, cell = self.lstm(self.dropout(self.embed(symbols)), recurrent, state.cell)
         return State(hidden, cell, parent)
 
     def forward(self, memory: Memory, trees: TreeBatch) -> Tensor:
@@ -72,10 +68,6 @@ class TreeDecoder(nn.Module):
         Returns:
             [steps, width] hidden states, one tree after another.
         """
-        run = self._read(trees.inputs, trees.level_sizes)
-        levels = (column.split(trees.level_sizes) for column in (trees.previous, trees.inputs))
-        state, hidden = State.initial(memory), []
-        for rows, symbols in zip(*levels, strict=True):
-            state = self.step(state.select(rows), symbols, run)
-            hidden.append(state.hidden)
-        return torch.cat(hidden).index_select(0, trees.tree_order)
+        inputs = self.dropout(self.embed(trees.inputs))
+        hidden, _ = self.lstm.unroll(inputs, memory.hidden, memory.cell, trees.links)
+        return hidden.index_select(0, trees.tree_order)

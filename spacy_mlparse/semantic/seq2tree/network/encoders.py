@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from ....nn.layers import QuickDropout
 from ....nn.recurrent import Bidirectional
 from ...settings import NgramEncoderSettings, PerLanguageEncoderSettings
-from ..features import RESERVED_WORDS, NgramBatch, WordBatch
-from .cell import LSTMCell, Recurrence
+from ..features import RESERVED_WORDS, NgramBatch, WordBatch, WordGroup
+from .cell import LSTMCell
 
 
 class Encoded(NamedTuple):
@@ -44,23 +44,16 @@ class _LanguageEncoder(nn.Module):
             nn.Identity() if width == n_out else nn.Linear(width, n_out) for _ in range(3)
         )
 
-    def forward(self, words: Tensor, lengths: Tensor) -> Encoded:
-        """Encode padded [texts, positions] word IDs, given their [texts] lengths."""
-        n_texts, n_positions = words.shape
-        inputs = self.dropout(self.embed(words.T.flatten()))
-        run = Recurrence(self.lstm, inputs, [n_texts] * n_positions)
-        hidden = cell = inputs.new_zeros(n_texts, self.lstm.width)
-        history = []
-        for _ in range(n_positions):
-            hidden, cell = run.step(hidden, cell)
-            history.append((hidden, cell))
-        states, cells = (torch.stack(part, dim=1) for part in zip(*history, strict=True))
-        last = (torch.arange(n_texts, device=states.device), lengths - 1)
+    def forward(self, texts: WordGroup) -> Encoded:
+        inputs = self.dropout(self.embed(texts.words))
+        zeros = inputs.new_zeros(1, self.lstm.width)
+        hidden, cell = self.lstm.unroll(inputs, zeros, zeros, texts.links)
+        last = texts.steps[:, -1]
         return Encoded(
-            self.for_attention(states),
-            lengths,
-            self.for_hidden(states[last]),
-            self.for_cell(cells[last]),
+            nn.functional.embedding(texts.steps, self.for_attention(hidden)),
+            texts.lengths,
+            self.for_hidden(hidden.index_select(0, last)),
+            self.for_cell(cell.index_select(0, last)),
         )
 
 
@@ -91,7 +84,7 @@ class PerLanguageEncoder(nn.Module):
 
     def forward(self, batch: WordBatch) -> Encoded:
         """Encode each language's texts, and return all in their original order."""
-        parts = [self.copies[language](words, lengths) for language, words, lengths in batch.groups]
+        parts = [self.copies[group.language](group) for group in batch.groups]
         longest = max(part.states.shape[1] for part in parts)
         parts = [
             part._replace(

@@ -113,6 +113,7 @@ def filterbank_reader(
     depth: int,
     max_chars: int,
     he_init: bool = False,
+    filter_std: float | None = None,
 ) -> Part:
     return Part(
         FilterbankReader,
@@ -123,6 +124,7 @@ def filterbank_reader(
             "depth": depth,
             "max_chars": max_chars,
             "he_init": he_init,
+            "filter_std": filter_std,
         },
     )
 

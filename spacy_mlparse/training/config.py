@@ -27,7 +27,12 @@ PRESETS_WITH_COMPANIONS = ("dep", "dep-encoder", "dep-transformer")
 COMPANION_RATES = {SEGMENTER: 0.3, LEMMATIZER: 0.1}
 DOCS_SAMPLED = 200
 # Presets have gained these since the first release. A run that began without one goes on without.
-ADDED_SETTINGS = ("training.batcher.by_length", ".model.reader.he_init", ".model.encoder.subwords")
+ADDED_SETTINGS = (
+    "training.batcher.by_length",
+    ".model.reader.he_init",
+    ".model.reader.filter_std",
+    ".model.encoder.subwords",
+)
 ENCODER_READER = "spacy_mlparse.EncoderReader.v1"
 SKIP_TOKENIZER = {"@callbacks": "spacy_mlparse.SkipTokenizer.v1"}
 # A run may be resumed with other values of these, for instance to lengthen it.

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import load_config, registry
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.features import RESERVED, ROOT, UNKNOWN, Featurizer
@@ -18,7 +19,7 @@ from spacy_mlparse.dependency.network.readers import Characters, FilterbankReade
 from spacy_mlparse.dependency.network.taggers import BiLSTMTagger, ConvAttentionTagger
 from spacy_mlparse.dependency.targets import Instance
 from spacy_mlparse.nn.tensors import as_tensors
-from spacy_mlparse.util.presets import default_settings
+from spacy_mlparse.util.presets import PRESETS, default_settings
 from spacy_mlparse.util.text import fold
 
 MODULES = {
@@ -133,6 +134,16 @@ def test_he_init_lets_differences_between_words_through_the_papers_reader():
     assert spread(True) > 2 * spread(False)
 
 
+def test_the_papers_filters_and_characters_start_as_small_as_the_authors():
+    torch.manual_seed(0)
+    inventory = {"characters": list("abcdef"), "languages": ["en"]}
+    preset = load_config(PRESETS["dep-paper"])["components"]["ml_depparser"]["model"]["reader"]
+    filters = registry.resolve({"reader": preset})["reader"](inventory).filters
+    for weights in (filters.table(), *(bank.weight for bank in filters.banks)):
+        assert weights.std().item() == pytest.approx(0.01, rel=0.2)
+    assert not any(bank.bias.any() for bank in filters.banks)
+
+
 def test_sums_between_equal_a_loop():
     values = torch.randn(2, 6, 6, generator=torch.Generator().manual_seed(0))
     expected = torch.zeros_like(values)
@@ -194,7 +205,8 @@ def test_the_paper_network_learns():
 def test_the_untrained_paper_reader_tells_words_apart_clearly_enough_to_learn():
     sizes = {"reader.filters": [50, 100, 150], "reader.width": 512, "reader.depth": 3}
     vectors = read(network_of(bilingual(**sizes)[0]), [(0, "the"), (0, "kitchen")])
-    assert (vectors[0] - vectors[1]).abs().max() > 0.01
+    # With a deviation of 0.01 in every layer it is about 1e-6, and nothing is learned.
+    assert (vectors[0] - vectors[1]).abs().max() > 5e-4
 
 
 def test_the_paper_preset_has_the_papers_sizes():

@@ -75,8 +75,10 @@ def test_a_run_that_began_with_the_parser_alone_resumes_so(train, tmp_path):
     assert spacy.load(tmp_path / "out/model-best").pipe_names == ["ml_depparser"]
 
 
-def test_a_run_that_began_without_he_init_resumes(train, write):
-    earlier = write("earlier.cfg", PRESETS["dep-paper"].read_text().replace("he_init = true", ""))
+@pytest.mark.parametrize("added", ["he_init = true", "filter_std = 0.01"])
+def test_a_run_that_began_without_a_later_setting_resumes(train, write, added):
+    assert added in (preset := PRESETS["dep-paper"].read_text())
+    earlier = write("earlier.cfg", preset.replace(added, ""))
     train("out", "dep-paper", "--config", earlier)
     longer = ("--resume", "--training.max_steps=3")
     assert "3 steps" in train("out", "dep-paper", *longer, stderr=True)

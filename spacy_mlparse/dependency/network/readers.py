@@ -128,6 +128,8 @@ class FilterbankReader(Reader):
         depth: The number of ReLU layers.
         he_init: Whether to start from He's weights. PyTorch's shrink the signal at each layer,
             until biases drown it.
+        filter_std: If given, the filters and the characters' vectors start as Gaussians with this
+            deviation. Under large random filters, letters of like use do not get like vectors.
     """
 
     def __init__(
@@ -140,6 +142,7 @@ class FilterbankReader(Reader):
         depth: int,
         max_chars: int,
         he_init: bool,
+        filter_std: float | None = None,
     ) -> None:
         super().__init__()
         counts = dict(enumerate(filters, 1))
@@ -149,6 +152,9 @@ class FilterbankReader(Reader):
         self.width = width
         if he_init:
             self._initialize_he()
+        if filter_std is not None:
+            for parameter in self.filters.parameters():
+                nn.init.normal_(parameter, std=filter_std if parameter.ndim > 1 else 0.0)
 
     def _initialize_he(self) -> None:
         self.filters.characters.own.data *= 0.1

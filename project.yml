@@ -23,8 +23,7 @@ vars:
   package_model: training/model-best
   package_name: mlparse
   package_version: 0.1.0
-  # For the papers' experiments. With `extent: full` every cell runs, on the paper's own schedule.
-  extent: no-full
+  # How many runs of the papers' experiments train at once.
   jobs: 2
 
 directories: [packages]
@@ -184,49 +183,49 @@ commands:
     script:
       - >-
         python scripts/experiments/main.py geo-single
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-geo-multi
     help: Its Tables 2 to 4 on GEO
     script:
       - >-
         python scripts/experiments/main.py geo-multi
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-atis-single
     help: Its Table 1 on ATIS
     script:
       - >-
         python scripts/experiments/main.py atis-single
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-atis-multi
     help: Its Tables 2 to 4 on ATIS
     script:
       - >-
         python scripts/experiments/main.py atis-multi
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-dep-single
     help: The dependency paper's Table 1, and its section 4.4
     script:
       - >-
         python scripts/experiments/main.py dep-single
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-dep-sharing
     help: Its Table 2
     script:
       - >-
         python scripts/experiments/main.py dep-sharing
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: run-dep-stand-in
     help: Its Table 2 on a small stand-in for its data
     script:
       - >-
         python scripts/experiments/main.py dep-stand-in
-        --${vars.extent} --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
+        --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
   - name: prepare-bundle
     help: Fetch and verify the treebanks of the segmenter's first stage, in 19 languages

@@ -18,12 +18,13 @@ from runs import Cell, Run, Runner, read_recipes
 
 HERE = Path(__file__).parent
 CORES = torch.get_num_threads()
-LEGEND = "In brackets: the paper. After a colon: each seed. †: a shorter schedule than the paper's."
+LEGEND = "In brackets: the paper. After a colon: each seed."
 
 
 def main(
     experiments: Annotated[list[str], typer.Argument(help="Names in cells.tsv.")],
-    full: Annotated[bool, typer.Option(help="Every cell, on the paper's schedule.")] = False,
+    # Every run has the paper's schedule. The flag is for the commands that still pass it.
+    full: Annotated[bool, typer.Option(hidden=True)] = True,
     train: Annotated[bool, typer.Option(help="Or only print what is finished.")] = True,
     jobs: Annotated[int, typer.Option(min=1, help="How many runs at once.")] = 1,
     gpu_id: int = -1,
@@ -37,7 +38,7 @@ def main(
     known = dict.fromkeys(cell.experiment for cell in cells)
     if unknown := set(experiments) - set(known):
         raise typer.BadParameter(f"There is no {min(unknown)}. Choose from {', '.join(known)}.")
-    runner = Runner(read_recipes(tables / "recipes.toml", full=full), corpora, output)
+    runner = Runner(read_recipes(tables / "recipes.toml"), corpora, output)
     torch.set_num_threads(threads := max(1, CORES // jobs))
     pool, started = ThreadPoolExecutor(jobs), dict[Run, Future]()
 
@@ -67,7 +68,7 @@ def main(
         if run not in started:
             started[run] = pool.submit(finish, run)
 
-    chosen = {cell: cell.runs(full=full) for cell in cells if cell.experiment in experiments}
+    chosen = {cell: cell.runs() for cell in cells if cell.experiment in experiments}
     for run in sorted((run for runs in chosen.values() for run in runs), key=lambda r: r.seed):
         start(run)
     try:

@@ -17,16 +17,14 @@ class Entry(NamedTuple):
     Attributes:
         scores: The score of each seed that was run.
         paper: The paper's score, if it has one.
-        short: Whether a run had a shorter schedule than the paper's.
     """
 
     scores: list[float]
     paper: float | None
-    short: bool
 
     def __str__(self) -> str:
         """Format the mean, the paper's score in brackets, and each seed's score."""
-        ours = f"{fmean(self.scores):.2f}{'†' * self.short}" if self.scores else "not run"
+        ours = f"{fmean(self.scores):.2f}" if self.scores else "not run"
         seeds = ", ".join(f"{score:.1f}" for score in self.scores) * (len(self.scores) > 1)
         paper = f" ({self.paper:.2f})" if self.paper else ""
         return ours + paper + f": {seeds}" * bool(seeds)
@@ -42,7 +40,7 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _mean(entries: Sequence[Entry]) -> Entry:
     """Average entries seed by seed, over the seeds that all of them have."""
     scores = [fmean(own) for own in zip(*(entry.scores for entry in entries), strict=False)]
-    return Entry(scores, fmean(entry.paper or 0 for entry in entries), entries[0].short)
+    return Entry(scores, fmean(entry.paper or 0 for entry in entries))
 
 
 def score_table(cells: Mapping[Cell, list[Run]], results: Mapping[Run, Result]) -> str:
@@ -54,10 +52,8 @@ def score_table(cells: Mapping[Cell, list[Run]], results: Mapping[Run, Result]) 
     """
     rows: dict[str, dict[str, Entry]] = defaultdict(dict)
     for cell, runs in cells.items():
-        found = [results[run] for run in runs if run in results]
-        scores = [result["scores"][cell.score] for result in found]
-        short = any(result["short"] for result in found)
-        rows[cell.row][cell.column] = Entry(scores, float(cell.paper or 0) or None, short)
+        scores = [results[run]["scores"][cell.score] for run in runs if run in results]
+        rows[cell.row][cell.column] = Entry(scores, float(cell.paper or 0) or None)
     columns = list(dict.fromkeys(cell.column for cell in cells))
     if all(cell.score == cell.row for cell in cells):
         rows["mean"] = {c: _mean([row[c] for row in rows.values()]) for c in columns}

@@ -37,7 +37,6 @@ def measure(runner: Runner, run: Run) -> Result:
         "steps": progress["step"],
         "minutes": progress["seconds"] / 60,
         "parameters": component["parameters"],
-        "short": bool(runner.recipes[run.recipe].get("short")),
     }
     tests = find_sources(runner.files(run, "test", run.languages))
     if component["factory"] == "ml_semparser":
@@ -90,6 +89,5 @@ def rank(members: list[Result]) -> Result:
     best = [max(row, key=lambda answer: answer["prob"]) for row in zip(*columns, strict=True)]
     return {
         "parameters": sum(member["parameters"] for member in members),
-        "short": any(member["short"] for member in members),
         "scores": _exact_match({TOGETHER: best}),
     }

@@ -26,7 +26,7 @@ class Run(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """A row of cells.tsv. With 0 `seeds`, it is run only in the full experiment."""
+    """A row of cells.tsv."""
 
     experiment: str
     row: str
@@ -37,21 +37,19 @@ class Cell(NamedTuple):
     seeds: str
     paper: str
 
-    def runs(self, *, full: bool) -> list[Run]:
-        """Return a run for each seed, and at least one if `full`."""
-        seeds = range(max(int(self.seeds), int(full)))
-        return [Run(self.recipe, tuple(self.languages.split("+")), seed) for seed in seeds]
+    def runs(self) -> list[Run]:
+        """Return a run for each seed."""
+        languages = tuple(self.languages.split("+"))
+        return [Run(self.recipe, languages, seed) for seed in range(int(self.seeds))]
 
 
-def read_recipes(path: Path, *, full: bool) -> dict[str, Recipe]:
-    """Read recipes.toml, resolving inheritance by `like`. `full` drops the short schedules."""
+def read_recipes(path: Path) -> dict[str, Recipe]:
+    """Read recipes.toml, resolving inheritance by `like`."""
     recipes: dict[str, Recipe] = {}
     for name, own in tomllib.loads(path.read_text()).items():
         base = recipes[own["like"]] if "like" in own else {}
         settings = {**base.get("settings", {}), **own.get("settings", {})}
         recipes[name] = {**base, **own, "settings": settings}
-        if full:
-            recipes[name]["short"] = {}
     return recipes
 
 
@@ -87,7 +85,7 @@ class Runner(NamedTuple):
         """Return everything that determines the model, as arguments of `mlparse train`."""
         recipe = self.recipes[run.recipe]
         component = COMPONENTS[recipe["config"]]
-        settings = {**recipe["settings"], **recipe.get("short", {})}
+        settings = dict(recipe["settings"])
         scored = run.languages
         if component == "ml_depparser":
             settings["vars.main_lang"], scored = run.languages[0], run.languages[:1]

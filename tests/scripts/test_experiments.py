@@ -52,7 +52,6 @@ def test_semantic_cells_are_trained_once_and_stand_beside_the_papers(
         write(f"data/test/{lang}.tsv", "".join(rows))
     recipes = recipe("alone", "sem-paper", 30) + '[rank]\nensemble_of = "alone"\n'
     recipes += '[word]\nlike = "alone"\nwarm_start = "alone"\nsettings = {"model.combine" = "word"}'
-    recipes += '\nshort = {"training.max_steps" = 2}'
     cells = ["it en a alone en en 1 84.4", "it en b rank en+de together 1 1"]
     cells += ["it en c word en+de together 1 2", "it en d alone fi fi 1 3"]
     printed = experiments(recipes, *cells)
@@ -60,9 +59,10 @@ def test_semantic_cells_are_trained_once_and_stand_beside_the_papers(
     model, test = tmp_path / "out/alone/en/seed-0", tmp_path / "data/test/en.tsv"
     score = json.loads(mlparse("evaluate", test, "--model", model, "--json"))["en"]["exact_match"]
     assert f"| {score:.2f} (84.40) |" in printed
-    assert "† (2.00) | not run (3.00) |" in printed
+    assert " (2.00) | not run (3.00) |" in printed
     assert experiments(recipes, *cells) == printed and not experiments.trained
-    assert "† (2.00)" not in experiments(recipes, *cells, full=True)
+    assert experiments(recipes, *cells, full=False) == printed and not experiments.trained
+    experiments(recipes.replace('"word"}', '"sentence"}'), *cells)
     assert experiments.trained == ["word/en+de/seed-0"]
 
 
@@ -83,7 +83,7 @@ def test_a_dependency_cell_is_its_main_languages_score(experiments, write, mlpar
 def test_the_ranking_ensemble_takes_the_likeliest_answer(experiments):
     def member(*answers):
         rows = [{"prob": prob, "right": right} for prob, right in answers]
-        return {"answers": {"xx": rows}, "parameters": 1, "short": False}
+        return {"answers": {"xx": rows}, "parameters": 1}
 
     members = [member((0.9, True), (0.1, True)), member((0.2, False), (0.8, False))]
     assert importlib.import_module("results").rank(members)["scores"] == {"together": 50}
@@ -91,7 +91,7 @@ def test_the_ranking_ensemble_takes_the_likeliest_answer(experiments):
 
 def test_every_experiment_has_a_workflow_and_every_recipe_fits_its_preset(experiments, tmp_path):
     runs = importlib.import_module("runs")
-    recipes = runs.read_recipes(FOLDER / "recipes.toml", full=False)
+    recipes = runs.read_recipes(FOLDER / "recipes.toml")
     with (FOLDER / "cells.tsv").open() as file:
         cells = list(csv.DictReader(file, delimiter="\t"))
     workflows = spacy.util.srsly.read_yaml(ROOT / "project.yml")["workflows"]
@@ -101,5 +101,5 @@ def test_every_experiment_has_a_workflow_and_every_recipe_fits_its_preset(experi
             preset = spacy.util.load_config(ROOT / f"configs/{own['config']}.cfg")
             known = spacy.util.dict_to_dot(preset)
             prefix = f"components.{runs.COMPONENTS[own['config']]}."
-            for key in {**own["settings"], **own.get("short", {})}:
+            for key in own["settings"]:
                 assert key in known or prefix + key in known, name

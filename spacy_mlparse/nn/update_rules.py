@@ -171,6 +171,8 @@ class BlockAdadelta(torch.optim.Adadelta):
     def step(self, closure: Any = None) -> Any:
         """Update the parameters, which must form one group. `closure` is ignored."""
         (group,) = self.param_groups
+        if not group["params"][0].is_cpu:
+            return super().step()  # On CUDA it steps all parameters in a few kernels.
         rho, epsilon = group["rho"], group["eps"]
         for parameter in (p for p in group["params"] if p.grad is not None):
             if not (state := self.state[parameter]):
@@ -178,7 +180,7 @@ class BlockAdadelta(torch.optim.Adadelta):
                 state["square_avg"] = torch.zeros_like(parameter)
                 state["acc_delta"] = torch.zeros_like(parameter)
             state["step"] += 1
-            blocks = -(-parameter.numel() // self.BLOCK) if parameter.is_cpu else 1
+            blocks = -(-parameter.numel() // self.BLOCK)
             tensors = (parameter, parameter.grad, state["square_avg"], state["acc_delta"])
             for weights, grads, square_avg, acc_delta in zip(
                 *(torch.atleast_1d(tensor).chunk(max(1, blocks)) for tensor in tensors), strict=True

@@ -15,7 +15,7 @@ from spacy_mlparse.dependency.features import RESERVED, ROOT, UNKNOWN, Featurize
 from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
 from spacy_mlparse.dependency.network.blocks import _WeightedWindows
-from spacy_mlparse.dependency.network.readers import Characters, FilterbankReader
+from spacy_mlparse.dependency.network.readers import Characters, FilterbankReader, Filters
 from spacy_mlparse.dependency.network.taggers import BiLSTMTagger, ConvAttentionTagger
 from spacy_mlparse.dependency.targets import Instance
 from spacy_mlparse.nn.tensors import as_tensors
@@ -93,7 +93,10 @@ def test_a_shared_reader_tells_languages_apart_by_their_bos_and_eos():
     assert torch.allclose(english, capital)
 
 
-def test_the_filters_equal_a_convolution_over_each_word_alone():
+@pytest.mark.parametrize("pool", [Filters._pool_by_length, Filters._pool_padded])
+def test_the_filters_equal_a_convolution_over_each_word_alone(monkeypatch, pool):
+    monkeypatch.setattr(Filters, "_pool_by_length", pool)  # The padded way is a GPU's.
+    monkeypatch.setattr(Filters, "WORDS_AT_ONCE", 2)
     network = network_of(bilingual(init_std=0.5)[0])
     spellings, _ = spell(network.featurizer, [(0, "kitchen"), (1, "a"), (0, "the")])
     filters = network.reader.of(0).filters

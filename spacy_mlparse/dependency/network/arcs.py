@@ -17,6 +17,7 @@ class AdditiveScorer(nn.Module):
 
     # Pairs are expanded a block of dependents at a time, which fits in the processor's cache.
     PAIRS_AT_ONCE = 2**11
+    PAIRS_AT_ONCE_ON_A_GPU = 2**16
 
     def __init__(self, n_in: int, *, width: int) -> None:
         super().__init__()
@@ -26,7 +27,8 @@ class AdditiveScorer(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         heads = self.head(states)[:, None]
-        rows = max(1, self.PAIRS_AT_ONCE // (states.shape[0] * states.shape[1]))
+        pairs = self.PAIRS_AT_ONCE if states.is_cpu else self.PAIRS_AT_ONCE_ON_A_GPU
+        rows = max(1, pairs // (states.shape[0] * states.shape[1]))
         blocks = self.dependent(states)[:, :, None].split(rows, dim=1)
         return torch.cat([self.score((block + heads).tanh_()) for block in blocks], 1).squeeze(-1)
 

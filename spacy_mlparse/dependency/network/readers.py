@@ -92,20 +92,36 @@ class Filters(nn.Module):
         lengths = [length for count, length in spellings.runs for _ in range(count)]
         size = self.WORDS_AT_ONCE
         blocks = (slice(start, start + size) for start in range(0, len(lengths), size))
-        return torch.cat([self._pool(letters[own], lengths[own], table) for own in blocks])
+        pool = self._pool_by_length if letters.is_cpu else self._pool_padded
+        return torch.cat([pool(letters[own], lengths[own], table) for own in blocks])
 
-    def _pool(self, letters: Tensor, lengths: list[int], table: Tensor) -> Tensor:
+    def _pool_by_length(self, letters: Tensor, lengths: list[int], table: Tensor) -> Tensor:
         """Pool words of one length together, so that no padding is multiplied or can win."""
         shapes = [(lengths.count(length), length) for length in dict.fromkeys(lengths)]
         present = letters != PADDING
         pooled = []
         for size, bank in zip(self.sizes, self.banks, strict=True):
-            windows = nn.functional.pad(letters, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
-            responses = bank(nn.functional.embedding(windows[present], table).flatten(1))
+            windows = _windows(letters, size)[present]
+            responses = bank(nn.functional.embedding(windows, table).flatten(1))
             runs = responses.split([count * length for count, length in shapes])
             maxima = [run.unflatten(0, s).amax(1) for run, s in zip(runs, shapes, strict=True)]
             pooled.append(torch.cat(maxima))
         return torch.cat(pooled, dim=1)
+
+    def _pool_padded(self, letters: Tensor, lengths: list[int], table: Tensor) -> Tensor:
+        """Pool all words at once and mask the padding, as a GPU's time goes to starting kernels."""
+        letters = letters[:, : lengths[-1]]
+        responses = [
+            bank(nn.functional.embedding(_windows(letters, size), table).flatten(2))
+            for size, bank in zip(self.sizes, self.banks, strict=True)
+        ]
+        is_padding = letters[..., None] == PADDING
+        return torch.cat(responses, dim=2).masked_fill(is_padding, -torch.inf).amax(1)
+
+
+def _windows(letters: Tensor, size: int) -> Tensor:
+    """Map [words, places] letters to the [words, places, size] ones around each place."""
+    return nn.functional.pad(letters, ((size - 1) // 2, size // 2)).unfold(1, size, 1)
 
 
 class Reader(nn.Module):

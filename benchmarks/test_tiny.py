@@ -54,6 +54,11 @@ def test_training(run, tmp_path):
     assert "The table" in printed
 
 
+def test_gpu(run):
+    printed = run("gpu.py", TEST, TEST, QUESTIONS, "--gpu-id=-1", "--steps=1")
+    assert "| A training step of `sem-paper`, ms |" in printed
+
+
 def test_serving(run):
     assert " | 0 of " in run("serving.py", TEST, "--clients=2", "--rounds=1")
 

@@ -1,7 +1,8 @@
 """Lay out the shipped models' data, which files.tsv lists, in OUTPUT.
 
-Treebanks go to `train`, `dev`, `test` and `zero-shot`, and raw text to `text`. Dev sentences come
-out of the training files, and no training sentence is also a dev or test one of its language.
+Treebanks go to `train`, `dev`, `test` and `zero-shot`, and raw text to `text`. `defaults.txt` names
+the treebanks whose conventions the models follow: those with the role `train`, and not `other`. Dev
+sentences come out of these, and no training sentence is also a dev or test one of its language.
 """
 
 import csv
@@ -14,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -25,11 +26,12 @@ from spacy_mlparse.formats.downloads import fetch_pinned, local_copy
 
 FILES = Path(__file__).with_name("files.tsv")
 DEV_SHARE = 0.04
-MOST_DEV_WORDS = 600
+MOST_DEV_WORDS = 1500
 # Their FEATS are made by a program, or are there for few words.
-WITHOUT_FEATURES = ("is_modern-derived-train", "sd_isra-nofeatures")
-# Two XPOS columns are of one tag set if this share of each one's words have a tag of the other.
-SHARED_XPOS = 0.8
+WITHOUT_FEATURES = ("is_modern-derived-train", "sd_isra-nofeatures", "pt_gsd-train")
+DEFAULTS = "defaults.txt"
+# Of every ten lines of raw text, these are for development and for testing.
+DEV_LINE, TEST_LINE = 0, 1
 # The shares of training sentences that `variants` respells.
 APOSTROPHES_SWAPPED, IN_CYRILLIC, IN_CAPITALS = 0.25, 0.6, 0.01
 # A file with `SpaceAfter=No` in less than the first share of its sentences has lost its spacing,
@@ -146,17 +148,6 @@ def clear_column(sentences: Iterable[Sentence], column: int) -> None:
             row[column] = "_"
 
 
-def has_one_tag_set(treebanks: Iterable[Sequence[Sentence]]) -> bool:
-    """Tell whether those of a language's files that have XPOS agree on it."""
-    columns = (
-        [row[XPOS] for s in treebank for row in s.words if row[XPOS] != "_"]
-        for treebank in treebanks
-    )
-    largest, *others = sorted(columns, key=len, reverse=True)
-    known = set(largest)
-    return all(sum(map(known.__contains__, tags)) >= SHARED_XPOS * len(tags) for tags in others)
-
-
 def first_words(sentences: Iterable[Sentence], count: float) -> Iterator[Sentence]:
     """Yield sentences until they have `count` words."""
     for sentence in sentences:
@@ -166,57 +157,57 @@ def first_words(sentences: Iterable[Sentence], count: float) -> Iterator[Sentenc
         yield sentence
 
 
-def split_language(
-    treebanks: dict[str, list[Sentence]], shares: dict[str, float], tested: set[str], whole: float
-) -> tuple[set[str], set[str]]:
-    """Return the keys of a language's training sentences and of its dev sentences.
+def training_lines(path: Path) -> list[str]:
+    """Return the lines of raw text that are not held out."""
+    lines = enumerate(path.read_text(encoding="utf-8").split("\n"))
+    return [line for number, line in lines if line and number % 10 not in (DEV_LINE, TEST_LINE)]
 
-    Args:
-        treebanks, shares: Each training file's sentences, and the share of them to keep.
-        tested: The keys of the test sentences.
-        whole: Up to this many words are kept whole. Of more, the geometric mean of the two counts.
-    """
-    ranked = sorted(
-        (rank, sentence)
-        for name, treebank in treebanks.items()
-        for sentence in treebank
-        if (rank := sentence.draw("train") / shares[name]) < 1 and sentence.key not in tested
-    )
-    kept = [sentence for _, sentence in ranked]
-    size = sum(len(sentence.words) for sentence in kept)
+
+def choose_dev(sentences: Sequence[Sentence]) -> set[str]:
+    """Return the keys of the dev sentences."""
+    size = DEV_SHARE * sum(len(sentence.words) for sentence in sentences)
     # A few dev sentences would say nothing, and a tiny treebank cannot spare them.
-    dev_words = min(MOST_DEV_WORDS, DEV_SHARE * size) * (DEV_SHARE * size > 50)
-    dev = {s.key for s in first_words(sorted(kept, key=lambda s: s.draw("dev")), dev_words)}
-    rest = (sentence for sentence in kept if sentence.key not in dev)
-    return {sentence.key for sentence in first_words(rest, math.sqrt(whole * size))}, dev
+    wanted = min(MOST_DEV_WORDS, size) * (size > 50)
+    return {s.key for s in first_words(sorted(sentences, key=lambda s: s.draw("dev")), wanted)}
+
+
+def thinned(ranked: Iterable[tuple[float, Sentence]], whole: float) -> set[str]:
+    """Return the keys of the first sentences: `whole` words, or of more the geometric mean."""
+    kept = [sentence for _, sentence in sorted(ranked)]
+    size = sum(len(sentence.words) for sentence in kept)
+    return {sentence.key for sentence in first_words(kept, math.sqrt(whole * size))}
 
 
 def prepare_language(
     rows: Sequence[dict], files: Sequence[Path], output: Path, whole: float
 ) -> None:
     """Write the treebanks of one language, given their rows in files.tsv."""
-    treebanks, shares, tested = {}, {}, set()
+    lang, treebanks, tested = rows[0]["lang"], [], set()
     for number, (row, file) in enumerate(zip(rows, files, strict=True)):
-        lang, sentences = row["lang"], read_sentences(file)
+        sentences = read_sentences(file)
         # Only a name in UD's style gives the language.
-        name = f"{lang}_{file.stem.partition('-')[0].partition('_')[2]}-ud-{number}.conllu"
-        if row["role"] == "train":
-            treebanks[name], shares[name] = sentences, float(row["share"])
+        treebank = row["treebank"] or f"{lang}_{file.stem.partition('-')[0].partition('_')[2]}"
+        name = f"{treebank}-ud-{number}.conllu"
+        if row["treebank"]:
+            treebanks.append((name, row, sentences))
             if file.name.startswith(WITHOUT_FEATURES):
                 clear_column(sentences, FEATS)
         else:
             tested.update(sentence.key for sentence in sentences)
             write_sentences(output / row["role"] / name, sentences)
-    if not treebanks:
-        return
-    if not has_one_tag_set(treebanks.values()):
-        clear_column((sentence for treebank in treebanks.values() for sentence in treebank), XPOS)
-    train, dev = split_language(treebanks, shares, tested, whole)
-    held = [s for treebank in treebanks.values() for s in treebank if s.key in dev]
-    write_sentences(output / "dev" / f"{lang}-ud-dev.conllu", held)
-    for name, treebank in treebanks.items():
-        restore_spacing(treebank)
-        chosen = (variant for s in treebank if s.key in train for variant in variants(s, lang))
+    ranked = [
+        (rank, sentence, row["role"] == "train")
+        for _, row, sentences in treebanks
+        for sentence in sentences
+        if (rank := sentence.draw("train") / float(row["share"])) < 1 and sentence.key not in tested
+    ]
+    defaults = [sentence for _, sentence, is_default in ranked if is_default]
+    dev = choose_dev(defaults)
+    write_sentences(output / "dev" / f"{lang}-ud-dev.conllu", (s for s in defaults if s.key in dev))
+    train = thinned(((rank, s) for rank, s, _ in ranked if s.key not in dev), whole)
+    for name, _, sentences in treebanks:
+        restore_spacing(sentences)
+        chosen = (variant for s in sentences if s.key in train for variant in variants(s, lang))
         write_sentences(output / "train" / name, chosen)
 
 
@@ -239,6 +230,10 @@ def main(
             by_language[row["lang"], row["role"] == "text"].append(row)
         else:
             print(f"{row['name']} is left out: it is not in MLPARSE_DATA.", file=sys.stderr)
+    output.mkdir(parents=True, exist_ok=True)
+    listed = chain.from_iterable(by_language.values())
+    defaults = sorted({row["treebank"] for row in listed if row["role"] == "train"})
+    (output / DEFAULTS).write_text("\n".join(defaults) + "\n", encoding="utf-8")
     for (lang, is_text), rows in by_language.items():
         try:
             files = [fetch_pinned(r["name"], r["remote"], r["sha256"], downloads) for r in rows]

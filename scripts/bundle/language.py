@@ -1,0 +1,162 @@
+"""Train weights for one language, or for a few relatives, from the bundled ones.
+
+The teacher is `accurate`, tuned on the treebanks. It labels raw text. The student is `fast`, tuned
+on the treebanks and on those parses. A stopped run carries on.
+"""
+
+import random
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+import typer
+from imperatives import commands
+from prepare import DEFAULTS, first_words, read_sentences, training_lines, write_sentences
+from respelling import as_written
+from restrict import restrict, symbols_in
+
+import spacy_mlparse
+from spacy_mlparse.data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER
+from spacy_mlparse.formats.sources import Source, find_sources
+from spacy_mlparse.pipeline.conventions import treebank_of
+from spacy_mlparse.storage.model_file import MODEL_BEST
+from spacy_mlparse.training.teaching import label_texts
+
+CONFIG = Path(__file__).with_name("fast.cfg")
+PARSER = f"--components.{DEPPARSER}.model"
+# The encoder is slow, so the teacher gets only this many words of a language's other treebanks.
+MOST_OTHER_WORDS = 80_000
+TEACHER_PASSES, TEACHER_STEPS = 5, range(500, 1601)
+WORDS_IN_A_BATCH = 1000
+# Short sentences and narrow subjects get half the share of other raw text.
+HALF_SHARE = "commonvoice", "everyday", "tico19"
+UNSPACED, CHARACTERS_IN_A_WORD = ("ja", "zh"), 1.7
+
+
+@dataclass
+class Job:
+    """The corpus, as prepare.py lays it out, and the folder and the settings of a run."""
+
+    corpus: Path
+    output: Path
+    languages: Sequence[str]
+    options: Sequence[str]
+
+    def files(self, part: str) -> list[Source]:
+        found = find_sources(str(self.corpus / part))
+        return [source for source in found if source.lang in self.languages]
+
+    def is_default(self, source: Source) -> bool:
+        listed = self.corpus / DEFAULTS
+        return not listed.exists() or treebank_of(source.path) in listed.read_text("utf-8").split()
+
+    def train(self, model: str, gold: list[Path], labelled: list[Path], *options: object) -> Path:
+        """Tune a bundled model's parser, and return the pipeline's folder."""
+        start, output = self.output / f"{model}-start", self.output / model
+        if not start.exists():
+            nlp = spacy_mlparse.load(model=model, exclude=[SEGMENTER, LEMMATIZER])
+            restrict(nlp, self.languages, symbols_in([*gold, *labelled]))
+            nlp.to_disk(start)
+        command = [sys.executable, "-m", "spacy_mlparse", "train", output, "--resume", "--force"]
+        command += ["--config", CONFIG, "--init", start, *(f"--train={path}" for path in gold)]
+        command += [f"--dev={source}" for source in self.files("dev")]
+        defaults = filter(self.is_default, self.files("train"))
+        command += [f"--default-treebank={source.path}" for source in defaults]
+        folder = labelled[0].parent if labelled else "null"
+        settings = {
+            "--corpora.train.model_labelled": folder,
+            "--training.batcher.words": WORDS_IN_A_BATCH,
+            "--training.eval_frequency": 10**6,  # Dev sets this small would pick a step by chance.
+            f"{PARSER}.language_dropout": 0.0,
+        }
+        command += [*(item for pair in settings.items() for item in pair), *options, *self.options]
+        subprocess.run(list(map(str, command)), check=True)
+        return output / MODEL_BEST
+
+
+def tune_teacher(job: Job) -> Path:
+    """Return a pipeline from raw text to the trees of the tuned `accurate`."""
+    if (joined := job.output / "teacher").exists():
+        return joined
+    gold, size = [], 0
+    for lang in job.languages:
+        treebanks = {s: read_sentences(s.path) for s in job.files("train") if s.lang == lang}
+        sizes = {source: sum(len(s.words) for s in found) for source, found in treebanks.items()}
+        others = sum(count for source, count in sizes.items() if not job.is_default(source))
+        for source, sentences in treebanks.items():
+            share = 1 if job.is_default(source) else min(1, MOST_OTHER_WORDS / others)
+            drawn = sorted(sentences, key=lambda sentence: sentence.draw("teacher"))
+            gold.append(job.output / "gold" / source.path.name)
+            write_sentences(gold[-1], first_words(drawn, share * sizes[source]))
+            size += round(share * sizes[source])
+    steps = min(max(TEACHER_PASSES * size // WORDS_IN_A_BATCH, TEACHER_STEPS[0]), TEACHER_STEPS[-1])
+    rate = "--training.optimizer.learn_rate", 0.002, "--training.optimizer.warmup_steps", 50
+    tuned = job.train("accurate", gold, [], "--training.max_steps", steps, *rate)
+    nlp = spacy_mlparse.load(exclude=[DEPPARSER, LEMMATIZER])
+    nlp.add_pipe(DEPPARSER, source=spacy.load(tuned))
+    nlp.to_disk(joined)
+    return joined
+
+
+def sample_text(sources: Sequence[Source], words: int) -> list[str]:
+    """Draw about this many words of one language, evenly from the files as far as they go."""
+    ranked = []
+    for source in sources:
+        lines, drawn = training_lines(source.path), 0.0
+        random.Random(source.path.name).shuffle(lines)
+        factor = 2 if any(name in source.path.name for name in HALF_SHARE) else 1
+        for line in lines:
+            is_unspaced = source.lang in UNSPACED
+            size = len(line) / CHARACTERS_IN_A_WORD if is_unspaced else len(line.split())
+            drawn += size
+            ranked.append((drawn * factor, size, line))
+    chosen, left = [], float(words)
+    for _, size, line in sorted(ranked):
+        if (left := left - size) < 0:
+            break
+        chosen.append(line)
+    return chosen
+
+
+def label_text(job: Job, teacher: Path, words: int) -> list[Path]:
+    """Return a treebank of the teacher's parses for each language that has raw text."""
+    folder = job.output / "labelled"
+    for lang in job.languages:
+        sources = [source for source in job.files("text") if source.lang == lang]
+        if sources and not (path := folder / f"{lang}-ud-labelled.conllu").exists():
+            sample = job.output / f"{lang}.txt"
+            sample.write_text("\n".join(sample_text(sources, words)), encoding="utf-8")
+            (trees,) = label_texts(str(teacher), [Source(sample, lang)], job.output)
+            sentences = [as_written(sentence, lang) for sentence in read_sentences(trees.path)]
+            if lang == "en":
+                gold = (s for s in job.files("train") if s.lang == lang and job.is_default(s))
+                sentences += commands([found for s in gold for found in read_sentences(s.path)])
+            write_sentences(path, sentences)
+    return sorted(folder.glob("*.conllu"))
+
+
+def main(
+    context: typer.Context,
+    corpus: Annotated[Path, typer.Argument(help="With the folders train, dev and text.")],
+    output: Path,
+    languages: Annotated[str, typer.Argument(help="Separated by commas.")],
+    words: Annotated[int, typer.Option(help="Of raw text to label, in each language.")] = 250_000,
+    steps: Annotated[int, typer.Option(help="The student's. 0 trains only the teacher.")] = 3500,
+) -> None:
+    """The pipelines go to OUTPUT/accurate and OUTPUT/fast. Other options go to `mlparse train`."""
+    job = Job(corpus, output, languages.split(","), context.args)
+    teacher = tune_teacher(job)
+    if steps:
+        gold, labelled = [s.path for s in job.files("train")], label_text(job, teacher, words)
+        rate = "--training.optimizer.learn_rate", 0.003
+        job.train("fast", gold, labelled, "--training.max_steps", steps, *rate)
+
+
+if __name__ == "__main__":
+    app = typer.Typer(add_completion=False)
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(main)
+    app()

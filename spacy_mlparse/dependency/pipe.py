@@ -252,7 +252,7 @@ def make_depparser(
     nlp: Language,
     name: str,
     model: Model,
-    lang: str | None,
+    lang: str | list[str] | None,
     unknown_lang: str,
     precision: str,
     decoder: str,

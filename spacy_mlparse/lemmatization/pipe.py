@@ -106,7 +106,7 @@ def make_lemmatizer(
     nlp: Language,
     name: str,
     model: Model,
-    lang: str | None,
+    lang: str | list[str] | None,
     unknown_lang: str,
     overwrite: bool,
     update_rate: float,

@@ -246,7 +246,7 @@ def make_segmenter(
     nlp: Language,
     name: str,
     model: Model,
-    lang: str | None,
+    lang: str | list[str] | None,
     unknown_lang: str,
     precision: str,
     update_rate: float,

@@ -330,7 +330,7 @@ def make_semparser(
     nlp: Language,
     name: str,
     model: Model,
-    lang: str | None,
+    lang: str | list[str] | None,
     unknown_lang: str,
     precision: str,
     notation: str | None,

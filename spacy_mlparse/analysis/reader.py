@@ -10,7 +10,10 @@ from spacy.vocab import Vocab
 
 from ..data.treebanks import read_treebank
 from ..dependency.pipe import DependencyParser
+from ..dependency.scoring import ChunkScorer
+from ..dependency.vocabulary import Vocabulary
 from ..formats.sources import Source
+from ..pipeline.shim import NetworkShim
 from ..pipeline.words import WordView
 from ..util.errors import MLParseError
 from ..util.files import extension, read_lines
@@ -44,8 +47,9 @@ def nearest_words(
     if not tags:
         raise MLParseError(f"{among[0][1].path} has no words.")
     candidates = list(tags)
-    _check_comparable(parser, {lang for lang, _ in (*words, *candidates)})
-    similarities = _unit_vectors(parser, words) @ _unit_vectors(parser, candidates).T
+    langs = {lang for lang, _ in (*words, *candidates)}
+    _check_comparable(shim := parser.shim.serving_all(langs), langs)
+    similarities = _unit_vectors(shim, words) @ _unit_vectors(shim, candidates).T
     order = (-similarities).argsort(axis=1, kind="stable")[:, :count]
     best = np.take_along_axis(similarities, order, axis=1), order
     return {
@@ -62,9 +66,9 @@ def nearest_words(
     }
 
 
-def _check_comparable(parser: DependencyParser, langs: set[str]) -> None:
-    network = parser.shim.network
-    numbers = list(map(parser.vocabulary.featurizer.language_number, langs))
+def _check_comparable(shim: NetworkShim, langs: set[str]) -> None:
+    network = shim.network
+    numbers = list(map(shim.prepared(Vocabulary).featurizer.language_number, langs))
     if all(len(set(map(part.of, numbers))) > 1 for part in (network.reader, network.tagger)):
         raise MLParseError(
             f"In this model {' and '.join(sorted(langs))} share neither a reader nor a tagger, so "
@@ -72,9 +76,9 @@ def _check_comparable(parser: DependencyParser, langs: set[str]) -> None:
         )
 
 
-def _unit_vectors(parser: DependencyParser, words: Sequence[tuple[str, str]]) -> np.ndarray:
+def _unit_vectors(shim: NetworkShim, words: Sequence[tuple[str, str]]) -> np.ndarray:
     """Return the reader's [words, width] vectors for languages and forms, each of length 1."""
-    featurizer, scorer = parser.vocabulary.featurizer, parser.chunk_scorer()
+    featurizer, scorer = shim.prepared(Vocabulary).featurizer, ChunkScorer(shim)
     found: dict[tuple[str, str], bytes] = {}
     for lang in dict.fromkeys(lang for lang, _ in words):
         language = featurizer.language_number(lang)

@@ -38,14 +38,17 @@ class ContextEncoder:
         """
         encode = partial(frozen_encoder(*self.settings), device=device, precision=precision)
         sentences = [text.forms for text in texts]
-        if keep and self._cache is None:
-            self._cache = EncodingCache(*self.settings)
+        if keep:
+            self.open_cache()
         if self._cache is None or precision == "float32":
             found = encode(sentences)
         else:
             found = self._cache.get(sentences, encode, keep=keep)
         pairs = zip(texts, found, strict=True)
         return [text._replace(context=vectors * SCALE) for text, vectors in pairs]
+
+    def open_cache(self) -> None:
+        self._cache = self._cache or EncodingCache(*self.settings)
 
     def fill_cache(self, sentences: Iterable[list[str]], count: int, device: str) -> None:
         """Encode those of `count` sentences that are not cached yet, with a progress bar."""

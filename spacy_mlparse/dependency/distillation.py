@@ -25,6 +25,8 @@ def with_teacher_scores(
         student: The student's inventory. Labels and tags that it lacks are left out.
     """
     vocabulary = teacher.vocabulary
+    if vocabulary.encoder is not None:
+        vocabulary.encoder.open_cache()
 
     def decode(chunk: Chunk, scores: Scores, labeller: Labeller) -> TeacherScores:
         gold = np.concatenate([instances[place].words[:, HEAD] for place in chunk.members])

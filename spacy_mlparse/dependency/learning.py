@@ -1,8 +1,9 @@
 """The training half of `ml_depparser`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from spacy.language import Language
@@ -10,6 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..pipeline.encoders import Place, encode_words, initialize_encoder, is_listener
+from ..pipeline.shim import NetworkShim
 from ..pipeline.treebank import Block, Statistics, TrainingData, TreebankPipe
 from ..pipeline.words import WordView
 from ..ud.numbered import FORM, HEAD, NumberedSentence
@@ -20,10 +22,13 @@ from .augmentation import Augmenter
 from .design import Design
 from .inventory import count_words, extend_inventory
 from .multiwords import noting_multiwords
-from .scoring import ChunkScorer
+from .specialists import learner_for, make_main
 from .targets import Instance
 from .teacher import Teacher
 from .vocabulary import Vocabulary
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # Augmentation helps only once the real sentences have been seen often.
 PASSES_TO_FULL_SWAP_RATE = 12
@@ -46,8 +51,24 @@ class ParserLearner(TreebankPipe):
     def vocabulary(self) -> Vocabulary:
         return self.shim.prepared(Vocabulary)
 
-    def chunk_scorer(self) -> ChunkScorer:
-        return ChunkScorer(self.shim)
+    def by_network(self, langs: Sequence[str]) -> Iterator[tuple[NetworkShim, list[int]]]:
+        """Yield each shim that serves any of these languages, and their places."""
+        places, numbers = defaultdict(list), self.shim.specialists.numbers
+        for place, lang in enumerate(langs):
+            places[numbers.get(lang)].append(place)
+        return ((self.shim.serving(langs[found[0]]), found) for found in places.values())
+
+    def map_by_network(
+        self,
+        langs: Sequence[str],
+        items: Sequence[T],
+        run: Callable[[NetworkShim, list[T]], list[R]],
+    ) -> list[R]:
+        """Return a result for each item, from `run` on the items that one shim serves."""
+        found: dict[int, R] = {}
+        for shim, places in self.by_network(langs):
+            found.update(zip(places, run(shim, [items[place] for place in places]), strict=True))
+        return [found[place] for place in range(len(items))]
 
     def can_use(self, item: TrainingSentence) -> bool:
         words = item.sentence.words
@@ -85,6 +106,9 @@ class ParserLearner(TreebankPipe):
     ) -> Mapping[str, Any]:
         width = 0 if self.encoder is None else initialize_encoder(self.encoder, self.vocab)
         return extend_inventory(inventory, data, width) | data["conventions"]
+
+    def prepare_to_grow(self, data: Statistics) -> None:
+        make_main(self.shim, data["languages"])
 
     def _cached_parsers(self) -> list["ParserLearner"]:
         """Return this parser and its teacher, if they read a frozen encoder's cached output."""
@@ -129,7 +153,7 @@ class ParserLearner(TreebankPipe):
             rng = np.random.default_rng(draw_rng().getrandbits(64))
             varied = zip(instances, self._augmenter.vary(sentences, rng, rate), strict=True)
             instances = [instance._replace(words=words) for instance, words in varied]
-        return self.learn_instances(self._teach(instances))
+        return self.learn_instances(instances)
 
     def _learn_encoded(
         self, instances: list[Instance], docs: list[Doc], places: list[Place]
@@ -140,37 +164,50 @@ class ParserLearner(TreebankPipe):
             vectors, pass_gradients_on = encode_words(self.encoder, docs, places, is_train=True)
         pairs = zip(instances, vectors, strict=True)
         instances = [instance._replace(context=context) for instance, context in pairs]
-        loss = self.learn_instances(self._teach(instances))
+        loss = self.learn_instances(instances)
         pass_gradients_on()
         return loss
 
     def learn_instances(self, instances: Sequence[Instance]) -> float:
         """Add the gradients of gold annotation, of a teacher's scores or both; return the loss."""
-        vocabulary, design = self.vocabulary, cast(Design, self.shim.design)
+        losses = []
+        for _, places in self.by_network([instance.lang for instance in instances]):
+            chosen = [instances[place] for place in places]
+            if (shim := learner_for(self.shim, chosen[0].lang)) is not self.shim:
+                chosen = [instance._replace(treebank="") for instance in chosen]
+            teacher = self._teacher
+            losses.append(
+                self._learn_with(shim, teacher(chosen, shim.inventory) if teacher else chosen)
+            )
+        return sum(losses) / len(losses)
+
+    def _learn_with(self, shim: NetworkShim, instances: Sequence[Instance]) -> float:
+        vocabulary, design = shim.prepared(Vocabulary), cast(Design, shim.design)
         languages = [vocabulary.featurizer.language_number(instance.lang) for instance in instances]
         # The curves were fitted to the weights that are about to change.
         vocabulary.calibration.reset(vocabulary.branch_mates(languages))
-        batch = vocabulary.make_batch(self._drop_languages(instances, languages), self.shim.device)
+        dropped = _drop_languages(vocabulary, instances, design.language_dropout)
+        batch = vocabulary.make_batch(dropped, shim.device)
         size = batch.n_sentences if design.loss_per_sentence else batch.n_words
-        return self.backpropagate(batch, size)
+        if shim is self.shim:
+            return self.backpropagate(batch, size)
+        loss, backprop = shim(batch, is_train=True)
+        backprop(size)
+        return loss
 
-    def _drop_languages(
-        self, instances: Sequence[Instance], languages: Sequence[int]
-    ) -> list[Instance]:
-        """Randomly replace language IDs, so that a small language can use what others learn."""
-        vocabulary, dropped = self.vocabulary, list(instances)
-        rate = cast(Design, self.shim.design).language_dropout
-        if rate and vocabulary.shares_all:
-            rng = draw_rng()
-            for place, language in enumerate(languages):
-                if rng.random() < rate:
-                    lang = vocabulary.languages[rng.choice(vocabulary.branch_mates([language]))]
-                    dropped[place] = dropped[place]._replace(lang=lang)
-        return dropped
 
-    def _teach(self, instances: list[Instance]) -> list[Instance]:
-        teacher = self._teacher
-        return instances if teacher is None else teacher(instances, self.shim.inventory)
+def _drop_languages(
+    vocabulary: Vocabulary, instances: Sequence[Instance], rate: float
+) -> list[Instance]:
+    """Randomly replace language IDs, so that a small language can use what others learn."""
+    dropped = list(instances)
+    if rate and vocabulary.shares_all:
+        rng = draw_rng()
+        for place, instance in enumerate(instances):
+            if rng.random() < rate:
+                mates = vocabulary.branch_mates([vocabulary.languages.index(instance.lang)])
+                dropped[place] = instance._replace(lang=vocabulary.languages[rng.choice(mates)])
+    return dropped
 
 
 def _predicted_tokens(example: Example) -> Iterator[list[int]]:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -16,6 +18,7 @@ from ..pipeline.docs import gold_word_examples
 from ..pipeline.encoders import Place, encode_words
 from ..pipeline.lexical import install_lexical_attributes
 from ..pipeline.paragraphs import DocLanguages
+from ..pipeline.shim import NetworkShim
 from ..pipeline.stale import drop_stale
 from ..pipeline.treebank import Block, Statistics
 from ..pipeline.words import Extent, WordView
@@ -30,13 +33,14 @@ from . import decode
 from .alternatives import Alternatives
 from .calibration import fit_curves
 from .chunks import install_noun_chunks
-from .constraints import given_arcs
+from .constraints import Given, given_arcs
 from .features import Text
 from .learning import ParserLearner
 from .multiwords import read_words
 from .repair import Repairer
 from .scoring import ChunkScorer
-from .sentences import find_sentences, may_pass_limits
+from .sentences import Tokens, find_sentences, may_pass_limits
+from .vocabulary import Vocabulary
 
 MOST_TREES = 1000
 _NO_WORDS = Analysis.of([])
@@ -82,7 +86,9 @@ class DependencyParser(ParserLearner):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return ("ROOT", *self.shim.listed("labels")) if self.shim.has_weights else ()
+        others = (label for entry in self.shim.listed_specialists() for label in entry["labels"])
+        labels = dict.fromkeys(["ROOT", *self.shim.listed("labels"), *others])
+        return tuple(labels) if self.shim.has_weights else ()
 
     def count(self, blocks: Iterable[Block]) -> Statistics:
         """Also find which of UD's rules each language's treebank follows."""
@@ -104,10 +110,21 @@ class DependencyParser(ParserLearner):
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit `ml_head_prob` and `ml_label_prob` to how often each is right in held-out data."""
-        vocabulary = self.vocabulary
         examples = gold_word_examples([example.reference for example in examples])
         langs = self.doc_languages([example.predicted for example in examples])
-        covered = vocabulary.branch_mates(map(vocabulary.languages.index, filter(None, langs)))
+        pairs = [(lang, example) for lang, example in zip(langs, examples, strict=True) if lang]
+        for shim, places in self.by_network([lang for lang, _ in pairs]):
+            # A specialist that has not learned is read from its file again, with its own curves.
+            if shim is self.shim or shim in self.shim.specialists.trained.values():
+                self._calibrate(
+                    shim.prepared(Vocabulary), dict(pairs[p][::-1] for p in places), nlp
+                )
+
+    def _calibrate(
+        self, vocabulary: Vocabulary, langs: Mapping[Example, str], nlp: Language
+    ) -> None:
+        examples = list(langs)
+        covered = vocabulary.branch_mates(map(vocabulary.languages.index, langs.values()))
         vocabulary.calibration.reset(covered)
         if vocabulary.encoder is not None:
             views = (WordView(example.predicted) for example in examples)
@@ -135,12 +152,16 @@ class DependencyParser(ParserLearner):
 
     def _find_sentences(self, langs: list[str], views: list[WordView]) -> list[list[Extent]]:
         return find_sentences(
-            self.chunk_scorer(),
+            self._score_starts,
             langs,
             views,
             keep_arcs=self.keep_arcs,
             split_lines=self.split_lines,
         )
+
+    def _score_starts(self, texts: list[tuple[str, Tokens]]) -> list[np.ndarray]:
+        langs = [lang for lang, _ in texts]
+        return self.map_by_network(langs, texts, lambda s, some: ChunkScorer(s).score_starts(some))
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Return a parse of each Doc; None for one that is empty or in a language to skip."""
@@ -148,31 +169,52 @@ class DependencyParser(ParserLearner):
         if texts:
             kept = filter(None, parses if self.keep_arcs else ())
             given = [arcs for parse in kept for arcs in given_arcs(parse.view, parse.extents)]
-            analysis, start = decode.parse(*self._decoding(texts), given), 0
+            analysis, start = self._parse(texts, given), 0
             for place, parse in enumerate(parses):
                 if parse is not None:
                     end = start + len(parse.view.forms)
                     parses[place], start = parse._replace(analysis=analysis.cut(start, end)), end
         return parses
 
+    def _parse(self, texts: list[Text], given: Sequence[Given | None]) -> Analysis:
+        """Return the result of `decode.parse`, by the network that serves each sentence."""
+        parts = {}
+        for shim, places in self.by_network([text.lang for text in texts]):
+            chosen = [texts[place] for place in places]
+            found = decode.parse(
+                *self._decoding(shim, chosen), given and [given[p] for p in places]
+            )
+            if len(places) == len(texts):
+                return found
+            edges = pairwise(accumulate((len(text.forms) for text in chosen), initial=0))
+            parts.update(zip(places, starmap(found.cut, edges), strict=True))
+        return Analysis.join([parts[place] for place in range(len(texts))])
+
     def best_trees(self, doc: Doc, k: int) -> list[list[dict[str, Any]]]:
         """Return each sentence's `k` likeliest trees, best first. The Doc is left as it is."""
-        return self._alternatives(doc, k).trees()
+        return self._alternatives(doc, k, Alternatives.trees)
 
     def next_heads(self, doc: Doc, k: int = 1) -> list[list[list[dict[str, Any]]]]:
         """Return, by sentence and word, the `k` likeliest heads after the one that the parse gives.
 
         Each has its `head`, counted as in CoNLL-U, its `deprel` and its `prob`.
         """
-        return self._alternatives(doc, k).next_heads()
+        return self._alternatives(doc, k, Alternatives.next_heads)
 
-    def _alternatives(self, doc: Doc, k: int) -> Alternatives:
+    def _alternatives(self, doc: Doc, k: int, find: Callable[[Alternatives], list]) -> list:
         if not 1 <= k <= MOST_TREES:
             raise MLParseError(f"`k` must be from 1 to {MOST_TREES}, but got {k}.")
-        return Alternatives(*self._decoding(self._prepare([doc])[1]), k)
+        _, texts = self._prepare([doc])
+        return self.map_by_network(
+            [text.lang for text in texts],
+            texts,
+            lambda shim, some: find(Alternatives(*self._decoding(shim, some), k)),
+        )
 
-    def _decoding(self, texts: list[Text]) -> tuple[ChunkScorer, Repairer, list[Text], Decoder]:
-        return self.chunk_scorer(), self.shim.prepared(Repairer), texts, DECODERS[self.decoder]
+    def _decoding(
+        self, shim: NetworkShim, texts: list[Text]
+    ) -> tuple[ChunkScorer, Repairer, list[Text], Decoder]:
+        return ChunkScorer(shim), shim.prepared(Repairer), texts, DECODERS[self.decoder]
 
     def _prepare(self, docs: Sequence[Doc]) -> tuple[list[Parse | None], list[Text]]:
         """Return parses whose analyses are still empty, and the sentences that have words."""

@@ -1,7 +1,7 @@
 """Sentence segmentation within the parser."""
 
 from bisect import bisect_right, insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
@@ -11,7 +11,9 @@ from spacy.tokens import Doc
 from ..pipeline.words import Extent, WordView
 from ..ud.boundaries import choose_starts
 from ..ud.sentence import LONGEST_SENTENCE, LONGEST_WORD, check_sentence
-from .scoring import ChunkScorer
+
+# For each token that is not whitespace, its text and whether a space follows it.
+Tokens = list[tuple[str, bool]]
 
 
 def may_pass_limits(doc: Doc) -> bool:
@@ -20,7 +22,7 @@ def may_pass_limits(doc: Doc) -> bool:
 
 
 def find_sentences(
-    scorer: ChunkScorer,
+    score_starts: Callable[[list[tuple[str, Tokens]]], list[np.ndarray]],
     langs: Sequence[str],
     views: Sequence[WordView],
     *,
@@ -30,11 +32,12 @@ def find_sentences(
     """Return each Doc's sentences, and raise if a sentence or a word is too long.
 
     Args:
+        score_starts: As in `ChunkScorer`.
         keep_arcs, split_lines: The parser's settings.
     """
     required = [_fit_to_arcs(view) if keep_arcs else [] for view in views]
     undecided = [i for i, view in enumerate(views) if view.forms and not view.presets.all()]
-    scores = scorer.score_starts([(langs[i], _spaced_tokens(views[i])) for i in undecided])
+    scores = score_starts([(langs[i], _spaced_tokens(views[i])) for i in undecided])
     scores_of, found = dict(zip(undecided, scores, strict=True)), []
     for place, view in enumerate(views):
         if place in scores_of:
@@ -90,6 +93,5 @@ def _fit_to_arcs(view: WordView) -> list[tuple[int, int, int]]:
     return required
 
 
-def _spaced_tokens(view: WordView) -> list[tuple[str, bool]]:
-    """Return each token that is not whitespace, and whether a space follows it."""
+def _spaced_tokens(view: WordView) -> Tokens:
     return list(compress(zip(view.texts, view.spaced, strict=True), (~view.is_space).tolist()))

@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from ..pipeline.encoders import Place, encode_words, is_listener
 from ..util.errors import MLParseError
 from .distillation import with_teacher_scores
+from .scoring import ChunkScorer
 from .targets import Instance
 
 
@@ -46,8 +47,11 @@ class Teacher:
                 for instance, v in zip(asked, vectors, strict=True)
             ]
         taught = list(instances)
-        for place, found in zip(
-            places, with_teacher_scores(parser.chunk_scorer(), asked, student), strict=True
-        ):
+        scored = parser.map_by_network(
+            [instance.lang for instance in asked],
+            asked,
+            lambda shim, some: with_teacher_scores(ChunkScorer(shim), some, student),
+        )
+        for place, found in zip(places, scored, strict=True):
             taught[place] = taught[place]._replace(teacher=found.teacher)
         return taught

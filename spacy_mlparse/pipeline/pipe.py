@@ -165,7 +165,10 @@ class NetworkPipe(TrainablePipe):
                 self.load_state({**state, "overrides_config": False})
             else:
                 self.from_disk(Path(init_from) / self.name)
+            self.prepare_to_grow(data)
             earlier, design, inventory = self.shim.network, self.shim.design, self.shim.inventory
+        else:
+            self.shim.set_specialists(())
         grown = dict(self.extend_inventory(inventory, data))
         if self.uses_language_table:
             grown["uses_language_table"] = inventory is None or inventory["uses_language_table"]
@@ -178,6 +181,9 @@ class NetworkPipe(TrainablePipe):
         network = self.shim.build(grown, design)
         if earlier is not None:
             network.inherit(earlier)
+
+    def prepare_to_grow(self, data: Any) -> None:
+        """Choose the weights that are to learn from `data`, among those that were just loaded."""
 
     def read_saved(self, pipeline: str) -> dict[str, Any]:
         """Return the inventory and weights of the component of this name in a saved pipeline."""

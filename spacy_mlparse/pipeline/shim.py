@@ -7,8 +7,9 @@ PyTorch's network is built only when something needs it, which prediction on a C
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from weakref import WeakMethod
 
@@ -22,8 +23,10 @@ from ..runtime.engine import Engine, Graphs, Int8Engine, uses_int8
 from ..runtime.threads import thread_count
 from ..storage import bundled
 from ..storage.model_file import Architecture, pack, unpack
+from ..storage.specialists import Entry
 from ..util.errors import MLParseError
 from ..util.progress import Progress
+from .specialists import Specialists
 
 if TYPE_CHECKING:
     from ..nn.network import Network
@@ -68,6 +71,7 @@ class NetworkShim(Shim):
         self.uses_bundled = False
         self.predict_docs: WeakMethod | None = None
         self._install({}, design)
+        self.set_specialists(())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}, "_prepared": {}, "predict_docs": None}
@@ -88,6 +92,36 @@ class NetworkShim(Shim):
         self._prepared: dict[Any, Any] = {}
         self._inventory = inventory  # Last, as it tells other threads that all is there.
 
+    def set_specialists(self, entries: Iterable[Entry]) -> None:
+        make = partial(NetworkShim, self.kind, self.configured)
+        self._specialists = Specialists(self.kind, make, entries)
+
+    @property
+    def specialists(self) -> Specialists["NetworkShim"]:
+        self.require_weights()
+        return self._specialists
+
+    def serving(self, lang: str) -> "NetworkShim":
+        """Return the shim whose network serves a language: a specialist, or this one."""
+        return self._numbered(self.specialists.numbers.get(lang))
+
+    def serving_all(self, languages: Collection[str]) -> "NetworkShim":
+        """Return the shim that serves all these languages, or else that which serves the most."""
+        entries, found = self.specialists.entries, set(map(self.specialists.numbers.get, languages))
+        if len(found) == 1 and set(languages) <= set(self.listed("languages")):
+            return self._numbered(found.pop())
+        served = {None: self.own_languages(), **{n: e["languages"] for n, e in enumerate(entries)}}
+        return self._numbered(max(served, key=lambda number: len(served[number])))
+
+    def own_languages(self) -> list[str]:
+        """Return the languages that have no specialist."""
+        return [lang for lang in self.listed("languages") if lang not in self.specialists.numbers]
+
+    def _numbered(self, number: int | None) -> "NetworkShim":
+        found = self if number is None else self.specialists.load(number)
+        found.precision = self.precision
+        return found
+
     @property
     def has_weights(self) -> bool:
         return bool(self._inventory) or self.uses_bundled
@@ -96,6 +130,11 @@ class NetworkShim(Shim):
         """Return a list in the inventory. It loads no weights, as spaCy may replace them next."""
         is_waiting = self.uses_bundled and not self._inventory
         return (bundled.read_inventory(self.kind) if is_waiting else self._inventory).get(name, ())
+
+    def listed_specialists(self) -> list[Entry]:
+        """Return the specialists' entries. Like `listed`, it loads no weights."""
+        is_waiting = self.uses_bundled and not self._inventory
+        return bundled.specialists(self.kind) if is_waiting else self._specialists.entries
 
     @property
     def inventory(self) -> Mapping[str, Any]:
@@ -183,7 +222,7 @@ class NetworkShim(Shim):
         return self.trainable.engine(precision)
 
     def build(self, inventory: Mapping[str, Any], design: Design | None = None) -> "Network":
-        """Replace the network with an untrained one, by default of the component's settings."""
+        """Replace the main network with an untrained one, by default of the configured design."""
         design = design or self.configured
         self._install(inventory, design, trainable=self._new_trainable(design, inventory, None))
         return self.network
@@ -214,6 +253,8 @@ class NetworkShim(Shim):
         """
         if self._trainable and self._trainable.step(optimizer, self.id, progress or Progress()):
             self._note_new_weights()
+        for specialist in self._specialists.trained.values():
+            specialist.finish_update(optimizer, progress)
 
     def _note_new_weights(self) -> None:
         self._derived, self._graphs = {}, None
@@ -222,19 +263,21 @@ class NetworkShim(Shim):
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
         """Swap in the averages that a Thinc optimiser has kept."""
         is_swapped = self._trainable is not None and any(key[0] == self.id for key in params)
-        with self.trainable.using(params, self.id) if is_swapped else nullcontext():
+        with ExitStack() as stack:
+            for specialist in self._specialists.trained.values():
+                stack.enter_context(specialist.use_params(params))
             if is_swapped:
+                stack.callback(self._note_new_weights)
+                stack.enter_context(self.trainable.using(params, self.id))
                 self._note_new_weights()
-            try:
-                yield
-            finally:
-                if is_swapped:
-                    self._note_new_weights()
+            yield
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self._trainable is not None or (self._inventory and device_type != "cpu"):
             self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
             self._derived = {}
+        for specialist in self._specialists.in_memory():
+            specialist.to_device(device_type, device_id)
 
     def to_bytes(self) -> bytes:
         return pack(self.kind, self.state())
@@ -252,6 +295,13 @@ class NetworkShim(Shim):
         """Return the state to save, as in docs/api.md. A checkpoint needs no graphs."""
         if not self.has_weights:
             return {}
+        return {
+            **self.network_state(with_graphs=with_graphs),
+            "specialists": self.specialists.stored(),
+        }
+
+    def network_state(self, *, with_graphs: bool = True) -> dict[str, Any]:
+        """Return `state` without the specialists."""
         self.require_weights()
         self.check_weights()
         graphs = self.graphs() if with_graphs and self.design.as_config() else None
@@ -265,6 +315,7 @@ class NetworkShim(Shim):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         """Replace the model with the one that `state` gave."""
+        self.set_specialists(state.get("specialists", ()))
         if not state:
             self._install({}, self.configured)
             return

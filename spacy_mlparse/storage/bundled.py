@@ -13,11 +13,14 @@ from thinc.api import Config
 
 from ..ud.validity import RULES
 from . import model_file
+from .specialists import Entry
 
 FOLDER = Path(__file__).parents[1] / "pretrained"
 DEFAULT = "fast"
 # The language detector's counts by language. All components share them, so their files have none.
 NGRAM_COUNTS = FOLDER / "ngram_counts.safetensors"
+# In a folder beside a component's weights, the list of its specialists.
+SPECIALISTS = Path("specialists", "index.json")
 SEGMENTER_LANGUAGES = "scorer.copies.0.languages"
 # The Chinese treebanks put a numeral under its classifier throughout, which no repair undoes well.
 UNFOLLOWED_RULES = {("zh", "classifiers")}
@@ -68,6 +71,11 @@ def read_inventory(kind: str, model: str = DEFAULT) -> dict[str, Any]:
     return model_file.read_header(weights_path(kind, model))["inventory"]
 
 
+def specialists(kind: str, model: str = DEFAULT) -> list[Entry]:
+    index = weights_path(kind, model).parent / SPECIALISTS
+    return json.loads(index.read_bytes()) if index.is_file() else []
+
+
 @cache
 def _ngram_counts(languages: tuple[str, ...]) -> np.ndarray:
     counts = model_file.read_state(NGRAM_COUNTS, NGRAM_COUNTS.stem)
@@ -78,8 +86,8 @@ def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
     """Return the state of a bundled component, with only the languages of that model's parser."""
     state = model_file.read_state(weights_path(kind, model), kind)
     inventory, weights = state["inventory"], state["weights"]
-    if model != DEFAULT:
-        size = len(read_inventory("ml_depparser", model)["languages"])
+    parser = inventory if kind == "ml_depparser" else read_inventory("ml_depparser", model)
+    if (size := len(parser["languages"])) < len(inventory["languages"]):
         inventory.update({name: inventory[name][:size] for name in ("languages", "branches")})
         if SEGMENTER_LANGUAGES in weights:
             # The graph still takes the whole table.
@@ -91,4 +99,4 @@ def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
             for lang in inventory["languages"]
         }
     inventory["ngram_counts"] = _ngram_counts(tuple(inventory["languages"]))
-    return state
+    return {**state, "specialists": specialists(kind, model)}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -165,6 +166,19 @@ class Analysis(NamedTuple):
         heads = np.array([NO_HEAD if word.head is None else word.head for word in words], np.int64)
         labels = [word.deprel for word in words]
         return cls(heads, labels, [word.upos for word in words], [word.feats for word in words])
+
+    @classmethod
+    def join(cls, parts: Sequence["Analysis"]) -> "Analysis":
+        """Return the annotation of one part's words after another's."""
+        columns: list[Any] = []
+        for found in zip(*parts, strict=True):
+            if isinstance(found[0], np.ndarray):
+                columns.append(np.concatenate(found))
+            else:
+                pairs = zip(found, parts, strict=True)
+                filled = (column or [None] * len(part.head) for column, part in pairs)
+                columns.append(list(chain.from_iterable(filled)) if any(found) else None)
+        return cls(*columns)
 
     def cut(self, start: int, end: int) -> "Analysis":
         """Return the annotation of the words from `start` up to `end`."""

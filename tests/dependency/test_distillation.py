@@ -3,6 +3,7 @@ import pytest
 from helpers import adamw, fit, small_pipeline, tree_examples
 
 from spacy_mlparse.dependency.distillation import with_teacher_scores
+from spacy_mlparse.dependency.scoring import ChunkScorer
 from spacy_mlparse.dependency.targets import Instance, TeacherScores
 from spacy_mlparse.nn.tensors import as_tensors
 from spacy_mlparse.pipeline.words import WordView
@@ -22,7 +23,7 @@ def test_a_student_with_another_inventory_learns_from_scores_alone(dep):
     parser = fit(student, examples, steps=0).get_pipe("ml_depparser")
     teacher, plain = dep.get_pipe("ml_depparser"), instances_of(examples, "predicted", Strings())
     assert parser.labels != teacher.labels and all(plain[0].words[:, HEAD] == NO_HEAD)
-    taught = with_teacher_scores(teacher.chunk_scorer(), plain, parser.shim.inventory)
+    taught = with_teacher_scores(ChunkScorer(teacher.shim), plain, parser.shim.inventory)
     optimizer = adamw()
     for _ in range(50):
         parser.learn_instances(taught)

@@ -24,6 +24,7 @@ from helpers import (
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.features import Text
+from spacy_mlparse.dependency.scoring import ChunkScorer
 from spacy_mlparse.runtime.engine import _Session as Session
 from spacy_mlparse.runtime.engine import uses_int8
 from spacy_mlparse.segmentation import features
@@ -49,7 +50,7 @@ def assert_same_scores(parser, texts):
     for precision in ("float32", "auto"):
         parser.shim.precision = precision
         by_engine.append(
-            [found for _, found in parser.chunk_scorer().map_chunks(texts, all_scores)]
+            [found for _, found in ChunkScorer(parser.shim).map_chunks(texts, all_scores)]
         )
     for results in zip(*reversed(by_engine), strict=True):
         for found, expected in zip(*results, strict=True):

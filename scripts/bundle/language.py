@@ -30,8 +30,9 @@ CONFIG = Path(__file__).with_name("fast.cfg")
 PARSER = f"--components.{DEPPARSER}.model"
 # The encoder is slow, so the teacher gets only this many words of a language's other treebanks.
 MOST_OTHER_WORDS = 80_000
-TEACHER_PASSES, TEACHER_STEPS = 5, range(500, 1601)
-WORDS_IN_A_BATCH = 1000
+TEACHER_PASSES, TEACHER_STEPS = 4, range(250, 601)
+# With half as many, a quarter or more of a CPU's time would go to the optimiser.
+WORDS_IN_A_BATCH = 2000
 # Short sentences and narrow subjects get half the share of other raw text.
 HALF_SHARE = "commonvoice", "everyday", "tico19"
 UNSPACED, CHARACTERS_IN_A_WORD = ("ja", "zh"), 1.7
@@ -94,7 +95,7 @@ def tune_teacher(job: Job) -> Path:
             write_sentences(gold[-1], first_words(drawn, share * sizes[source]))
             size += round(share * sizes[source])
     steps = min(max(TEACHER_PASSES * size // WORDS_IN_A_BATCH, TEACHER_STEPS[0]), TEACHER_STEPS[-1])
-    rate = "--training.optimizer.learn_rate", 0.002, "--training.optimizer.warmup_steps", 50
+    rate = "--training.optimizer.learn_rate", 0.002, "--training.optimizer.warmup_steps", 30
     tuned = job.train("accurate", gold, [], "--training.max_steps", steps, *rate)
     nlp = spacy_mlparse.load(exclude=[DEPPARSER, LEMMATIZER])
     nlp.add_pipe(DEPPARSER, source=spacy.load(tuned))
@@ -145,7 +146,7 @@ def main(
     output: Path,
     languages: Annotated[str, typer.Argument(help="Separated by commas.")],
     words: Annotated[int, typer.Option(help="Of raw text to label, in each language.")] = 250_000,
-    steps: Annotated[int, typer.Option(help="The student's. 0 trains only the teacher.")] = 3500,
+    steps: Annotated[int, typer.Option(help="The student's. 0 trains only the teacher.")] = 2000,
 ) -> None:
     """The pipelines go to OUTPUT/accurate and OUTPUT/fast. Other options go to `mlparse train`."""
     job = Job(corpus, output, languages.split(","), context.args)

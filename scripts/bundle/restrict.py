@@ -75,6 +75,7 @@ def restrict(nlp: Language, languages: Sequence[str], symbols: Mapping[str, set[
         "languages": list(languages),
         "branches": [0] * len(languages),
         "multiword_languages": sorted(set(languages).intersection(known["multiword_languages"])),
+        "bundles": dict.fromkeys(languages, b""),
         "xpos": {},
         "constraints": {},
         "treebanks": [],

@@ -68,8 +68,12 @@ def parse(
         )
         found = label_arcs(chunk, choose_heads(chunk, arcs, decoder), labeller, scores.tags)
         repair(chunk, arcs, labeller, found, langs, given)
-        tags = [] if scores.tags is None else [vocabulary.tags.choose(scores.tags)]
-        return [found.heads, found.labels, *chosen_log_probs(chunk, arcs, found), *tags]
+        columns = [found.heads, found.labels, *chosen_log_probs(chunk, arcs, found)]
+        if scores.tags is not None:
+            columns.append(vocabulary.tags.choose(scores.tags))
+            of_chunk = [langs[member] for member in chunk.members]
+            vocabulary.bundles.restrict(columns[-1], scores.tags, of_chunk, chunk.lengths - 1)
+        return columns
 
     chunks, results = zip(*scorer.map_chunks(texts, decode), strict=True)
     sizes = np.array([len(text.forms) for text in texts])

@@ -10,9 +10,9 @@ from ..ud.sentence import ROOT_LABEL, TrainingSentence
 from ..util.errors import MLParseError
 from ..util.inventories import extended
 from ..util.text import fold
+from .bundles import UPOS, merge_bundles, write_bundles
 from .xpos import Table, count_xpos, extend_tables, learn_table
 
-UPOS = "UPOS"
 COMMON_FROM = 5
 
 
@@ -24,21 +24,25 @@ class Inventory(TypedDict):
     labels: list[str]  # Without the root's, which is never a choice.
     tags: list[str]  # "UPOS=NOUN" or "Case=Nom"; "Case=" is that feature's absence.
     xpos: dict[str, Table]  # By language.
+    bundles: dict[str, bytes]  # By language, those of its default treebank.
     multiword_languages: list[str]  # Those whose training data had multiword tokens.
     context_width: int  # Of an outside encoder's vectors; 0 if there is none.
 
 
 def count_words(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dict[str, Any]:
-    """Return a corpus's characters, common words, labels and tags, each sorted, and its `xpos`.
+    """Return a corpus's characters, common words, labels and tags, each sorted.
+
+    With them come its `xpos` and `bundles`.
 
     Args:
         blocks: A language and some of its sentences. Those of a language come one after another.
     """
     characters, forms = Counter[str](), Counter[str]()
     kinds: set[tuple[str | None, ...]] = set()
-    tables = {}
+    tables, bundles = {}, {}
     for lang, of_language in groupby(blocks, key=lambda block: block[0]):
         tagged: defaultdict[str, Counter] = defaultdict(Counter)
+        usual: set[tuple[str | None, str | None]] = set()
         for _, items in of_language:
             words = [word for item in items for word in item.sentence.words]
             folded = [fold(word.form) for word in words]
@@ -46,7 +50,10 @@ def count_words(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dict[st
             forms.update(folded)
             kinds.update((word.deprel, word.upos, word.feats) for word in words)
             for treebank, run in groupby(items, key=lambda item: item.treebank):
-                tagged[treebank].update(count_xpos(w for item in run for w in item.sentence.words))
+                words = [word for item in run for word in item.sentence.words]
+                tagged[treebank].update(count_xpos(words))
+                usual.update(() if treebank else ((word.upos, word.feats) for word in words))
+        bundles[lang] = write_bundles(usual)
         # Treebanks may have different tag sets, so one is learned: the default's, if it has one.
         if counts := tagged[""] or max(tagged.values(), key=Counter.total):
             tables[lang] = learn_table(counts)
@@ -59,7 +66,17 @@ def count_words(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dict[st
         "labels": sorted({label for label, _, _ in kinds if label} - {ROOT_LABEL}),
         "tags": sorted({f"{UPOS}={upos}" for _, upos, _ in kinds if upos} | features | absences),
         "xpos": tables,
+        "bundles": bundles,
     }
+
+
+def _extend_bundles(known: Mapping[str, Any], found: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Add to each language's bundles. One that was learned without a record of them gets none."""
+    bundles = dict(known.get("bundles", ()))
+    for lang, table in found.items():
+        if lang in bundles or lang not in known["languages"]:
+            bundles[lang] = merge_bundles([bundles.get(lang, b""), table])
+    return bundles
 
 
 def extend_inventory(
@@ -86,6 +103,7 @@ def extend_inventory(
         labels=extended(known["labels"], found["labels"]),
         tags=extended(known["tags"], found["tags"]),
         xpos=extend_tables(dict(known["xpos"]), found["xpos"]),
+        bundles=_extend_bundles(known, found["bundles"]),
         multiword_languages=sorted({*known["multiword_languages"], *found["multiword_languages"]}),
         context_width=context_width,
     )

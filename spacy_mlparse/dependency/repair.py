@@ -15,9 +15,9 @@ import numpy as np
 from ..ud.sentence import ROOT_LABEL
 from ..ud.validity import HEAD_FIRST, SLOTS, Tree, relation, rule_against, suits_tag
 from ..util.inventories import index_of
+from .bundles import UPOS
 from .constraints import LAST_RESORT, Given, Labeller
 from .features import Chunk
-from .inventory import UPOS
 
 MOST_HEADS_TRIED = 6  # But a punctuation mark tries them all.
 MOST_LABELS_TRIED = 12

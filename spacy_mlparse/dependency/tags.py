@@ -9,7 +9,7 @@ import numpy as np
 from ..util.arrays import columns_of
 from ..util.inventories import index_of, look_up
 from ..util.memo import Memo
-from .inventory import UPOS
+from .bundles import UPOS, as_bit_sets
 
 IGNORED = -100
 MOST_NAMES_KEPT = 2**14
@@ -21,6 +21,7 @@ class TagSet:
     Attributes:
         category_of: [tags], each one's category.
         members: The tags of each category.
+        firsts: [tags], the first tag of each one's category.
     """
 
     def __init__(self, tags: Sequence[str]) -> None:
@@ -32,7 +33,7 @@ class TagSet:
         self.members = [np.flatnonzero(self.category_of == n) for n in self.categories.values()]
         # A tag can be its category's best only if it is as good as the first, which for a feature
         # is its absence. Few are.
-        self._firsts = np.array([self.members[category][0] for category in self.category_of], int)
+        self.firsts = np.array([self.members[category][0] for category in self.category_of], int)
         self._pairs = [(name, value) for name, _, value in (tag.partition("=") for tag in tags)]
         firsts = (self._pairs[tags[0]] for tags in self.members)
         self._defaults = {name: value for name, value in firsts if value}
@@ -56,15 +57,14 @@ class TagSet:
     def choose(self, scores: np.ndarray) -> np.ndarray:
         """Map [words, tags] scores to [words] bit sets of the best tags that are not defaults."""
         words, tags = np.divmod(
-            np.flatnonzero(scores > scores.take(self._firsts, axis=1)), len(self.tags)
+            np.flatnonzero(scores > scores.take(self.firsts, axis=1)), len(self.tags)
         )
         slots, values = words * len(self.members) + self.category_of.take(tags), scores[words, tags]
         best = np.full(len(scores) * len(self.members), -np.inf, scores.dtype)
         np.maximum.at(best, slots, values)
         is_best = np.zeros(scores.shape, bool)
         is_best[words, tags] = values == best.take(slots)
-        bits = np.packbits(is_best, axis=1)
-        return bits.view(f"V{bits.shape[1]}").ravel()
+        return as_bit_sets(is_best)
 
     def names(self, chosen: np.ndarray) -> list[list[Any]]:
         """Return a column of UPOS and one of features, for the result of `choose`."""

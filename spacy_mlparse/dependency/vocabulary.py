@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .bundles import Bundles
 from .calibration import ArcCalibration
 from .context import ContextEncoder
 from .design import PARTS, Design
@@ -25,6 +26,7 @@ class Vocabulary:
         self.branches: list[int] = inventory["branches"]
         self.labels: list[str] = inventory["labels"]
         self.tags = TagSet(inventory["tags"])
+        self.bundles = Bundles(inventory, self.tags.firsts)
         self.xpos = XposTagger(inventory["xpos"])
         self.calibration = ArcCalibration(inventory)
         self.encoder = ContextEncoder(*design.frozen_encoder) if design.frozen_encoder else None

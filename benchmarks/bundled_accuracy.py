@@ -20,6 +20,7 @@ from udtools import udeval
 
 import spacy_mlparse
 from spacy_mlparse.data.treebanks import read_documents, read_treebank
+from spacy_mlparse.dependency.vocabulary import Vocabulary
 from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.pipeline.docs import gold_word_examples, raw_text_examples
 from spacy_mlparse.pipeline.words import WordView
@@ -42,20 +43,21 @@ def load(model: str, precision: str = "auto") -> Language:
 def cache_encodings(nlp: Language, docs: Sequence[Doc]) -> None:
     """Put sentences in an encoder's cache, so that each pass and each run need not encode them."""
     parser = nlp.get_pipe("ml_depparser")
-    if parser.vocabulary.encoder is not None and parser.shim.precision == "auto":
-        forms = [
-            [word.form for word in sentence.words]
-            for doc in docs
-            for sentence in WordView(doc).read()
-        ]
-        parser.vocabulary.encoder.fill_cache(forms, len(forms), "cpu")
+    if parser.shim.design.frozen_encoder and parser.shim.precision == "auto":
+        for shim, places in parser.by_network(parser.doc_languages(docs)):
+            sentences = (sentence for place in places for sentence in WordView(docs[place]).read())
+            forms = [[word.form for word in sentence.words] for sentence in sentences]
+            shim.prepared(Vocabulary).encoder.fill_cache(forms, len(forms), "cpu")
 
 
 def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float]:
     # Sentences are known only once they are segmented.
     docs = list(nlp.pipe(docs, disable=["ml_depparser", "ml_lemmatizer"]))
     cache_encodings(nlp, docs)
-    parsed = nlp.pipe(docs, disable=["ml_segmenter"])
+    return official_scores(source, nlp.pipe(docs, disable=["ml_segmenter"]))
+
+
+def official_scores(source: Source, parsed: Iterable[Doc]) -> dict[str, float]:
     sentences = (sentence for doc in parsed for sentence in WordView(doc).read())
     conllu = "".join(format_sentence(s, number, {}) for number, s in enumerate(sentences, 1))
     found = udeval.load_conllu(io.StringIO(conllu), "the parse", {})
@@ -114,7 +116,8 @@ def write_meta(model: str, las: Mapping[str, float], train: str) -> None:
     for source in find_sources(train):
         for sentences, _ in read_documents(source, Vocab()):
             words[source.lang] += sum(len(sentence.words) for sentence in sentences)
-    scores = {lang: {"las": round(value / 100, 3)} for lang, value in las.items()}
+    scores = bundled.read_meta(model).get("performance", {}).get("conll_per_lang", {})
+    scores.update({lang: {"las": round(value / 100, 3)} for lang, value in las.items()})
     meta = {"training_words": words, "performance": {"conll_per_lang": scores}}
     folder = bundled.FOLDER if model == bundled.DEFAULT else bundled.FOLDER / model
     srsly.write_json(folder / "meta.json", {**bundled.read_meta(model), **meta})
@@ -132,9 +135,10 @@ def main(
     train: Annotated[
         str | None, typer.Option(help="The training files' folder, to update the model's meta.")
     ] = None,
+    languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
     jobs: int = 1,
 ) -> None:
-    sources = find_sources(folder)
+    sources = [s for s in find_sources(folder) if not languages or s.lang in languages.split(",")]
     rows: dict[str, dict[str, float]] = {}
     with get_context("spawn").Pool(jobs) as pool:
         found = pool.imap(

@@ -47,6 +47,14 @@ def test_against_spacy(run, tmp_path):
     assert "| en |" in printed and "| Mean |" in printed
 
 
+def test_accuracy_against_spacy(run, tmp_path):
+    peer = spacy.blank("en")
+    peer.add_pipe("ml_depparser")
+    peer.to_disk(tmp_path / "en_core_stand_in")
+    flags = ["--peers", tmp_path, "--languages=en", "--models=fast"]
+    assert "| Mean |" in run("accuracy_against_spacy.py", TEST, *flags)
+
+
 def test_peak_memory_is_the_commands_and_not_the_callers(run):
     command = [sys.executable, "-S", "-c", "b'x' * 100_000_000"]
     code = f"import measures; held = b'x' * 300_000_000; print(measures.run_command({command})[2])"

@@ -4,6 +4,7 @@ The default model's files are in `FOLDER`. Any other has a subfolder, with what 
 """
 
 import json
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,11 @@ def _ngram_counts(languages: tuple[str, ...]) -> np.ndarray:
     return np.stack([counts[lang] for lang in languages])
 
 
+def constraints(languages: Iterable[str]) -> dict[str, list[str]]:
+    """Return for each language the rules that the bundled parsers' trees follow."""
+    return {lang: [r for r in RULES if (lang, r) not in UNFOLLOWED_RULES] for lang in languages}
+
+
 def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
     """Return the state of a bundled component, with only the languages of that model's parser."""
     state = model_file.read_state(weights_path(kind, model), kind)
@@ -94,9 +100,6 @@ def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
             table = state["graphs"]["constants"][SEGMENTER_LANGUAGES] = weights[SEGMENTER_LANGUAGES]
             weights[SEGMENTER_LANGUAGES] = table[: 1 + size]
     if kind == "ml_depparser":
-        inventory["constraints"] = {
-            lang: [rule for rule in RULES if (lang, rule) not in UNFOLLOWED_RULES]
-            for lang in inventory["languages"]
-        }
+        inventory["constraints"] = constraints(inventory["languages"])
     inventory["ngram_counts"] = _ngram_counts(tuple(inventory["languages"]))
     return {**state, "specialists": specialists(kind, model)}

@@ -246,7 +246,7 @@ def main(
             continue
         (output / "text").mkdir(parents=True, exist_ok=True)
         for number, file in enumerate(files):
-            name = f"{lang}_{file.parent.name}-ud-{number}.txt"
+            name = f"{lang}_{file.parent.name.replace('-', '')}-ud-{number}.txt"
             (output / "text" / name).write_bytes(file.read_bytes())
 
 

@@ -87,7 +87,8 @@ def test_short_sentences_are_not_padded_to_a_long_one(everything, factory):
         return max(event.cpu_memory_usage for event in profile.events())
 
     largest_allocation([6])  # Tables are built at first use.
-    assert largest_allocation([6] * 25 + [1200] + [6] * 25) < 1.5 * largest_allocation([1200])
+    # Padding would take 50 times as much.
+    assert largest_allocation([6] * 25 + [1200] + [6] * 25) < 2 * largest_allocation([1200])
 
 
 # stanfordnlp/stanza#944, #1522

@@ -10,6 +10,7 @@ import typer
 from spacy.util import import_file
 from wasabi import msg
 
+from ..pipeline.languages import language_codes
 from ..storage.model_file import CHECKPOINT
 from ..util.errors import MLParseError
 from ..util.files import STDIO
@@ -20,7 +21,10 @@ Model = Annotated[
         help="A bundled model's name (by default, fast), or a pipeline's folder or package."
     ),
 ]
-Lang = Annotated[str | None, typer.Option(help="The language of input that names none.")]
+Lang = Annotated[
+    str | None,
+    typer.Option(help="The language of input that names none, or several to detect among: de,fr."),
+]
 GpuId = Annotated[int, typer.Option(help="The GPU to use; -1 for the CPU.")]
 Code = Annotated[
     Path | None,
@@ -52,6 +56,12 @@ Probs = Annotated[
     bool,
     typer.Option("--probabilities", help="Write the probabilities of each word's head and label."),
 ]
+
+
+def split_lang(lang: str | None) -> tuple[str | None, list[str] | None]:
+    """Return what `--lang` gives: either one language, or the candidates for detection."""
+    codes = language_codes(lang or None)
+    return (codes[0], None) if len(codes) == 1 else (None, codes or None)
 
 
 def import_code(path: Path | None) -> None:

@@ -20,6 +20,7 @@ from .options import (
     TextColumn,
     Threshold,
     protect_inputs,
+    split_lang,
 )
 from .texts import (
     Files,
@@ -66,6 +67,7 @@ def parse(
 ) -> None:
     """Parse text, tables, CoNLL-U, JSON Lines or DocBins, as a stream."""
     target = named_format(output, to_format)
+    lang, candidates = split_lang(lang)
     sources = find_texts(files, lang, encoding)
     protect_inputs(output, [code, *(source.path for source in sources)], force=force)
     reading = ReadOptions(
@@ -80,6 +82,7 @@ def parse(
         code=code,
         gpu_id=gpu_id,
         workers=workers,
+        candidates=candidates,
         threshold=threshold,
         keep_arcs=keep_arcs,
         split_lines=split_lines,

@@ -24,6 +24,7 @@ from .options import (
     Output,
     TextColumn,
     protect_inputs,
+    split_lang,
 )
 from .texts import (
     Files,
@@ -57,6 +58,7 @@ def review(
     """Pick the sentences most worth correcting, and write their parses as CoNLL-U."""
     if named_format(output, None) not in (None, OutputFormat.conllu):
         raise MLParseError(f"This command writes CoNLL-U. Name the output .conllu, not {output}.")
+    lang, candidates = split_lang(lang)
     sources = find_texts(files, lang, encoding)
     protect_inputs(output, [code, *(source.path for source in sources)], force=force)
     # The file is meant to be edited, so an earlier one may hold hours of work.
@@ -64,7 +66,12 @@ def review(
         raise MLParseError(f"{output} may hold corrections. Write elsewhere, or use --force.")
     reading = ReadOptions(format=from_format, text_column=text_column, id_column=id_column)
     pipeline = PipelineOptions(
-        model=model, code=code, gpu_id=gpu_id, workers=workers, split_lines=split_lines
+        model=model,
+        code=code,
+        gpu_id=gpu_id,
+        workers=workers,
+        candidates=candidates,
+        split_lines=split_lines,
     )
     if not gives_trees(nlp := pipeline.load()):
         raise MLParseError("This command needs ml_depparser, which this pipeline lacks.")

@@ -8,7 +8,7 @@ from ..data.parsing import collect_garbage_seldom
 from ..pretrained.loading import load
 from ..runtime.devices import use_gpu
 from ..semantic.pipe import set_threshold
-from .options import Code, GpuId, Model, Threshold, import_code, needs_extra
+from .options import Code, GpuId, Lang, Model, Threshold, import_code, needs_extra
 
 # A short request waits this long for the GIL after each call into torch, if a long one is running.
 SWITCH_SECONDS = 0.0005
@@ -16,6 +16,7 @@ SWITCH_SECONDS = 0.0005
 
 def serve(
     model: Model = None,
+    lang: Lang = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     max_bytes: Annotated[int, typer.Option(min=1, help="A larger body gets 413.")] = 1_000_000,
@@ -33,7 +34,7 @@ def serve(
         from ..serving.app import make_app
     import_code(code)
     use_gpu(gpu_id)
-    set_threshold(nlp := load(model=model), threshold)
+    set_threshold(nlp := load(lang or None, model=model), threshold)
     app = make_app(nlp, most_bytes=max_bytes, most_waiting=max_waiting)
     gc.freeze()  # Otherwise each full collection walks the pipeline, and stalls a batch.
     collect_garbage_seldom()

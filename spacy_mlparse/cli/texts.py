@@ -53,6 +53,7 @@ class PipelineOptions:
     code: Path | None
     gpu_id: int
     workers: int
+    candidates: list[str] | None = None  # From `split_lang`.
     threshold: float | None = None
     keep_arcs: bool = False
     split_lines: bool = False
@@ -65,7 +66,7 @@ class PipelineOptions:
         use_gpu(self.gpu_id)
         limit_kernel_caches()
         collect_garbage_seldom()
-        nlp = load(model=self.model)
+        nlp = load(self.candidates, model=self.model)
         set_threshold(nlp, self.threshold)
         for setting in (name for name in ("keep_arcs", "split_lines") if getattr(self, name)):
             if not (pipes := [p for p in network_pipes(nlp).values() if hasattr(p, setting)]):

@@ -10,20 +10,32 @@ from ..util.text import code_points, compose
 BUCKETS = 2**15
 LONGEST_NGRAM = 4
 CHARACTERS_READ = 2000
+_MULTIPLIER, _SHIFT = np.array(2654435761, np.uint32), np.array(15, np.uint32)
+
+
+def as_hashed(text: str) -> str:
+    """Return a text as its n-grams are counted: in small letters, with a space around each word."""
+    return f" {compose(' '.join(text.lower().split()))} "
+
+
+def hash_by_length(text: str) -> list[np.ndarray]:
+    """Return for each length of n-gram a hash of the one at each character.
+
+    Its bucket is the hash modulo `BUCKETS`. Stored counts depend on these.
+    """
+    characters = code_points(text)
+    hashes, latest = [], np.ones_like(characters)
+    for length in range(LONGEST_NGRAM):
+        following = characters[length:]
+        latest = (latest[: len(following)] ^ following) * _MULTIPLIER
+        latest ^= latest >> _SHIFT
+        hashes.append(latest)
+    return hashes
 
 
 def hash_ngrams(text: str) -> np.ndarray:
-    """Return the bucket of each of a text's character n-grams. Stored counts depend on these."""
-    text = compose(" ".join(text.lower().split()))
-    characters = code_points(f" {text} ").astype(np.uint32)
-    hashes = np.ones_like(characters)
-    buckets = []
-    for length in range(LONGEST_NGRAM):
-        following = characters[length:]
-        hashes = (hashes[: len(following)] ^ following) * np.uint32(2654435761)
-        hashes ^= hashes >> 15
-        buckets.append(hashes % BUCKETS)
-    return np.concatenate(buckets)
+    """Return the bucket of each of a text's character n-grams."""
+    return np.concatenate(hash_by_length(as_hashed(text))) % BUCKETS
 
 
 def count_ngrams(texts: Iterable[str]) -> np.ndarray:
@@ -56,9 +68,11 @@ class LanguageDetector:
     def _log_probs(self) -> np.ndarray:
         return np.ascontiguousarray(estimate_log_probs(self.counts))
 
-    def detect(self, texts: Sequence[str]) -> list[int]:
-        """Return the number of each text's likeliest language."""
-        if len(self.counts) == 1:
-            return [0] * len(texts)
-        rows = (self._log_probs.take(hash_ngrams(text[:CHARACTERS_READ]), 0) for text in texts)
-        return [int(np.einsum("nl->l", row).argmax()) for row in rows]
+    def detect(self, texts: Sequence[str], among: Sequence[int] = ()) -> list[int]:
+        """Return the number of each text's likeliest language, of those in `among` or of all."""
+        numbers = list(among or range(len(self.counts)))
+        if len(numbers) == 1:
+            return numbers * len(texts)
+        ngrams = (hash_ngrams(text[:CHARACTERS_READ]) for text in texts)
+        scores = (np.einsum("nl->l", self._log_probs.take(buckets, 0)) for buckets in ngrams)
+        return [numbers[row[numbers].argmax()] for row in scores]

@@ -1,4 +1,4 @@
-"""The language of each of a Doc's paragraphs, and the extensions that give it."""
+"""The language of each of a Doc's passages, and the extensions that give it."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -12,7 +12,7 @@ from ..language.guessing import Guess
 from .extensions import extension_key, text_length
 
 # In `user_data`: the text's length, a hash of the languages that were chosen among, and a row for
-# each paragraph with its start and its `Guess`.
+# each passage with its start and its `Guess`.
 _STORED = "ml_paragraph_languages"
 _DETECTED, _PROB = extension_key("ml_detected_lang"), extension_key("ml_lang_prob")
 
@@ -23,7 +23,7 @@ class DocLanguages(NamedTuple):
     Attributes:
         main: The language of most of the text.
         starts, langs: Where in the text each stretch of one language starts, and that language.
-        guesses: Each paragraph's start and guess; empty if the language was given.
+        guesses: Each passage's start and guess; empty if the language was given.
         among: A hash of the languages that they were chosen among.
     """
 
@@ -86,7 +86,7 @@ def _commonest(langs: Sequence[str], sizes: Sequence[int]) -> str:
 
 
 def _detected_in(span: Span) -> str | None:
-    """Return the language detected in the paragraph of a span's first word."""
+    """Return the language detected in the passage of a span's first word."""
     doc = span.doc
     length, _, rows = doc.user_data.get(_STORED, (0, None, ()))
     # A slice of a Doc, or a join of several, has the rows of another text.

@@ -14,7 +14,8 @@ from spacy.training import Example, validate_get_examples
 from spacy.util import minibatch
 
 from ..language.detection import count_ngrams
-from ..language.guessing import LanguageGuesser, shipped_table
+from ..language.guessing import LanguageGuesser
+from ..language.table import shipped_table
 from ..storage import bundled
 from ..ud.numbered import NumberedSentence, Strings, number_sentences
 from ..ud.sentence import TrainingSentence
@@ -220,10 +221,11 @@ class TreebankPipe(NetworkPipe):
             if lang != self.policy.DETECT:
                 found.append(DocLanguages.given(lang) if lang else None)
                 continue
-            among = self.shim.prepared(_hash_languages)
+            among = self.policy.among(known, doc)
+            key = hash_text(",".join(among)) if among else self.shim.prepared(_hash_languages)
             found.append(
-                DocLanguages.stored_in(doc, among)
-                or DocLanguages.guessed(doc, self.shim.prepared(_guesser)(text_of(doc)), among)
+                DocLanguages.stored_in(doc, key)
+                or DocLanguages.guessed(doc, self.shim.prepared(_guesser)(text_of(doc), among), key)
             )
         return found
 

@@ -8,11 +8,12 @@ import spacy
 from spacy.language import Language
 from spacy.util import dict_to_dot, load_config, load_model_from_config
 
+from ..pipeline.languages import language_codes
 from ..pipeline.lexical import name_language
 from ..pipeline.pipe import NetworkPipe, network_pipes
 from ..storage import bundled
 from ..storage.model_file import MODEL_BEST
-from ..util.codes import NO_LANGUAGE, normalize_lang
+from ..util.codes import NO_LANGUAGE, known_code
 from ..util.errors import MLParseError, check_choice
 from ..util.language_names import language_name
 
@@ -29,7 +30,7 @@ def is_bundled(model: str | Path | None) -> bool:
 
 
 def load(
-    lang: str | None = None,
+    lang: str | Iterable[str] | None = None,
     *,
     model: str | Path | None = None,
     disable: str | Iterable[str] = (),
@@ -39,11 +40,14 @@ def load(
     """Load a pipeline from raw text to full annotation.
 
     Args:
-        lang: The language of all texts. By default each paragraph's is detected.
+        lang: The language of all texts, or a list of those to detect among. By default each
+            passage's is detected among all.
         model: A bundled model's name, a pipeline's folder, a training folder or a package. By
             default `fast`, whatever folders there are.
         disable, exclude, config: As in `spacy.load`.
     """
+    codes = language_codes(lang)
+    setting = codes[0] if len(codes) == 1 else codes or None
     disable, exclude = ([n] if isinstance(n, str) else list(n) for n in (disable, exclude))
     overrides = dict_to_dot(dict(config or {}), for_overrides=True)
     if is_bundled(model):
@@ -51,7 +55,7 @@ def load(
         settings = bundled.read_config(model)
         _check_names(settings, disable, exclude)
         for component in settings["components"].values():
-            component["lang"] = lang
+            component["lang"] = setting
         settings = settings.from_str(settings.to_str(), overrides=overrides)
         nlp = load_model_from_config(
             settings, meta=bundled.read_meta(model), disable=disable, exclude=exclude
@@ -59,10 +63,11 @@ def load(
         for name, pipe in nlp.components:
             cast(NetworkPipe, pipe).load_state(bundled.read_state(name, model))
     else:
-        nlp = _load_stored(str(model), lang, disable, exclude, overrides)
-    if lang is not None:
-        _check_language(nlp, normalize_lang(lang), str(model))
-        name_language(nlp.vocab, lang)
+        nlp = _load_stored(str(model), setting, disable, exclude, overrides)
+    if codes:
+        _check_languages(nlp, codes, str(model))
+    if len(codes) == 1:
+        name_language(nlp.vocab, codes[0])
     return nlp
 
 
@@ -76,7 +81,11 @@ def _check_names(settings: Mapping[str, Any], disable: list[str], exclude: list[
 
 
 def _load_stored(
-    model: str, lang: str | None, disable: list[str], exclude: list[str], overrides: dict[str, Any]
+    model: str,
+    lang: str | list[str] | None,
+    disable: list[str],
+    exclude: list[str],
+    overrides: dict[str, Any],
 ) -> Language:
     folder = pipeline_in(Path(model))
     is_folder = (folder / "config.cfg").is_file()
@@ -103,12 +112,14 @@ def _load_stored(
         ) from None
 
 
-def _check_language(nlp: Language, lang: str, model: str) -> None:
+def _check_languages(nlp: Language, codes: list[str], model: str) -> None:
     for pipe in network_pipes(nlp).values():
         try:
             pipe.check_input(nlp.make_doc(""))
         except MLParseError as error:
-            if lang == NO_LANGUAGE or lang in pipe.languages:
+            known = (*pipe.languages, NO_LANGUAGE)
+            lang = next((code for code in codes if known_code(code, known) not in known), None)
+            if lang is None:
                 raise
             others = "".join(f" The model {name} has it." for name in bundled.models_with(lang))
             raise MLParseError(

@@ -13,9 +13,12 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..data.reading import DocMaker
+from ..pipeline.languages import CANDIDATES, language_codes
 from ..pipeline.pipe import network_pipes
 from ..util.arrays import split_by_sizes
 from ..util.errors import MLParseError
+
+MOST_CANDIDATES = 200  # Looking up an unknown code is slow.
 
 
 class BadText(MLParseError):
@@ -106,16 +109,29 @@ def _docs(job: Job, maker: DocMaker) -> Iterator[Doc]:
     """Yield an unparsed Doc for each row, raising `BadText` at an invalid one."""
     for index, row in enumerate(job.rows):
         try:
-            yield maker.from_fields(row)
+            yield _doc(row, maker)
         except MLParseError as error:
             raise BadText(index, _invalid_field(row, maker), error) from None
+
+
+def _doc(row: dict[str, Any], maker: DocMaker) -> Doc:
+    """Return a row's Doc. Its `lang` may list several languages to detect among."""
+    codes = language_codes(row.get("lang") or None)
+    if len(codes) > MOST_CANDIDATES:
+        raise MLParseError(f"List at most {MOST_CANDIDATES} languages.")
+    doc = maker.from_fields({**row, "lang": next(iter(codes), None)})
+    if len(codes) > 1:
+        doc._.ml_lang, doc.user_data[CANDIDATES] = None, codes
+        for pipe in network_pipes(maker.nlp).values():
+            pipe.policy.among(pipe.languages, doc)  # An unknown one fails this row alone.
+    return doc
 
 
 def _invalid_field(row: dict[str, Any], maker: DocMaker) -> str:
     """Find which field of a rejected row is invalid, by trying each alone."""
     for field in ("lang", "translations"):
         try:
-            maker.from_fields({"text": "", field: row.get(field)})
+            _doc({"text": "", field: row.get(field)}, maker)
         except MLParseError:
             return field
     return "text"

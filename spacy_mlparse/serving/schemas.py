@@ -1,10 +1,22 @@
 """The request and response bodies of the JSON routes. Class docstrings appear in OpenAPI."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from ..pipeline.languages import language_codes
 
 MAX_TEXTS, MAX_ALTERNATIVES = 1000, 10
+
+
+def _join_codes(lang: Any) -> Any:
+    """Give a list of languages as `--lang` does. A union type would report each error twice."""
+    return ",".join(language_codes(lang)) if isinstance(lang, list) else lang
+
+
+Lang = Annotated[
+    str | None, BeforeValidator(_join_codes, json_schema_input_type=str | list[str] | None)
+]
 
 
 class Text(BaseModel):
@@ -13,7 +25,7 @@ class Text(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str
-    lang: str | None = None
+    lang: Lang = None
     translations: dict[str, str] | None = None
 
 
@@ -26,7 +38,7 @@ class ParseRequest(BaseModel):
 
     text: str | None = None
     texts: list[Text] | None = Field(None, max_length=MAX_TEXTS, description="Or plain strings.")
-    lang: str | None = Field(None, description="Of texts that name none. By default, detected.")
+    lang: Lang = Field(None, description="Of texts that name none, or a list to detect among.")
     translations: dict[str, str] | None = Field(None, description="Of `text`, by language.")
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="The k of the k best.")
     conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")

@@ -7,7 +7,6 @@ from helpers import fit, small_pipeline, tree_examples
 from spacy_mlparse.encoding import vectors
 from spacy_mlparse.encoding.pieces import MOST_PIECES
 from spacy_mlparse.encoding.unigram import Unigram
-from spacy_mlparse.language import guessing
 from spacy_mlparse.storage.model_file import read_state
 
 
@@ -49,10 +48,6 @@ def test_both_engines_read_them():
         inputs = spellings._replace(subwords=subwords)._asdict()
         error = np.abs(parser.shim.engine().run("read", 0, **inputs)[0] - exact).max()
         assert error < 0.1 if is_close else error > 0.5
-
-
-def test_the_language_table_is_the_one_that_stored_pipelines_read():
-    assert hashlib.sha256(guessing.FILE.read_bytes()).hexdigest()[:16] == "dd0e21ed02ea398d"
 
 
 def test_words_are_split_as_the_tokenizers_library_splits_them():

@@ -74,7 +74,7 @@ def test_blank_skipped_and_overlong_texts_behave_as_in_spacy(full_model):
 
 def test_the_language_is_detected_once_for_all_components(bundle, monkeypatch):
     asked, detect = [], LanguageGuesser.__call__
-    monkeypatch.setattr(LanguageGuesser, "__call__", lambda d, t: asked.append(t) or detect(d, t))
+    monkeypatch.setattr(LanguageGuesser, "__call__", lambda *a: asked.append(a[1]) or detect(*a))
     assert bundle(TEXT)._.ml_detected_lang == "en" and asked == [TEXT]
 
 

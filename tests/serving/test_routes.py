@@ -138,3 +138,18 @@ def test_text_in_none_of_the_languages_is_parsed_with_one_warning(serve, bundle)
     with urllib.request.urlopen(url, urlencode({"text": unknown}).encode()) as response:
         page = response.read().decode()
     assert page.count("It was parsed anyway") == 1 and 'class="tree' in page
+
+
+def test_a_request_may_list_the_languages_to_detect_among(serve, bundle):
+    url, dutch = serve(bundle) + "/parse", "De kinderen spelen buiten in de tuin."
+    texts = [dutch, {"text": dutch, "lang": "af,fr"}, {"text": dutch, "lang": ["nl"]}]
+    _, answer = fetch(url, {"texts": texts, "lang": ["de", "fr"]})
+    assert [row["sentences"][0]["lang"] for row in answer["results"]] == ["de", "af", "nl"]
+    for lang, message in (
+        ([], "is empty"),
+        (["de", "zzz"], "no language 'zzz'"),
+        ([1], "a language"),
+    ):
+        status, answer = fetch(url, {"text": dutch, "lang": lang})
+        (fault,) = answer["detail"]
+        assert (status, fault["loc"]) == (422, ["body", "lang"]) and message in fault["msg"]

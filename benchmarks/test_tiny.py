@@ -1,5 +1,6 @@
 """Each benchmark runs at a tiny size. `make benchmarks` runs these; the figures mean nothing."""
 
+import json
 import os
 import re
 import shutil
@@ -129,6 +130,13 @@ def test_semantic_calls(run, tmp_path):
     flags = ["--off-topic", ASSETS / "languages.txt"]
     printed = run("semantic_calls.py", tmp_path / "model-best", requests, *flags)
     assert ", 0 break the schema" in printed and "Off-topic answered" in printed
+
+
+def test_times(run, tmp_path):
+    row = {"lang": "en", "now": "2026-03-11", "format": "duration", "value": "PT1H"}
+    rows = ({**row, "text": text} for text in ("60 minutes", "an hour", "a day", "ages"))
+    (tmp_path / "times.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "| All | 4 | 50.0 | 25.0 | 25.0 |" in run("times.py", tmp_path / "times.jsonl")
 
 
 def test_the_library_that_hides_avx512_compiles(tmp_path):

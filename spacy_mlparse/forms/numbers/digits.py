@@ -41,7 +41,8 @@ _GROUPED = re.compile(
 
 
 @cache
-def _locales(lang: str) -> list[Any]:
+def locales_of(lang: str) -> list[Any]:
+    """Return Babel's locale for a language, and those of its other scripts; none if it has none."""
     from babel import Locale, localedata
 
     return [Locale.parse(code) for code in cldr_codes(lang) if localedata.exists(code)]
@@ -53,7 +54,7 @@ def compact_scales(lang: str, length: str, count: str | None = None) -> dict[str
     `count` keeps only those of one plural category.
     """
     scales: dict[str, int] = {}
-    for locale in _locales(lang):
+    for locale in locales_of(lang):
         for category, patterns in locale.compact_decimal_formats[length].items():
             for magnitude in sorted(patterns, key=int) if count in (None, category) else ():
                 positive = patterns[magnitude].pattern.partition(";")[0]
@@ -98,7 +99,7 @@ def _read_separators(text: str, lang: str) -> str | None:
         if _GROUPED.fullmatch(whole) and (mark not in text or decimals.isdecimal()):
             digits = re.sub(r"\D", "", whole) or "0"
             readings[mark * bool(decimals)] = f"{digits}.{decimals}".rstrip(".")
-    symbols = [locale.number_symbols["latn"] for locale in _locales(lang)[:1]]
+    symbols = [locale.number_symbols["latn"] for locale in locales_of(lang)[:1]]
     decimal, group = (symbols[0]["decimal"], symbols[0]["group"]) if symbols else ("", "")
     if len(readings) > 1:
         mark = max(readings)

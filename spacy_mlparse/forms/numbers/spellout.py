@@ -56,8 +56,12 @@ def spellings(texts: Iterable[str], lang: str) -> frozenset[str]:
     found = set(map(squeeze, texts))
     for standard, other in SPELLINGS.get(lang, ()):
         found |= {re.sub(standard, other, text) for text in found}
-    bare = (_ACCENT.sub("", unicodedata.normalize("NFD", text)) for text in found)
-    return frozenset(found | {unicodedata.normalize("NFC", text) for text in bare})
+    return frozenset(found | set(map(without_accents, found)))
+
+
+def without_accents(text: str) -> str:
+    """Remove the accents and vowel points that people often do not type."""
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
 def cldr_codes(lang: str) -> list[str]:

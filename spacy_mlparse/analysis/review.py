@@ -2,6 +2,7 @@
 
 A word's doubt is the probability that its head or its label is wrong. A sentence is worth the
 doubt of its words, and a word counts for less each time that a picked sentence has had it.
+The words of a request share the doubt about its form.
 """
 
 import heapq
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
+from ..forms.tokens import keys_of
 from ..ud.sentence import Sentence
 from ..util.text import fold
 
@@ -32,6 +34,10 @@ class Method(NamedTuple):
     repeat_weight: float = 0.5
 
 
+# Labelling a request takes about as long whatever its length, and gives one form.
+FOR_REQUESTS = Method(length_power=1)
+
+
 class Doubts(NamedTuple):
     """A sentence's folded forms, and the doubt of each."""
 
@@ -44,6 +50,16 @@ class Doubts(NamedTuple):
         words = sentence.words
         doubts = (1 - _or_one(word.head_prob) * _or_one(word.label_prob) for word in words)
         return cls(tuple(fold(word.form) for word in words), tuple(doubts))
+
+    @classmethod
+    def of_request(cls, text: str, prob: float) -> "Doubts":
+        """Measure a request, given the probability of its best form.
+
+        The doubt is highest at even odds: what is plainly off topic teaches as little as what is
+        plainly right.
+        """
+        keys = keys_of(text)
+        return cls(keys, (prob * (1 - prob),) * len(keys))
 
     def worth(self, seen: Counter[str], method: Method) -> float:
         """Return the sentence's worth, given how many picked sentences have had each form."""

@@ -1,15 +1,18 @@
 import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..analysis.forms import OUTCOMES, count_outcomes, outcome_shares
 from ..data.corpora import parse_annotated, score_parsed
 from ..formats.sources import find_sources
 from ..pretrained.loading import load
 from ..runtime.devices import use_gpu
-from ..semantic.pipe import set_threshold
+from ..semantic.pipe import SemanticParser, set_threshold
 from ..storage import bundled
 from ..util.files import UTF8
 from ..util.terminal import format_table
@@ -53,7 +56,7 @@ def evaluate(
     code: Code = None,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Score a pipeline by language: CoNLL 2018 scores on trees, and exact match on forms."""
+    """Score a pipeline: CoNLL 2018 scores on trees; exact match and refusals on forms."""
     sources = find_sources(files, encoding=encoding)
     if report:
         protect_inputs(report, [code, *(source.path for source in sources)], force=force)
@@ -71,7 +74,13 @@ def evaluate(
     scores, wanted = score_parsed(parsed), RAW_COLUMNS * raw + COLUMNS
     columns = [name for name in wanted if any(name in row for row in scores.values())]
     header, rows = ["lang", *columns], [[k, *map(v.get, columns)] for k, v in scores.items()]
-    print(json.dumps(scores, indent=2) if as_json else format_table(header, rows, "r"))
+    tables, detailed = [format_table(header, rows, "r")], dict[str, Any](scores)
+    for parser in (parser for parser in parsed if isinstance(parser, SemanticParser)):
+        outcomes = count_outcomes(parsed[parser], parser)
+        tables.append(_outcome_table(outcomes.values(), parser.threshold))
+        for lang, counts in outcomes.items():
+            detailed[lang] = {**scores.get(lang, {}), "functions": outcome_shares(counts)}
+    print(json.dumps(detailed, indent=2) if as_json else "\n".join(tables))
     if report:
         has_lemmas = any(eg.predicted.has_annotation("LEMMA") for eg in chain(*parsed.values()))
         about = {
@@ -87,3 +96,13 @@ def evaluate(
         elif has_lemmas:
             columns.insert(columns.index("uas"), "lemmas")
         write_report(report, parsed, scores, columns, about)
+
+
+def _outcome_table(languages: Iterable[Mapping[str, Counter[str]]], threshold: float) -> str:
+    """Format the counts of `count_outcomes`, summed over languages."""
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, counts in (item for by_function in languages for item in by_function.items()):
+        totals[name] += counts
+    rows = [[name, *shares.values()] for name, shares in outcome_shares(totals).items()]
+    table = format_table(["function", "count", *OUTCOMES], rows, "r")
+    return f"At the threshold of {threshold:.2g}:\n{table}"

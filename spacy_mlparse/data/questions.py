@@ -27,7 +27,7 @@ from ..semantic.examples import make_examples
 from ..semantic.pipe import SemanticParser
 from ..semantic.pointer.values import TrainingPair, pairs_except
 from ..semantic.rows import Row, make_row
-from ..semantic.view import NAMES, names_in
+from ..semantic.view import NAMES, NO_FORM, check_now, names_in
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, Report, all_at_once, located
 from ..util.files import UTF8, extension
@@ -46,7 +46,7 @@ FEWEST_TO_HOLD_OUT = 100
 def row_to_doc(
     row: Row, nlp: Language, lang: str | None, make_doc: Callable[[str], Doc] | None = None
 ) -> Doc:
-    """Make a Doc with a row's text, language and translations, but not its form.
+    """Make a Doc with a row's text, language, translations and time, but not its form.
 
     Args:
         lang: The language, if the row names none.
@@ -60,6 +60,8 @@ def row_to_doc(
     doc = (make_doc or nlp.make_doc)(row.text)
     doc._.ml_lang = row.lang or lang
     doc._.ml_translations = row.translations or None
+    if row.now:
+        doc._.ml_now = row.now
     return doc
 
 
@@ -167,6 +169,10 @@ def _parser_of(nlp: Language) -> tuple[SemanticParser | None, dict[str, Any]]:
     return None, {}
 
 
+def _forms_of(docs: Iterable[Doc]) -> list[str]:
+    return [doc._.logical_form for doc in docs if doc._.logical_form not in (None, "", NO_FORM)]
+
+
 def _check_examples(
     placed: Sequence[tuple[str, Doc]], nlp: Language, report: Report, *, is_training: bool
 ) -> None:
@@ -176,7 +182,7 @@ def _check_examples(
     """
     parser, settings = _parser_of(nlp)
     setting = parser and parser.notation
-    forms = [doc._.logical_form for _, doc in placed if doc._.logical_form]
+    forms = _forms_of(doc for _, doc in placed)
     # Only a new parser's forms are refused for fitting no notation: a trained one has its own.
     is_new = not (parser and parser.shim.inventory) and not settings.get("init_from")
     with located(next((place for place, doc in placed if doc._.logical_form), "")):
@@ -189,10 +195,15 @@ def _check_examples(
     for place, doc in placed:
         with located(place, report):
             if not doc.text.strip() or not doc._.logical_form:
-                raise MLParseError("each example needs both a question and a form. Fill it in.")
+                raise MLParseError(
+                    "each example needs both a question and a form. Fill it in, or write null if "
+                    "no form is right."
+                )
             check_length(doc.text)
-            tree = read_form(notation, doc._.logical_form)
-            if schema:
+            check_now(doc._.ml_now)
+            has_form = doc._.logical_form != NO_FORM
+            tree = read_form(notation, doc._.logical_form) if has_form else Node(NO_FORM)
+            if schema and has_form:
                 schema.check(with_positions(tree), only_known=not settings.get("init_from"))
             tree = canonical(tree, (), rename_variables=False)
             first_place, first_tree = first_of_id.setdefault(doc._.ml_id, (place, tree))
@@ -205,14 +216,14 @@ def _check_examples(
 
 def _groups_of(docs: Sequence[Doc]) -> tuple[list[int], list[str | None]]:
     """Return the key of each Doc's group, which is held out whole, and each Doc's language."""
-    by_text = is_typed(recognize_notation(doc._.logical_form for doc in docs))
+    by_text = is_typed(recognize_notation(_forms_of(docs)))
 
     def group_of(doc: Doc) -> str:
         if doc._.ml_id is not None:
             return f"id {doc._.ml_id}"
         # With no ids, translations can be told only by their equal forms. But all the examples of
         # a function without arguments have one form, and must not all be held out.
-        if by_text:
+        if by_text or doc._.logical_form == NO_FORM:
             return f"text {' '.join(keys_of(doc.text))}"
         return f"form {unicodedata.normalize('NFC', doc._.logical_form)}"
 

@@ -90,6 +90,12 @@ def keys_of(text: str) -> Keys:
     return keys_in(tokenize(text))
 
 
+def identifier_words(name: str) -> str:
+    """Split an identifier such as `setAlarm` or `set_alarm` into lowercase words."""
+    spaced = regex.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(regex.findall(r"[^\W_]+", spaced)).lower()
+
+
 def text_in(tokens: Sequence[QuestionToken], span: Interval) -> str:
     """Return the text of a span of tokens, with normalised spaces and accents."""
     *inner, last = tokens[span[0] : span[1]]

@@ -1,11 +1,15 @@
 """Training examples from Docs that have a question and a form."""
 
+import re
 from collections.abc import Iterable
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from .view import check_translations
+from ..forms.schema.times import implied_now
+from ..util.codes import NO_LANGUAGE
+from ..util.errors import MLParseError
+from .view import NO_FORM, check_translations
 
 
 def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
@@ -33,10 +37,30 @@ def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
         words, spaces = [t.text for t in reference], [bool(t.whitespace_) for t in reference]
         predicted = Doc(reference.vocab, words=words, spaces=spaces)
         predicted._.ml_lang = reference._.ml_lang
+        predicted._.ml_now = reference._.ml_now or _implied_now(reference)
         if multi_source:
             predicted._.ml_translations = reference._.ml_translations
         examples.append(Example(predicted, reference))
     return examples
+
+
+def _implied_now(reference: Doc) -> str | None:
+    """Return a time from which an example's "tomorrow" is the date in its form."""
+    values = re.findall(r"""["'](\d[\d:+TZ.-]{3,40})["']""", reference._.logical_form or "")
+    now = values and implied_now(reference.text, values, reference._.ml_lang or NO_LANGUAGE)
+    return now.isoformat() if now else None
+
+
+def texts_with_no_form(examples: Iterable[Example]) -> list[str]:
+    """Return the requests of the training examples to which no form is right."""
+    texts, has_forms = [], False
+    for reference in (example.reference for example in examples):
+        if reference._.logical_form == NO_FORM:
+            texts.append(reference.text)
+        has_forms = has_forms or reference._.logical_form not in (None, NO_FORM)
+    if texts and not has_forms:
+        raise MLParseError("The form of every training example is null. Add some that have one.")
+    return texts
 
 
 def calibration_examples(examples: Iterable[Example]) -> list[Example]:

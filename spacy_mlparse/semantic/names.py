@@ -53,6 +53,14 @@ def read_names(names: Names, encoding: str = UTF8) -> list[dict[str, Any]]:
     return rows
 
 
+def read_values(argument: str, values: Iterable[str] | Mapping[str, str]) -> list[dict[str, Any]]:
+    """Return the lexicon rows of an argument's live values, or of a dict of their names to them."""
+    if isinstance(values, str):
+        raise MLParseError(f"The values of {argument!r} must be a list, but got {values!r}.")
+    pairs = values.items() if isinstance(values, Mapping) else ((v, v) for v in values)
+    return read_names([(name, value, None, argument) for name, value in pairs])
+
+
 def warn_of_unknown_types(rows: Iterable[Mapping[str, Any]], known: Collection[str]) -> None:
     """Warn of types that are not `known`. It is no error, as the parser may grow to have them."""
     if unknown := {row["type"].lower() for row in rows if row["type"]}.difference(known):

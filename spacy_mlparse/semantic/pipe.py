@@ -16,6 +16,7 @@ from ..forms.notations import get_notation
 from ..forms.notations.typed import is_function
 from ..forms.schema.inference import log_schema
 from ..forms.schema.reading import read_tools
+from ..forms.schema.times import stored_arguments
 from ..forms.tokens import MOST_TOKENS, check_length
 from ..pipeline.corpus import whole_corpus
 from ..runtime.devices import require_torch
@@ -23,17 +24,19 @@ from ..util.errors import MLParseError
 from ..util.files import UTF8
 from ..util.presets import default_settings
 from .backend import Backend, Extras, Options, Outcome, check_beam_width
-from .examples import calibration_examples
+from .examples import calibration_examples, texts_with_no_form
 from .items import Item
 from .model import POINTER, Design, decoder_of
-from .names import Names, read_names
+from .names import Names, read_names, read_values
 from .off_topic import read_off_topic
 from .questions import Question, make_questions, split_sentences
 from .saving import SavingPipe
 from .symbols import CALL, LEAF
 from .view import (
+    NO_FORM,
     VALUES,
     best_tree,
+    check_now,
     check_translations,
     entities_in,
     names_in,
@@ -136,9 +139,22 @@ class SemanticParser(SavingPipe):
         """Add a table's file, or rows, to the lexicon. They count at once, with no training."""
         self._backend.add_names(names)
 
+    def set_values(self, argument: str, values: Iterable[str] | Mapping[str, str]) -> None:
+        """Replace an argument's live values, such as a home's rooms. They count at once.
+
+        Args:
+            argument: The argument's name, in every function that has it.
+            values: The values, or a dict of what users call them to the values. They replace the
+                argument's closed set, if it has one.
+        """
+        backend: Any = self._backend
+        if not self._has_pointer_weights:
+            raise MLParseError("`set_values` needs the pointer decoder, as the preset sem has.")
+        backend.set_values(argument, read_values(argument, values))
+
     def training_items(self, example: Example) -> list[Item]:
         reference, predicted = example.reference, example.predicted
-        if reference._.logical_form is None or not reference.text.strip():
+        if reference._.logical_form in (None, NO_FORM) or not reference.text.strip():
             return []
         sources = {self.training_lang(example): reference.text}
         given = reference._.ml_translations or predicted._.ml_translations
@@ -186,9 +202,10 @@ class SemanticParser(SavingPipe):
         """
         names = read_names(lexicon or [], encoding)
         tools = [] if tools is None else read_tools(tools, encoding)
-        self._extras = Extras(names, tools, read_off_topic(off_topic or [], encoding))
+        off_topic = read_off_topic(off_topic or [], encoding)
         self._init_from = init_from
         get_examples = whole_corpus(get_examples, nlp)
+        self._extras = Extras(names, tools, [*off_topic, *texts_with_no_form(get_examples())])
         if warm_start and init_from is not None:
             raise MLParseError("Use either `warm_start` or `init_from` (--init), not both.")
         if items := self.initial_items(get_examples, grows=init_from is not None):
@@ -227,7 +244,9 @@ class SemanticParser(SavingPipe):
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
         """Score examples. A withheld form counts as wrong only if the user set the threshold."""
-        return super().score(examples, **{"score_withheld": self._threshold is None, **settings})
+        times = stored_arguments(self.shim.inventory.get("grammar", {}))
+        defaults = {"score_withheld": self._threshold is None, "times": times}
+        return super().score(examples, **{**defaults, **settings})
 
     def _outcomes(self, examples: Sequence[Example], nlp: Language) -> list[Outcome]:
         """Parse examples with no threshold, and score the best form of each that has one."""
@@ -239,12 +258,13 @@ class SemanticParser(SavingPipe):
         ):
             if found:
                 write_forms(example.predicted, found, self.shim.inventory["notation"])
-                is_right = self.score([example], main_lang=None)["exact_match"]
+                is_right = self.score([example], main_lang=None)["exact_match"] or 0.0
                 outcomes.append(Outcome(np.exp(found[0].log_prob), is_right, len(question.sources)))
         return outcomes
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
+        check_now(doc._.ml_now)
         translations = check_translations(doc._.ml_translations)
         for code in translations:
             self.policy.choose(code, self.languages)

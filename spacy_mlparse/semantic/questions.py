@@ -1,6 +1,7 @@
 """From Docs to the questions that a decoder parses."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from spacy.pipeline import Sentencizer
@@ -9,7 +10,7 @@ from spacy.tokens import Doc, Span
 from ..pipeline.pipe import NetworkPipe
 from ..util.codes import NO_LANGUAGE, normalize_lang
 from ..util.errors import MLParseError
-from .view import check_translations
+from .view import check_translations, now_of
 
 SENTENCIZER = Sentencizer()
 
@@ -20,7 +21,8 @@ class Question(NamedTuple):
     holder: Doc | Span
     lang: str | None  # None if its own text is in a language to skip.
     sources: dict[str, str]  # Texts by language, its own first. Empty if there is none to parse.
-    named_lang: str | None = None  # As the Doc or a setting names it, known to the parser or not.
+    named_lang: str | None  # As the Doc or a setting names it, known to the parser or not.
+    now: datetime  # What its times count from.
 
 
 def split_sentences(doc: Doc) -> list[Span]:
@@ -58,5 +60,6 @@ def make_questions(holders: Sequence[Doc | Span], pipe: NetworkPipe) -> list[Que
                 if code is not None:
                     sources.setdefault(code, translation)
         named_lang = None if (named := normalize_lang(named)) == NO_LANGUAGE else named
-        questions.append(Question(holder, lang, sources if text.strip() else {}, named_lang))
+        sources = sources if text.strip() else {}
+        questions.append(Question(holder, lang, sources, named_lang, now_of(holder.doc)))
     return questions

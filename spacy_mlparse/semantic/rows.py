@@ -9,7 +9,7 @@ from ..forms.notations.json import ARGUMENT_KEYS, load_json
 from ..util.codes import normalize_lang
 from ..util.errors import MLParseError
 from ..util.files import SURROGATE
-from .view import check_translations
+from .view import NO_FORM, check_translations
 
 _OTHER_NAMES = {
     "question": "text",
@@ -32,6 +32,7 @@ class Row:
     lang: str | None
     id: str | None
     translations: dict[str, str]
+    now: str | None = None
 
 
 def make_row(record: object) -> Row:
@@ -44,6 +45,7 @@ def make_row(record: object) -> Row:
     fields = COLUMNS.with_our_names(record)
     text, form, lang, row_id = (fields.get(name) for name in COLUMNS.names)
     form = form() if callable(form) else form
+    form = NO_FORM if form is None and "form" in fields else form
     if isinstance(form, dict | list):
         form = json.dumps(_unwrapped(form), ensure_ascii=False)
     if not isinstance(text, str) or not isinstance(form, str | None):
@@ -54,7 +56,12 @@ def make_row(record: object) -> Row:
     if isinstance(translations, str) and translations.startswith("{"):  # A table's cell.
         translations = load_json(translations)
     translations = check_translations(translations)
-    if any(map(SURROGATE.search, (text, form or "", str(row_id), *translations.values()))):
+    if any(
+        map(
+            SURROGATE.search,
+            (text, form or "", str(row_id), str(fields.get("now")), *translations.values()),
+        )
+    ):
         raise MLParseError("this holds half of a surrogate pair, which is no character. Remove it.")
     return Row(
         text,
@@ -62,6 +69,7 @@ def make_row(record: object) -> Row:
         normalize_lang(lang) if lang else None,
         None if row_id in (None, "") else str(row_id),
         translations,
+        str(fields.get("now") or "").strip() or None,
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,15 @@ from spacy.tokens import Doc, Span
 from ..forms.nodes import Candidate, Node
 from ..forms.notations import get_notation, read_form, recognize_notation
 from ..util.codes import normalize_lang
+from ..util.dates import parse_iso
 from ..util.errors import MLParseError
 from .items import Entity
 
 VALUES = "ml_values"
 # In `user_data`, lexicon rows that came in a file with the examples. One Doc carries them all.
 NAMES = "ml_names"
+# The `logical_form` of an example to which no form is the right answer.
+NO_FORM = "null"
 
 
 def _key(holder: Doc | Span, name: str) -> Any:
@@ -42,12 +46,12 @@ def _get_tree(holder: Doc | Span) -> Node | None:
 
 
 def _read(holder: Doc | Span, form: str | None) -> Node | None:
-    if form is None:
+    if form is None or form == NO_FORM:
         return None
     return read_form(holder._.ml_notation or recognize_notation([form]), form)
 
 
-for _name in ("ml_translations", "ml_id"):
+for _name in ("ml_translations", "ml_id", "ml_now"):
     Doc.set_extension(_name, default=None, force=True)
 for _holder in (Doc, Span):
     for _name in ("logical_form", "logical_form_prob", "ml_notation"):
@@ -68,6 +72,21 @@ def check_translations(translations: object) -> dict[str, str]:
             f'Translations must look like {{"en": "some text"}}, but got {translations!r}.'
         )
     return {normalize_lang(code): text for code, text in translations.items() if text.strip()}
+
+
+def check_now(now: object) -> datetime | None:
+    """Check a value of `ml_now`, and return its time."""
+    found = None if now is None else parse_iso(str(now).strip())
+    if now is not None and found is None:
+        raise MLParseError(
+            f'`now` must be an ISO 8601 time such as "2026-03-15T09:30:00", but got {now!r}.'
+        )
+    return found
+
+
+def now_of(doc: Doc) -> datetime:
+    """Return the time that a Doc's "tomorrow" counts from: its `ml_now`, or the local time."""
+    return check_now(doc._.ml_now) or datetime.now().replace(microsecond=0)
 
 
 def parsed_sentences(doc: Doc) -> list[Span]:

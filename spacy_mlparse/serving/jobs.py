@@ -26,7 +26,7 @@ class BadText(MLParseError):
 
     Args:
         index: The row's position in the job.
-        field: The invalid field: `text`, `lang` or `translations`.
+        field: The invalid field: `text`, `lang`, `translations` or `now`.
         error: The cause, which supplies the message.
     """
 
@@ -40,7 +40,7 @@ class Job:
     """The work of one request.
 
     Attributes:
-        rows: The inputs, each with `text` and optionally `lang` and `translations`.
+        rows: The inputs, each with `text` and optionally `lang`, `translations` and `now`.
         to_result: Converts a parsed Doc. It must not keep the Doc: see `bounded_vocab`.
         is_wanted: Whether anyone still waits for the results. If not, the work stops early.
     """
@@ -129,7 +129,7 @@ def _doc(row: dict[str, Any], maker: DocMaker) -> Doc:
 
 def _invalid_field(row: dict[str, Any], maker: DocMaker) -> str:
     """Find which field of a rejected row is invalid, by trying each alone."""
-    for field in ("lang", "translations"):
+    for field in ("lang", "translations", "now"):
         try:
             _doc({"text": "", field: row.get(field)}, maker)
         except MLParseError:

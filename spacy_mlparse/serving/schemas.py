@@ -20,13 +20,14 @@ Lang = Annotated[
 
 
 class Text(BaseModel):
-    """One text of a batch, with its own language and translations."""
+    """One text of a batch, with its own language, translations and time."""
 
     model_config = ConfigDict(extra="forbid")
 
     text: str
     lang: Lang = None
     translations: dict[str, str] | None = None
+    now: str | None = None
 
 
 class ParseRequest(BaseModel):
@@ -40,6 +41,9 @@ class ParseRequest(BaseModel):
     texts: list[Text] | None = Field(None, max_length=MAX_TEXTS, description="Or plain strings.")
     lang: Lang = Field(None, description="Of texts that name none, or a list to detect among.")
     translations: dict[str, str] | None = Field(None, description="Of `text`, by language.")
+    now: str | None = Field(
+        None, description='The ISO 8601 time that "tomorrow" counts from. By default, the present.'
+    )
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="The k of the k best.")
     conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")
     probabilities: bool = Field(False, description="Whether to add those of heads and labels.")
@@ -62,11 +66,14 @@ class ParseRequest(BaseModel):
         return self
 
     def rows(self) -> list[dict[str, Any]]:
-        """Return a row for each text, with the request's `lang` as the default."""
+        """Return a row for each text, with the request's `lang` and `now` as defaults."""
         rows = [{"text": self.text, "translations": self.translations}]
         if self.texts is not None:
             rows = [dict(text) for text in self.texts]
-        rows = [{**row, "lang": row.get("lang") or self.lang} for row in rows]
+        rows = [
+            {**row, "lang": row.get("lang") or self.lang, "now": row.get("now") or self.now}
+            for row in rows
+        ]
         return [{name: value for name, value in row.items() if value is not None} for row in rows]
 
 
@@ -135,12 +142,13 @@ class Result(BaseModel):
     text: str
     lang: str | None = None
     translations: dict[str, str] | None = None
+    now: str | None = None
     detected_lang: str | None = Field(None, description="`und` if none of the model's fits.")
     lang_prob: float | None = Field(None, description="The probability of `detected_lang`.")
     sentences: list[Sentence] = []
     form: str | None = Field(None, description="Null if the parser abstains.")
     form_prob: float | None = None
-    missing: list[str] = Field([], description="Required arguments that the text does not give.")
+    missing: list[str] = Field([], description="Arguments that are required or could not be read.")
     values: list[Value] = []
     forms: list[SentenceForm] = []
     best_forms: list[Candidate] = []

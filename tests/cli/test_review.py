@@ -71,6 +71,7 @@ def test_picks_have_the_ids_that_parse_gives_and_can_be_trained_on(
 
 def test_review_needs_trees_sentences_and_a_conllu_file(mlparse, dep_model, sem_model, write):
     path = write("a.txt", "\n")
-    assert "needs ml_depparser" in mlparse("review", path, "--model", sem_model, fails=True)
+    arguments = (path, "--model", sem_model, "-o", "a.conllu")
+    assert "needs ml_depparser" in mlparse("review", *arguments, fails=True)
     assert "no sentence to review" in mlparse("review", path, "--model", dep_model, fails=True)
     assert "writes CoNLL-U" in mlparse("review", path, "-o", "a.csv", fails=True)

@@ -8,9 +8,13 @@ from typing import Any
 
 from ..nodes import LIST, OBJECT, Node, keyword_label
 from ..notations.typed import branch, data_tree, leaf, members
+from ..times import invent_time
+from ..times.expressions import ANY_TIME
+from ..tokens import identifier_words
 from .checking import Schema, Tool
 from .parts import closed_set, types_of
 from .places import Place, Usage, enter
+from .times import TimeArgument, format_at, read_argument
 
 EXAMPLES_OF_A_FUNCTION = 12
 LONGEST_PHRASE = 12  # In words.
@@ -21,7 +25,7 @@ Phrase = tuple[str, Node]
 
 
 def described_examples(
-    schema: Schema, tool: Tool, usage: Mapping[Place, Usage]
+    schema: Schema, tool: Tool, usage: Mapping[Place, Usage], lang: str
 ) -> Iterator[Phrase]:
     """Yield requests for a function, each with its form. They are the same on every call.
 
@@ -30,8 +34,9 @@ def described_examples(
 
     Args:
         usage: The training forms' values, which are used where there are any.
+        lang: The language in which to write times.
     """
-    writer = _Writer(schema, usage, Random(tool["name"]))
+    writer = _Writer(schema, usage, Random(tool["name"]), lang)
     openings = _phrases(tool["name"], tool["description"]) or [""]
     for number in range(EXAMPLES_OF_A_FUNCTION):
         text, tree = writer.members((tool["name"],), tool["name"], bare=number < len(openings))
@@ -40,23 +45,19 @@ def described_examples(
             yield text, tree
 
 
-def _words(name: str) -> str:
-    """Split an identifier such as `setAlarm` or `set_alarm` into lowercase words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
-
-
 def _phrases(name: str, description: Any) -> list[str]:
     """Return a name's words, and the first clause of its description."""
     clause = re.split(r"[.;:,](?:\s|$)|[(\n]", str(description or "").strip())[0]
-    return list(filter(None, [_words(name), " ".join(clause.split()[:LONGEST_PHRASE])]))
+    return list(filter(None, [identifier_words(name), " ".join(clause.split()[:LONGEST_PHRASE])]))
 
 
 class _Writer:
     """Draws values that a schema allows, with words for them."""
 
-    def __init__(self, schema: Schema, usage: Mapping[Place, Usage], rng: Random) -> None:
-        self.schema, self.usage, self.rng = schema, usage, rng
+    def __init__(
+        self, schema: Schema, usage: Mapping[Place, Usage], rng: Random, lang: str
+    ) -> None:
+        self.schema, self.usage, self.rng, self.lang = schema, usage, rng, lang
 
     def members(self, place: Place, label: str, *, bare: bool = False) -> Phrase:
         """Draw a function's arguments or an object's members; none if `bare`."""
@@ -89,9 +90,17 @@ class _Writer:
             drawn = (self.value(enter(place, LIST)) for _ in range(self.rng.randint(1, 2)))
             items = list(dict.fromkeys(filter(None, drawn)))
             phrase = ", ".join(text for text, _ in items), branch(LIST, (n for _, n in items))
+        elif fmt := format_at(self.schema, place):
+            words, argument = invent_time(fmt, self.lang, self.rng), TimeArgument(fmt, True, [9])
+            label = read_argument(self.schema, place, argument, words, self.lang, ANY_TIME)
+            return (words, leaf(label)) if label else None
         else:
             value = self._scalar(place, option, kind)
-            words = _words(value) if closed_set(option) and isinstance(value, str) else str(value)
+            words = (
+                identifier_words(value)
+                if closed_set(option) and isinstance(value, str)
+                else str(value)
+            )
             phrase = "" if value is True else words, data_tree(value)
         is_empty = phrase[1].is_call and not phrase[1].children
         return None if is_empty or self.schema.fault(place, phrase[1]) else phrase

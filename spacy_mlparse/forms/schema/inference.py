@@ -23,41 +23,49 @@ _TYPE_OF = {bool: "boolean", int: "integer", float: "number", type(None): "null"
 _SHOWN = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 
 
-def infer_tools(usage: Mapping[Place, Usage]) -> list[Tool]:
-    """Return a definition of each function that the forms call."""
+def infer_tools(usage: Mapping[Place, Usage], formats: Mapping[Place, str]) -> list[Tool]:
+    """Return a definition of each function that the forms call, given the formats of times."""
     return [
-        Tool(name=place[0], description="", parameters=_object_schema(usage, place))
+        Tool(name=place[0], description="", parameters=_object_schema(usage, formats, place))
         for place in sorted(usage)
         if len(place) == 1 and place[0] != LIST
     ]
 
 
-def _object_schema(usage: Mapping[Place, Usage], place: Place) -> dict[str, Any]:
+def _object_schema(
+    usage: Mapping[Place, Usage], formats: Mapping[Place, str], place: Place
+) -> dict[str, Any]:
     seen = usage[place]
     positional = [label for label in seen.branches if position_of(label) is not None]
     labels = dict.fromkeys([*positional, *seen.branches])
     always = [k for k in labels if seen.branches[k] == seen.uses >= FEWEST_TO_REQUIRE]
     return {
         "type": "object",
-        "properties": {keyword_name(k): _value_schema(usage, (*place, k)) for k in labels},
+        "properties": {keyword_name(k): _value_schema(usage, formats, (*place, k)) for k in labels},
         "required": list(map(keyword_name, always)),
     }
 
 
-def _value_schema(usage: Mapping[Place, Usage], place: Place) -> dict[str, Any]:
+def _value_schema(
+    usage: Mapping[Place, Usage], formats: Mapping[Place, str], place: Place
+) -> dict[str, Any]:
     seen, options = usage[place], list[dict[str, Any]]()
     values = {label: leaf(label).value for label in seen.leaves}
     if strings := [label for label, value in values.items() if isinstance(value, str)]:
         options.append({"type": "string"})
-        if _is_closed(seen, strings):
+        if place in formats:
+            options[0]["format"] = formats[place]
+        elif _is_closed(seen, strings):
             options[0]["enum"] = sorted({values[label] for label in strings})
     types = {_TYPE_OF[type(value)] for value in values.values() if not isinstance(value, str)}
     options += [{"type": name} for name in sorted(types - {"integer" * ("number" in types)})]
     for label in seen.branches:
         if label == LIST:
-            options.append({"type": "array", "items": _value_schema(usage, (*place, LIST))})
+            options.append(
+                {"type": "array", "items": _value_schema(usage, formats, (*place, LIST))}
+            )
         elif label == OBJECT:
-            options.append(_object_schema(usage, (*place, OBJECT)))
+            options.append(_object_schema(usage, formats, (*place, OBJECT)))
         elif is_function(label):
             options.append({"type": "object", CALL_KEY: label})
     return {"anyOf": options} if len(options) > 1 else next(iter(options), {})
@@ -106,5 +114,5 @@ def _shown(schema: Any) -> str:
                     f"{option[CALL_KEY]}(…)" if CALL_KEY in option else f"{{{_members(option)}}}"
                 )
             else:
-                shown.append(_SHOWN.get(name, name))
+                shown.append(option.get("format") or _SHOWN.get(name, name))
     return " | ".join(dict.fromkeys(shown))

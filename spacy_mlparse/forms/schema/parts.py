@@ -30,6 +30,30 @@ def map_parts(
     return changed
 
 
+def with_closed_sets(
+    schema: Any, sets: Mapping[str, list[str]], values: list[str] | None = None
+) -> Any:
+    """Replace the strings in each `enum` of the members that `sets` has, by their lowercase names.
+
+    Args:
+        values: The new strings of this part itself.
+    """
+    if not isinstance(schema, Mapping):
+        return schema
+    new = map_parts(
+        schema, lambda part: with_closed_sets(part, sets, values), skipped=(*TESTS, "properties")
+    )
+    if "properties" in schema:
+        members = schema["properties"].items()
+        new["properties"] = {n: with_closed_sets(p, sets, sets.get(n.lower())) for n, p in members}
+    if values is not None and any(isinstance(member, str) for member in schema.get("enum", ())):
+        new["enum"] = [
+            *values,
+            *(member for member in schema["enum"] if not isinstance(member, str)),
+        ]
+    return new
+
+
 def alternatives(schema: Any) -> list[JsonSchema]:
     """Return the schemas, with no `anyOf`, `oneOf` or `allOf`, of which a value fits one."""
     if not isinstance(schema, Mapping):

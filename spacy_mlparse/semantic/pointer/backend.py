@@ -156,6 +156,16 @@ class PointerBackend:
         self.shim.load_state({**self.shim.state(), "inventory": {**inventory, "lexicon": rows}})
         warn_of_unknown_types(new, self.network.domain.slots_of_type)
 
+    def set_values(self, argument: str, rows: list[dict[str, Any]]) -> None:
+        """Replace the lexicon rows of an argument's live values."""
+        network = self.network
+        if argument.lower() not in (known := network.domain.slots_of_type):
+            raise MLParseError(f"No argument {argument!r} takes values. These do: {sorted(known)}.")
+        self.shim.update_inventory(
+            live={**network.inventory.get("live", {}), argument.lower(): rows}
+        )
+        network.domain = type(network.domain)(network.inventory)
+
     def make_batch(
         self, items: Sequence[Item], options: Options
     ) -> tuple[Batch, Callable[[], None]]:
@@ -258,6 +268,8 @@ class PointerBackend:
             for question in questions
             for lang, text in question.sources.items()
         ]
+        nows = (question.now for question in questions for _ in question.sources)
+        utterances = [u._replace(now=now) for u, now in zip(utterances, nows, strict=True)]
         if is_sentence_encoder(source := self.network.inventory["pretrained"]):
             utterances = [
                 with_joined_syllables(source, utterance, domain.features)

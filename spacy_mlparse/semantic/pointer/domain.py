@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...forms.nodes import NUMBER, Node, unquoted, untyped
@@ -46,6 +48,12 @@ class Utterance(NamedTuple):
     # The text, and its tokens' offsets. Augmentation does not update them.
     text: str = ""
     offsets: Sequence[Interval] = ()
+    now: datetime | None = None  # What its times count from. Training needs none.
+
+    @property
+    def true_lang(self) -> str:
+        """The language in which its numbers and times are read."""
+        return self.number_lang or self.lang
 
     def spells(self, span: Interval, label: str, kind: LiteralKind) -> bool:
         """Return whether a span has the words of a leaf, or its number in any spelling."""
@@ -59,7 +67,7 @@ class Utterance(NamedTuple):
     def numbers(self) -> dict[Interval, str | None]:
         """Return the span of each number, with its plain digits if they are certain."""
         opening = self.text[: self.offsets[0][0]] if self.offsets else ""
-        return find_numbers(self.tokens, self.number_lang or self.lang, opening)
+        return find_numbers(self.tokens, self.true_lang, opening)
 
     def find(self, label: str, kind: LiteralKind) -> list[Interval]:
         """Return the maximal spans that express a leaf, literally or by a known name.
@@ -153,9 +161,8 @@ class Domain:
             (r["name"], r["constant"]) for r in inventory["lexicon"] if "as_typed" in r
         }
         learned = [Entry(n, c, lang, tuple(s), k) for n, c, lang, s, k in inventory["learned"]]
-        self.lexicon = Lexicon(
-            [*self._given(inventory["lexicon"], learned), *learned], self.features
-        )
+        rows = chain(inventory["lexicon"], *inventory.get("live", {}).values())
+        self.lexicon = Lexicon([*self._given(list(rows), learned), *learned], self.features)
 
     def _read_grammar(self, inventory: Mapping[str, Any]) -> None:
         self.grammar = grammar = Grammar(inventory["symbols"], inventory["grammar"], strict=True)
@@ -205,9 +212,13 @@ class Domain:
         """Return whether a leaf may be written by its symbol, and not copied."""
         return True
 
-    def is_required(self, frame: Any) -> bool:
-        """Return whether a partial form's next value is that of a required argument."""
+    def may_leave_out(self, utterance: Utterance, span: Interval, symbol: int, frame: Any) -> bool:
+        """Return whether an argument whose span gives no leaf is left out, and named as missing."""
         return False
+
+    def value_offsets(self, utterance: Utterance, span: Interval, frame: Any) -> Interval:
+        """Return the character offsets of the words from which a copied span's leaf was made."""
+        return self.offsets(utterance, span)
 
     def argument(self, frame: Any) -> str:
         """Return the name of the argument that a partial form's next value fills."""
@@ -239,7 +250,7 @@ class Domain:
         if self.cuts is None:
             return start, end
         # The point of ".99" is in no token.
-        numbers = scan_numbers(utterance.text, utterance.number_lang or utterance.lang)
+        numbers = scan_numbers(utterance.text, utterance.true_lang)
         is_in_number = any(number.start == start - 1 and number.end > start for number in numbers)
         start -= is_in_number and not utterance.text[start - 1].isalnum()
         return with_punctuation(utterance.text, start, end)

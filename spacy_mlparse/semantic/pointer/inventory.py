@@ -52,6 +52,7 @@ class Inventory(TypedDict, total=False):
     slots: list[str]  # Those that names may be copied into.
     grammar: Mapping[str, Any]  # `Rules`, or what `CallLearner` gives.
     lexicon: list[dict[str, Any]]  # The user's rows.
+    live: dict[str, list[dict[str, Any]]]  # Such rows from `set_values`, by lowercase argument.
     learned: list[Any]  # The fields of an `Entry` for each name in the examples.
     examples: list[list[str]]  # Language, text and form, to replay when the parser grows.
     context_width: int  # Of an encoder that is trained with the parser, in place of n-grams.

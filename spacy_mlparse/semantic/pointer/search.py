@@ -34,7 +34,7 @@ NOTHING_COPIED = (0, 0)
 HOPELESS = math.log(1000)
 # For a form that was cut short, as the question had no valid value for an argument.
 CUT_SHORT = math.log(0.1)
-# Above this probability, an unreadable number is not replaced by a less likely span.
+# Above this probability, an unreadable number or time is not replaced by a less likely span.
 SURE = 0.5
 
 # A span's probability, and its first and last position.
@@ -172,10 +172,14 @@ class BeamSearch:
             text = self.first_text[hypothesis.question]
             log_prob = self.tags.combine(log_prob, text, len(utterance.keys), tagged)
         values = dict.fromkeys(
-            CopiedValue(*self.domain.offsets(utterance, span), self.domain.argument(frame))
+            CopiedValue(
+                *self.domain.value_offsets(utterance, span, frame), self.domain.argument(frame)
+            )
             for span, frame in copies
         )
-        return [Candidate(tree, log_prob, tuple(values), self.domain.missing(tree))]
+        unread = (self.domain.argument(c.frame) for c in hypothesis.copies if c.is_left_out)
+        missing = dict.fromkeys([*self.domain.missing(tree), *unread])
+        return [Candidate(tree, log_prob, tuple(values), tuple(missing))]
 
     def _ranked(self, found: Sequence[Candidate]) -> list[Candidate]:
         """Sort candidates. Those that differ only in the order of keywords become one."""
@@ -316,9 +320,11 @@ class BeamSearch:
                 if is_exclusive and any(overlap(span, other) for other in taken):
                     continue
                 leaf = self.domain.copy(utterance, span, symbol, frame)
-                is_unusable = not leaf and is_number and span in utterance.numbers()
-                # Only a required argument may be omitted, as `ml_missing` then reports it.
-                if leaf or (is_unusable and self.domain.is_required(frame)):
+                is_left_out = not leaf and self.domain.may_leave_out(utterance, span, symbol, frame)
+                is_unusable = is_left_out or (
+                    not leaf and is_number and span in utterance.numbers()
+                )
+                if leaf or is_left_out:
                     log_prob = hypothesis.log_prob + math.log(prob / len(utterances))
                     copied = {source: (span[0] + 1, span[1])}
                     part = (first - 1, last) if is_number else None

@@ -6,11 +6,12 @@ from random import Random
 
 import numpy as np
 
-from ....forms.nodes import LIST, unquoted
+from ....forms.nodes import LIST, NUMBER, unquoted
 from ....forms.notations import read_form
 from ....forms.numbers import invent_number
 from ....forms.schema.parts import closed_set
-from ....forms.schema.places import Place, position_of, with_positions
+from ....forms.schema.places import Place, places_of, position_of
+from ....forms.times import invent_time, is_duration_unit
 from ....forms.tokens import (
     LONGEST_NAME,
     Interval,
@@ -32,6 +33,7 @@ from ..values import TrainingPair
 from .domain import CallDomain
 from .grammar import slot_at
 from .spans import Located, choose_spans, is_copyable, locate
+from .times import ValueFinder
 
 # The share of examples that lose arguments, so that the parser learns not to invent one.
 OMISSION_RATE = 0.15
@@ -45,6 +47,7 @@ CAPITALIZED_RATE = 0.3  # Of the first word.
 INVENTED_SHARE = 0.7
 JOINED_SHARE = 0.15  # Of those, the share that is two values long.
 COMMON_WORD = 4  # A word that is in this many questions is not replaced by a made-up one.
+OTHER_UNIT_SHARE = 0.3  # Of the swapped numbers whose argument has a unit of time.
 REMOVED = Swap([], None, None)
 
 
@@ -57,6 +60,7 @@ class CallAugmenter(Augmenter):
 
     def __init__(self, domain: CallDomain, *, swap_rate: float) -> None:
         super().__init__(domain, swap_rate=swap_rate)
+        self._finder = ValueFinder(domain.schema, domain.times)
         self._located: dict[tuple, tuple[Utterance, Located]] = {}
         # Of the questions so far: by word, the roots of their forms.
         self._roots: dict[str, Counter[str]] = {}
@@ -72,12 +76,10 @@ class CallAugmenter(Augmenter):
         key = (*example[:3], *example.entities)
         if key not in self._located:
             utterance = self.domain.read(example.lang, example.text, example.entities)
-            tree = with_positions(read_form(self.domain.notation, example.form))
+            tree, _ = self._finder.spoken(utterance, read_form(self.domain.notation, example.form))
             candidates = [
-                utterance.find(node.label, LiteralKind.of(node.label, False))
-                if is_copyable(node.label)
-                else []
-                for node in tree.walk()
+                self._finder.find(utterance, place, node.label) if is_copyable(node.label) else []
+                for place, node in places_of(tree)
                 if not node.is_call
             ]
             self._located[key] = utterance, locate(tree, iter(choose_spans(candidates)))
@@ -101,6 +103,7 @@ class CallAugmenter(Augmenter):
                 swap = self._draw_value(original, value, rng)
                 if swap and 0 < len(swap.tokens) <= LONGEST_NAME:
                     swaps[value.span] = swap
+                swaps |= self._draw_duration(original, value, [*spans, *swaps], rng)
         utterance, moved = self._rewrite(original, swaps, [spans], rng)
         rows: list[tuple[int, int, int]] = []
         index, copies, tags = self.domain.grammar.index, {}, []
@@ -186,6 +189,8 @@ class CallAugmenter(Augmenter):
         assert value.span is not None
         kind, pool = LiteralKind.of(value.node.label, False), (utterance.lang, slot_at(value.place))
         is_spelt = utterance.spells(value.span, value.node.label, kind)
+        if (time := self.domain.times.get(value.place)) and not kind.is_number:
+            return Swap(tokenize(invent_time(time.format, utterance.lang, rng)), None, None)
         if kind.is_number:
             number = invent_number(utterance.number_lang, rng)
             return Swap(tokenize(number), None, None) if is_spelt else None
@@ -207,6 +212,22 @@ class CallAugmenter(Augmenter):
         is_string = keys_of(other.name) == keys_of(unquoted(str(other.constant)))
         label = fmt.format_constant(str(other.constant))
         return Swap(tokenize(other.name), label, None) if is_string or is_spelt else None
+
+    def _draw_duration(
+        self, utterance: Utterance, value: Located, taken: Sequence[Interval], rng: Random
+    ) -> dict[Interval, Swap]:
+        """At times replace a number and the unit of time after it, as by "half an" and "hour"."""
+        assert value.span is not None
+        measure, unit = self.domain.measures.get(value.place), (value.span[1], value.span[1] + 1)
+        if not measure or measure.others or unit[1] > len(utterance.keys):
+            return {}
+        is_free = not any(overlap(unit, span) for span in taken)
+        if not is_free or not is_duration_unit(utterance.tokens[unit[0]].text, utterance.lang):
+            return {}
+        *amount, word = tokenize(invent_time("duration", utterance.lang, rng))
+        if not amount or not NUMBER.fullmatch(value.node.label) or rng.random() > OTHER_UNIT_SHARE:
+            return {}
+        return {value.span: Swap(amount, None, None), unit: Swap([word], None, None)}
 
     def _disguised(self, token: QuestionToken, lang: str, rng: Random) -> QuestionToken:
         """Replace a rare word by a made-up one with the same capitals, or change its digits."""

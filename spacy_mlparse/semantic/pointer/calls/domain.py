@@ -1,6 +1,7 @@
 """The domain of a parser whose forms obey a schema."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -8,9 +9,11 @@ from ....forms.nodes import NUMBER, Node, keyword_name, quote_of, quoted, unquot
 from ....forms.notations.typed import leaf, literal_label
 from ....forms.numbers import read_number
 from ....forms.schema.checking import Schema
-from ....forms.schema.parts import closed_set
+from ....forms.schema.parts import closed_set, with_closed_sets
 from ....forms.schema.places import Place, with_positions
-from ....forms.tokens import Interval, Keys, keys_of
+from ....forms.schema.times import measure_at, read_argument, stored_arguments
+from ....forms.times import find_measures, locate_time, read_measure
+from ....forms.tokens import Interval, Keys, keys_of, overlap
 from ....util.codes import NO_LANGUAGE
 from ..domain import Domain, Utterance
 from ..lexicon import Entry
@@ -24,11 +27,26 @@ class CallDomain(Domain):
 
     def _read_grammar(self, inventory: Mapping[str, Any]) -> None:
         rules = inventory["grammar"]
-        self.schema = Schema(inventory["schema"])
+        self._live = {
+            name: [row["constant"] for row in rows]
+            for name, rows in inventory.get("live", {}).items()
+        }
+        self.schema = Schema(
+            [
+                tool | {"parameters": with_closed_sets(tool["parameters"], self._live)}
+                for tool in inventory["schema"]
+            ]
+        )
         self.grammar = self.loose_grammar = CallGrammar(
             inventory["symbols"], rules["places"], self.schema, rules["most_nodes"]
         )
         self._overlapping = set(rules["overlapping"])
+        self.times = stored_arguments(rules)
+        self.measures = {
+            place: measure
+            for place in self.grammar.choices
+            if (measure := measure_at(self.schema, place))
+        }
         self.copy_symbols = {
             (slot_at(place), self.formats[symbol].kind): symbol
             for place, symbols in self.grammar.choices.items()
@@ -54,19 +72,49 @@ class CallDomain(Domain):
         return slot in self._overlapping
 
     def may_write(self, utterance: Utterance, label: str, frame: CallFrame) -> bool:
-        """Keep a closed set's 20 from standing for "twenty and a half"."""
-        if not NUMBER.fullmatch(label) or not any(map(closed_set, self.schema.at(frame.place))):
+        """Keep `minutes=20` from "20 seconds", and a closed set's 20 from "twenty and a half"."""
+        if quote_of(label) and self._is_live(frame.place):
+            return not self.schema.fault(frame.place, leaf(label))
+        if not NUMBER.fullmatch(label):
             return True
-        numbers, lang = utterance.numbers(), utterance.number_lang or utterance.lang
+        if said := self._measures(utterance, frame.place):
+            return any(digits and Decimal(digits) == Decimal(label) for digits in said.values())
+        if not any(map(closed_set, self.schema.at(frame.place))):
+            return True
+        numbers, lang = utterance.numbers(), utterance.true_lang
         words = (token.text for span in numbers for token in utterance.tokens[slice(*span)])
         return label in numbers.values() or all(read_number(w, lang) != label for w in words)
 
-    def is_required(self, frame: CallFrame) -> bool:
-        if not frame.place or keyword_name(frame.place[-1]) is None:
+    def _is_live(self, place: Place) -> bool:
+        return bool(self._live) and self._type_of(slot_at(place)).lower() in self._live
+
+    def _measures(self, utterance: Utterance, place: Place) -> dict[Interval, str | None]:
+        """Apply `find_measures`, if a place's argument has a unit."""
+        if (measure := self.measures.get(place)) is None:
+            return {}
+        return find_measures(utterance.text, measure.unit, utterance.true_lang, measure.others)
+
+    def may_leave_out(
+        self, utterance: Utterance, span: Interval, symbol: int, frame: CallFrame
+    ) -> bool:
+        """Allow it for a time, a live value, a quantity with a unit, and a required number."""
+        place = frame.place
+        if not place or keyword_name(place[-1]) is None:
             return False
-        above = frame.place[:-1]
-        name = self.schema.name_of(above, frame.place[-1])
-        return all(name in choice.get("required", ()) for choice in self.schema.at(above))
+        if not self.formats[symbol].kind.is_number:
+            return place in self.times or self._is_live(place)
+        characters = self.offsets(utterance, span)
+        if any(overlap(characters, other) for other in self._measures(utterance, place)):
+            return True
+        name, above = self.schema.name_of(place[:-1], place[-1]), self.schema.at(place[:-1])
+        is_required = all(name in choice.get("required", ()) for choice in above)
+        return span in utterance.numbers() and (is_required or place in self.measures)
+
+    def value_offsets(self, utterance: Utterance, span: Interval, frame: CallFrame) -> Interval:
+        characters = self.offsets(utterance, span)
+        if argument := self.times.get(frame.place):
+            return locate_time(utterance.text, characters, argument.format, utterance.true_lang)
+        return characters
 
     def argument(self, frame: CallFrame) -> str:
         return self.schema.argument(frame.place)
@@ -75,10 +123,20 @@ class CallDomain(Domain):
         return self.schema.missing(with_positions(tree))
 
     def copy(self, utterance: Utterance, span: Interval, symbol: int, frame: Any) -> str | None:
-        slot = slot_at(frame.place)
+        place, slot, fmt = frame.place, slot_at(frame.place), self.formats[symbol]
+        text, lang = utterance.text, utterance.true_lang
+        if place in self.times and not fmt.kind.is_number:
+            assert utterance.now is not None
+            at = self.offsets(utterance, span)
+            return read_argument(
+                self.schema, place, self.times[place], text, lang, utterance.now, at
+            )
         entries = [e for e in utterance.matches.get(span, ()) if not e.slots or slot in e.slots]
-        label = self._leaf(utterance, span, self.formats[symbol], slot, entries)
-        return label and _valid_label(self.schema, frame.place, label)
+        label = self._leaf(utterance, span, fmt, slot, entries)
+        if place in self.measures and fmt.kind.is_number:
+            unit, others = self.measures[place]
+            label = read_measure(text, self.offsets(utterance, span), label, unit, lang, others)
+        return label and _valid_label(self.schema, place, label)
 
 
 @lru_cache(maxsize=2**14)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ....forms.nodes import LIST, OBJECT, Node, keyword_label
+from ....forms.nodes import LIST, OBJECT, Node, keyword_label, quote_of
 from ....forms.notations import get_notation, read_form
 from ....forms.notations.typed import data_tree, is_function, leaf, literal_label
 from ....forms.schema.checking import Schema, Tool
@@ -14,8 +14,9 @@ from ....forms.schema.inference import infer_tools
 from ....forms.schema.parts import closed_set, types_of
 from ....forms.schema.places import TOP, Place, Usage, enter, places_of, with_positions
 from ....forms.schema.reading import tools_for
+from ....forms.schema.times import TimeArgument, learn_arguments, stored_arguments
 from ....forms.tokens import overlap
-from ....util.errors import MLParseError, all_at_once, located
+from ....util.errors import MLParseError, all_at_once, located, logger
 from ...symbols import CALL, LEAF, symbol_of
 from ..domain import Utterance, read_question
 from ..formats import LiteralFormat, LiteralKind, count_formats
@@ -23,6 +24,7 @@ from ..lexicon import Lexicon
 from ..values import TrainingPair, Value, align
 from .grammar import slot_at
 from .spans import choose_spans, is_copyable
+from .times import ValueFinder, request_of
 
 STRING, NUMBER = LiteralKind.of('""', False), LiteralKind.of("0", False)
 _KIND_OF = {"string": STRING, "integer": NUMBER, "number": NUMBER}
@@ -74,17 +76,29 @@ class CallLearner:
         for place, uses, *counts in known["grammar"].get("usage", ()):
             self.usage[tuple(place)] = Usage(uses, *map(Counter, counts))
         self.overlapping = set(known["grammar"].get("overlapping", ()))
+        self.times = stored_arguments(known["grammar"])
         self.values: list[Value] = []
 
     def count(self, utterances: Sequence[Utterance], trees: Sequence[Node], n_new: int) -> None:
         """Find the examples' `values` in their questions, and count the first `n_new` forms."""
-        nodes = [list(places_of(with_positions(tree))) for tree in trees]
+        schema, pairs = Schema(self.given), list(zip(utterances, trees, strict=True))
+        self.times = learn_arguments(schema, [request_of(*pair) for pair in pairs], self.times)
+        self.finder = finder = ValueFinder(schema, self.times)
+        spoken = [finder.spoken(*pair) for pair in pairs]
+        _warn_of_unread(
+            [
+                (u.text, left[0])
+                for u, (_, left) in zip(utterances, spoken[:n_new], strict=False)
+                if left
+            ]
+        )
+        nodes = [list(places_of(tree)) for tree, _ in spoken]
         questions = [
             [
-                Value(utterance, slot_at(place), node.label, kind, utterance.find(node.label, kind))
+                Value(utterance, slot_at(place), label, kind, finder.find(utterance, place, label))
                 for place, node in placed
-                if not node.is_call and is_copyable(node.label)
-                for kind in [LiteralKind.of(node.label, False)]
+                if not node.is_call and is_copyable(label := node.label)
+                for kind in [LiteralKind.of(label, False)]
             ]
             for utterance, placed in zip(utterances, nodes, strict=True)
         ]
@@ -117,11 +131,17 @@ class CallLearner:
             lang: The language of the schema's descriptions.
             most_nodes: The size of the largest form.
         """
-        tools = {tool["name"]: tool for tool in [*infer_tools(self.usage), *self.given]}
+        inferred = infer_tools(self.usage, {place: a.format for place, a in self.times.items()})
+        tools = {tool["name"]: tool for tool in [*inferred, *self.given]}
         self.schema = Schema(list(tools.values()))
         self.formats = self._choose_formats()
         self.places: dict[Place, set[str]] = {}
         self._visit(TOP)
+        times = {
+            place: self.times.get(place, TimeArgument(fmt))
+            for place in self.places
+            if (fmt := self.finder.format_for(place))
+        }
         writer = get_notation(self.notation)
         usage, names = sorted(self.usage.items()), Lexicon([])
         return {
@@ -130,7 +150,7 @@ class CallLearner:
             "described": [
                 [lang, text, writer.write(tree)]
                 for tool in self.given
-                for text, tree in described_examples(self.schema, tool, self.usage)
+                for text, tree in described_examples(self.schema, tool, self.usage, lang)
                 if self._can_write(read_question(lang, text, (), names, {}, number_lang=lang), tree)
             ],
             "grammar": {
@@ -142,6 +162,7 @@ class CallLearner:
                     for p, u in usage
                 ],
                 "overlapping": sorted(self.overlapping),
+                "times": [[list(place), *argument] for place, argument in sorted(times.items())],
                 "most_nodes": most_nodes,
             },
             "symbols": sorted(set().union(*self.places.values())),
@@ -150,6 +171,7 @@ class CallLearner:
 
     def _can_write(self, utterance: Utterance, tree: Node) -> bool:
         """Return whether each node of a form has a symbol at its place, or can be copied there."""
+        tree, unread = self.finder.spoken(utterance, tree)
         for place, node in places_of(tree):
             kind = LiteralKind.of(node.label, False)
             is_found = not node.is_call and utterance.find(node.label, kind)
@@ -158,7 +180,7 @@ class CallLearner:
                     return False
             elif symbol_of(node) not in self.places.get(place, ()):
                 return False
-        return True
+        return not unread
 
     def _choose_formats(self) -> dict[tuple[str, LiteralKind], LiteralFormat]:
         """Choose each slot's case of strings. They stay as typed unless the forms show another."""
@@ -213,6 +235,9 @@ class CallLearner:
     def _leaves(self, place: Place) -> Iterator[str]:
         """Yield the leaves that need a symbol, as copying does not always give them."""
         usage = self.usage.get(place, Usage())
+        if self.finder.format_for(place):  # No time is learned by heart.
+            yield from (label for label in usage.unspelt if not quote_of(label))
+            return
         yield from usage.unspelt
         seen = {repr(leaf(label).value) for label in usage.unspelt}
         for option in self.schema.at(place):
@@ -233,6 +258,16 @@ class CallLearner:
                 numbers = [v for v in closed_set(option) or () if type(v) in (int, float)]
                 kinds.update([NUMBER] * bool(numbers))
         return kinds
+
+
+def _warn_of_unread(unread: Sequence[tuple[str, str]]) -> None:
+    """Report the examples, each a request with a time, whose time is left out."""
+    if unread:
+        text, value = unread[0]
+        logger.warning(
+            f"{len(unread):,} example(s) have a time that their words cannot be read as, such as "
+            f"{value!r} for {text[:60]!r}. They are learned without it."
+        )
 
 
 def _takes_values(place: Place) -> bool:

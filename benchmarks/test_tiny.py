@@ -87,6 +87,19 @@ def test_bundled_accuracy(run):
     assert "| UPOS | UAS | LAS |" in run("bundled_accuracy.py", TEST, "--gold-words")
 
 
+def test_the_workflow_for_a_language_that_is_new(run, tmp_path):
+    if not os.environ.get("MLPARSE_TEST_ENCODER"):
+        pytest.skip("it downloads XLM-R")
+    (tmp_path / "train").mkdir(), (tmp_path / "text").mkdir()
+    shutil.copy(ASSETS / "treebank/test/es_sample-ud-test.conllu", tmp_path / "train/mine.conllu")
+    (tmp_path / "text/notes.txt").write_text("El gato duerme en la casa.\n" * 5, "utf-8")
+    script = HERE.parent / "scripts/bundle/language.py"
+    run(script, tmp_path, tmp_path / "out", "ast", "--training.max_steps=2")
+    assert (tmp_path / "out/labelled/ast-ud-labelled.conllu").read_text("utf-8").count("gato") > 2
+    doc = spacy.load(tmp_path / "out/model-best")("La niña come pan.")
+    assert [token.dep_ for token in doc] == ["det", "nsubj", "ROOT", "obj", "punct"]
+
+
 def test_valid_trees(run):
     assert "| with | 0 of " in run("valid_trees.py", TEST, "--sentences=3")
 

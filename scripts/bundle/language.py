@@ -8,9 +8,10 @@ import random
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import spacy
 import typer
@@ -18,6 +19,7 @@ from imperatives import commands
 from prepare import DEFAULTS, first_words, read_sentences, training_lines, write_sentences
 from respelling import as_written
 from restrict import restrict, symbols_in
+from spacy.language import Language
 
 import spacy_mlparse
 from spacy_mlparse.data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER
@@ -25,6 +27,7 @@ from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.pipeline.conventions import treebank_of
 from spacy_mlparse.storage.model_file import MODEL_BEST
 from spacy_mlparse.training.teaching import label_texts
+from spacy_mlparse.ud.conllu import read_conllu
 
 CONFIG = Path(__file__).with_name("fast.cfg")
 PARSER = f"--components.{DEPPARSER}.model"
@@ -33,6 +36,7 @@ MOST_OTHER_WORDS = 80_000
 TEACHER_PASSES, TEACHER_STEPS = 4, range(250, 601)
 # With half as many, a quarter or more of a CPU's time would go to the optimiser.
 WORDS_IN_A_BATCH = 2000
+LINES_DETECTED = 5
 # Short sentences and narrow subjects get half the share of other raw text.
 HALF_SHARE = "commonvoice", "everyday", "tico19"
 UNSPACED, CHARACTERS_IN_A_WORD = ("ja", "zh"), 1.7
@@ -48,25 +52,37 @@ class Job:
     options: Sequence[str]
 
     def files(self, part: str) -> list[Source]:
-        found = find_sources(str(self.corpus / part))
-        return [source for source in found if source.lang in self.languages]
+        """Return those of a folder, if it is there. One that names no language has the first."""
+        found = find_sources(str(self.corpus / part)) if (self.corpus / part).is_dir() else []
+        named = (replace(source, lang=source.lang or self.languages[0]) for source in found)
+        return [source for source in named if source.lang in self.languages]
+
+    def nearest_language(self, nlp: Language, lang: str) -> str:
+        """Return the language itself, or if the parser lacks it the one that it is read as."""
+        parser: Any = nlp.get_pipe(DEPPARSER)
+        if lang in parser.languages:
+            return lang
+        texts = (training_lines(s.path) for s in self.files("text") if s.lang == lang)
+        gold = (s.text for f in self.files("train") if f.lang == lang for s in read_conllu(f.path))
+        sample = " ".join(islice(chain(*texts, gold), LINES_DETECTED))
+        return parser.doc_languages([nlp.make_doc(sample)])[0]
 
     def is_default(self, source: Source) -> bool:
         listed = self.corpus / DEFAULTS
         return not listed.exists() or treebank_of(source.path) in listed.read_text("utf-8").split()
 
-    def train(self, model: str, gold: list[Path], labelled: list[Path], *options: object) -> Path:
+    def train(self, model: str, gold: list[Source], labelled: list[Path], *options: object) -> Path:
         """Tune a bundled model's parser, and return the pipeline's folder."""
         start, output = self.output / f"{model}-start", self.output / model
         if not start.exists():
             nlp = spacy_mlparse.load(model=model, exclude=[SEGMENTER, LEMMATIZER])
-            restrict(nlp, self.languages, symbols_in([*gold, *labelled]))
+            starts = {lang: self.nearest_language(nlp, lang) for lang in self.languages}
+            restrict(nlp, starts, symbols_in([*(source.path for source in gold), *labelled]))
             nlp.to_disk(start)
         command = [sys.executable, "-m", "spacy_mlparse", "train", output, "--resume", "--force"]
-        command += ["--config", CONFIG, "--init", start, *(f"--train={path}" for path in gold)]
+        command += ["--config", CONFIG, "--init", start, *(f"--train={source}" for source in gold)]
         command += [f"--dev={source}" for source in self.files("dev")]
-        defaults = filter(self.is_default, self.files("train"))
-        command += [f"--default-treebank={source.path}" for source in defaults]
+        command += [f"--default-treebank={s.path}" for s in gold if self.is_default(s)]
         folder = labelled[0].parent if labelled else "null"
         settings = {
             "--corpora.train.model_labelled": folder,
@@ -91,16 +107,24 @@ def tune_teacher(job: Job) -> Path:
         for source, sentences in treebanks.items():
             share = 1 if job.is_default(source) else min(1, MOST_OTHER_WORDS / others)
             drawn = sorted(sentences, key=lambda sentence: sentence.draw("teacher"))
-            gold.append(job.output / "gold" / source.path.name)
-            write_sentences(gold[-1], first_words(drawn, share * sizes[source]))
+            gold.append(replace(source, path=job.output / "gold" / source.path.name))
+            write_sentences(gold[-1].path, first_words(drawn, share * sizes[source]))
             size += round(share * sizes[source])
     steps = min(max(TEACHER_PASSES * size // WORDS_IN_A_BATCH, TEACHER_STEPS[0]), TEACHER_STEPS[-1])
     rate = "--training.optimizer.learn_rate", 0.002, "--training.optimizer.warmup_steps", 30
     tuned = job.train("accurate", gold, [], "--training.max_steps", steps, *rate)
-    nlp = spacy_mlparse.load(exclude=[DEPPARSER, LEMMATIZER])
-    nlp.add_pipe(DEPPARSER, source=spacy.load(tuned))
-    nlp.to_disk(joined)
-    return joined
+    return join(tuned, joined)
+
+
+def join(parser: Path, output: Path) -> Path:
+    """Save a parser between the bundled segmenter and lemmatizer."""
+    detecting = {"unknown_lang": "detect"}  # They may lack the parser's language.
+    config = {"components": dict.fromkeys([SEGMENTER, LEMMATIZER], detecting)}
+    nlp, trained = spacy_mlparse.load(exclude=DEPPARSER, config=config), spacy.load(parser)
+    nlp.add_pipe(DEPPARSER, source=trained, after=SEGMENTER)
+    nlp.meta.update({key: trained.meta[key] for key in ("performance", "training_words")})
+    nlp.to_disk(output)
+    return output
 
 
 def sample_text(sources: Sequence[Source], words: int) -> list[str]:
@@ -148,13 +172,14 @@ def main(
     words: Annotated[int, typer.Option(help="Of raw text to label, in each language.")] = 250_000,
     steps: Annotated[int, typer.Option(help="The student's. 0 trains only the teacher.")] = 2000,
 ) -> None:
-    """The pipelines go to OUTPUT/accurate and OUTPUT/fast. Other options go to `mlparse train`."""
+    """The results are OUTPUT/teacher and OUTPUT/model-best. Other options go to `mlparse train`"""
     job = Job(corpus, output, languages.split(","), context.args)
     teacher = tune_teacher(job)
     if steps:
-        gold, labelled = [s.path for s in job.files("train")], label_text(job, teacher, words)
+        gold, labelled = job.files("train"), label_text(job, teacher, words)
         rate = "--training.optimizer.learn_rate", 0.003
-        job.train("fast", gold, labelled, "--training.max_steps", steps, *rate)
+        student = job.train("fast", gold, labelled, "--training.max_steps", steps, *rate)
+        join(student, output / MODEL_BEST)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Cut a parser of many languages down to a few, so that it is quick to train and small to ship."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from spacy_mlparse.util.text import fold
 UPOS, DEPREL = 3, 7
 # Any text may have these: Latin letters, punctuation and currency signs.
 COMMON_CHARACTERS = {*map(chr, range(0x180)), *map(chr, range(0x2010, 0x20C0))}
-BY_LANGUAGE = "calibration", "label_calibration", "ngram_counts"
+BY_LANGUAGE = "calibration", "label_calibration"
 
 
 def symbols_in(files: Iterable[Path]) -> dict[str, set[str]]:
@@ -35,14 +35,18 @@ def symbols_in(files: Iterable[Path]) -> dict[str, set[str]]:
     }
 
 
-def _restricted_weights(whole: Any, part: Any) -> dict[str, torch.Tensor]:
-    """Return the weights of the network `whole`, with only the rows that `part` has."""
+def _restricted_weights(whole: Any, part: Any, languages: torch.Tensor) -> dict[str, torch.Tensor]:
+    """Return the weights of the network `whole`, with only the rows that `part` has.
+
+    Args:
+        languages: For each language of `part`, the number of the one that it starts from.
+    """
 
     def rows(name: str, first: int = 0) -> torch.Tensor:
         index = index_of(whole.inventory[name], first)
         return torch.tensor([*range(first), *map(index.get, part.inventory[name])])
 
-    characters, languages = rows("characters", RESERVED), rows("languages")
+    characters = rows("characters", RESERVED)
     letters_before, letters = (n.reader.of(0).filters.characters.letter_of for n in (whole, part))
     plain = torch.zeros(int(letters.max()) + 1, dtype=torch.long)
     plain[letters] = letters_before[characters]
@@ -63,16 +67,22 @@ def _restricted_weights(whole: Any, part: Any) -> dict[str, torch.Tensor]:
     return weights
 
 
-def restrict(nlp: Language, languages: Sequence[str], symbols: Mapping[str, set[str]]) -> None:
-    """Leave a pipeline's parser with only these languages, and these of `symbols_in`."""
+def restrict(nlp: Language, starts: Mapping[str, str], symbols: Mapping[str, set[str]]) -> None:
+    """Leave a pipeline's parser with only some languages, and these of `symbols_in`.
+
+    Args:
+        starts: For each of those languages, the one whose weights it takes: itself, unless new.
+    """
     shim: Any = nlp.get_pipe(DEPPARSER).shim  # type: ignore[attr-defined]
-    whole, known = shim.network, shim.inventory
-    numbers = [known["languages"].index(lang) for lang in languages]
+    best, main, languages = shim.serving_all(starts.values()), shim.inventory, list(starts)
+    whole, known = best.network, best.inventory
+    numbers = [known["languages"].index(lang) for lang in starts.values()]
     inventory = {
         **known,
         **{name: [item for item in known[name] if item in kept] for name, kept in symbols.items()},
         **{name: known[name][numbers] for name in BY_LANGUAGE},
-        "languages": list(languages),
+        "ngram_counts": main["ngram_counts"][list(map(main["languages"].index, starts.values()))],
+        "languages": languages,
         "branches": [0] * len(languages),
         "multiword_languages": sorted(set(languages).intersection(known["multiword_languages"])),
         "bundles": dict.fromkeys(languages, b""),
@@ -81,5 +91,6 @@ def restrict(nlp: Language, languages: Sequence[str], symbols: Mapping[str, set[
         "treebanks": [],
         "default_treebanks": {},
     }
-    part = shim.build(inventory, shim.design)
-    part.load_state_dict(_restricted_weights(whole, part))
+    part = shim.build(inventory, best.design)
+    part.load_state_dict(_restricted_weights(whole, part, torch.tensor(numbers)))
+    shim.set_specialists(())

@@ -28,7 +28,9 @@ def make_main(shim: NetworkShim, trained: Collection[str]) -> None:
             entries.append(
                 Entry(languages=others, labels=shim.listed("labels"), file=file_of(shim))
             )
-        shim.load_state(_with_all_languages(start.network_state(with_graphs=False), shim.inventory))
+        state = _with_all_languages(start.network_state(with_graphs=False), shim.inventory)
+        # The sizes are the same, but the config may have other rates of dropout.
+        shim.load_state({**state, "overrides_config": shim.design is not shim.configured})
     shim.set_specialists(entries)
 
 

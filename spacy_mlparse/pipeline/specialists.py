@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from ..storage import bundled
 from ..storage.specialists import Entry, compress, expand
+from ..util.errors import located
 
 Shim = TypeVar("Shim", bound=Any)
 
@@ -44,8 +45,9 @@ class Specialists(Generic[Shim]):
             if number in self.trained:
                 return self.trained[number]
             if (shim := self._loaded.pop(number, None)) is None:
-                shim = self._make()
-                shim.load_state(expand(self.kind, self._file(number)))
+                shim, entry = self._make(), self.entries[number]
+                with located(_name_of(entry)):
+                    shim.load_state(expand(self.kind, self._file(number)))
             self._loaded[number] = shim
             if len(self._loaded) > MOST_LOADED:
                 del self._loaded[next(iter(self._loaded))]
@@ -67,6 +69,12 @@ class Specialists(Generic[Shim]):
             for number, entry in enumerate(self.entries)
             if (languages := [lang for lang in entry["languages"] if lang not in without])
         ]
+
+
+def _name_of(entry: Entry) -> str:
+    if isinstance(file := entry["file"], str):
+        return str(bundled.FOLDER / file)
+    return f"The weights for {', '.join(entry['languages'])}"
 
 
 def file_of(shim: Any) -> bytes:

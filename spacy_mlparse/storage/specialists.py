@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from ..util.errors import MLParseError
 from .model_file import pack, unpack
 
 _GZIP = 16 + zlib.MAX_WBITS
@@ -25,4 +26,7 @@ def compress(kind: str, state: Mapping[str, Any], level: int = 1) -> bytes:
 
 
 def expand(kind: str, file: bytes) -> dict[str, Any]:
-    return unpack(kind, gzip.decompress(file))
+    try:
+        return unpack(kind, gzip.decompress(file))
+    except (OSError, EOFError, zlib.error) as error:
+        raise MLParseError(f"This is damaged ({error}). Copy it again.") from None

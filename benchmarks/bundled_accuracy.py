@@ -22,6 +22,7 @@ import spacy_mlparse
 from spacy_mlparse.data.treebanks import read_documents, read_treebank
 from spacy_mlparse.dependency.vocabulary import Vocabulary
 from spacy_mlparse.formats.sources import Source, find_sources
+from spacy_mlparse.lemmatization.notation import comparable_lemma
 from spacy_mlparse.pipeline.docs import gold_word_examples, raw_text_examples
 from spacy_mlparse.pipeline.words import WordView
 from spacy_mlparse.storage import bundled
@@ -57,13 +58,25 @@ def score(source: Source, nlp: Language, docs: Iterable[Doc]) -> dict[str, float
     return official_scores(source, nlp.pipe(docs, disable=["ml_segmenter"]))
 
 
+def with_plain_lemmas(conllu: str, lang: str) -> str:
+    """Return CoNLL-U with its lemmas as `comparable_lemma` has them."""
+    rows = [line.split("\t") for line in conllu.split("\n")]
+    for row in (row for row in rows if row[0].isdecimal() and row[2] != "_"):
+        row[2] = comparable_lemma(row[2], row[1], lang)
+    return "\n".join(map("\t".join, rows))
+
+
 def official_scores(source: Source, parsed: Iterable[Doc]) -> dict[str, float]:
     sentences = (sentence for doc in parsed for sentence in WordView(doc).read())
     conllu = "".join(format_sentence(s, number, {}) for number, s in enumerate(sentences, 1))
-    found = udeval.load_conllu(io.StringIO(conllu), "the parse", {})
     # CoNLL-U is written in NFC, which a few treebanks are not in.
-    gold = io.StringIO(compose(source.path.read_text("utf-8")))
-    scores = udeval.evaluate(udeval.load_conllu(gold, str(source.path), {}), found)
+    texts = {str(source.path): compose(source.path.read_text("utf-8")), "the parse": conllu}
+    scores = udeval.evaluate(
+        *(
+            udeval.load_conllu(io.StringIO(with_plain_lemmas(text, str(source.lang))), name, {})
+            for name, text in texts.items()
+        )
+    )
     return {name: 100 * value.f1 for name, value in scores.items()}
 
 

@@ -10,7 +10,17 @@ from ..pretrained.loading import load
 from ..runtime.devices import require_cuda
 from ..util.errors import MLParseError
 from ..util.files import STDIO, UTF8
-from .options import Encoding, Force, IdColumn, Lang, Model, Probs, TextColumn, needs_extra
+from .options import (
+    Encoding,
+    Force,
+    IdColumn,
+    Lang,
+    Model,
+    Probs,
+    TextColumn,
+    needs_extra,
+    split_lang,
+)
 
 
 class ShardFormat(str, Enum):
@@ -53,9 +63,10 @@ def shard(
     """Parse a large corpus with Ray Data, into a folder of shards."""
     with needs_extra("ray"):
         from ..distributed import cluster, shards
+    lang, candidates = split_lang(lang)
     sources = find_sources(files, lang, encoding, shards.EXTENSIONS)
     shards.check_output(output, force=force)
-    nlp = load(model=model)  # Fail here, rather than in a worker, if it cannot be loaded.
+    nlp = load(candidates, model=model)  # Fail here, and not in a worker, if it cannot be loaded.
     reading = ReadOptions(text_column=text_column, id_column=id_column)
     kinds = reading.formats(sources, nlp)
     kinds = [InputFormat.lines if lines and k == InputFormat.text else k for k in kinds]
@@ -68,6 +79,7 @@ def shard(
         require_cuda()
     options = shards.ShardOptions(
         model=str(Path(model).resolve()) if model and Path(model).exists() else model,
+        candidates=candidates,
         columns=reading.columns,
         probs=probs,
         skip_bad=skip_bad,

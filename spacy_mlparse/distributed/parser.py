@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 
 from ..data.parsing import collect_garbage_seldom, parse_batch
 from ..data.reading import Entry
+from ..pipeline.languages import language_codes
 from ..pipeline.pipe import batches_of
 from ..pretrained.loading import load
 from ..runtime.devices import device_setter, use_gpu
@@ -41,18 +42,24 @@ class BatchParser:
 
     Args:
         model: A pipeline's folder or package name, or None for the bundled one.
-        lang: The language of rows that name none.
+        lang: The language of rows that name none, or a list to detect among.
         skip_bad: Give a row that cannot be parsed an `error`, instead of failing the job.
     """
 
     _probs = False
 
     def __init__(
-        self, model: str | None = None, *, lang: str | None = None, skip_bad: bool = False
+        self,
+        model: str | None = None,
+        *,
+        lang: str | list[str] | None = None,
+        skip_bad: bool = False,
     ) -> None:
         # Ray shows an actor only its own GPUs.
         use_gpu(0 if ray.is_initialized() and ray.get_gpu_ids() else -1)
-        self.nlp, self.lang, self.skip_bad = load(model=model), lang, skip_bad
+        codes = language_codes(None if lang == "" else lang)
+        self.nlp = load(codes if len(codes) > 1 else None, model=model)
+        self.lang, self.skip_bad = codes[0] if len(codes) == 1 else None, skip_bad
         self._set_device = device_setter()
         if ray.is_initialized() and ray.get_runtime_context().get_actor_id():
             gc.freeze()  # Otherwise each full collection walks Ray, torch and spaCy.

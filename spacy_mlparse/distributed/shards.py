@@ -45,6 +45,7 @@ class ShardOptions:
 
     Attributes:
         model: A pipeline's absolute path or package name, or None for the bundled one.
+        candidates: The languages to detect among, or None for all.
         columns: The columns to read from rows.
         probs: Write the probabilities of heads and labels.
         skip_bad: Give a bad row an `error`, instead of failing the job.
@@ -55,6 +56,7 @@ class ShardOptions:
     """
 
     model: str | None
+    candidates: list[str] | None = None
     columns: Columns
     probs: bool
     skip_bad: bool
@@ -174,7 +176,7 @@ class _ShardParser(BatchParser):
     """A `BatchParser` that takes the command's options, and reports the errors of reading."""
 
     def __init__(self, options: ShardOptions, lang: str | None) -> None:
-        super().__init__(options.model, lang=lang, skip_bad=options.skip_bad)
+        super().__init__(options.model, lang=lang or options.candidates, skip_bad=options.skip_bad)
         self._columns, self._probs = options.columns, options.probs
 
     def __call__(self, batch: Any) -> pa.Table:

@@ -9,7 +9,7 @@ from weakref import WeakMethod
 import numpy as np
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
@@ -55,7 +55,7 @@ class NetworkPipe(TrainablePipe):
         model: Model,
         name: str,
         *,
-        lang: str | None,
+        lang: str | list[str] | None,
         unknown_lang: str,
         precision: str,
         scorer: Callable | None,
@@ -260,18 +260,19 @@ class NetworkPipe(TrainablePipe):
         self.shim.require_weights()
         self.policy.choose(self.policy.asked_of(doc), self.languages)
 
-    def choose_languages(self, requests: Sequence[tuple[str, str | Doc]]) -> list[str | None]:
+    def choose_languages(
+        self, requests: Sequence[tuple[str, str | Doc | Span]]
+    ) -> list[str | None]:
         """Return the known language in which to read each code and text; None to skip it."""
         self.shim.require_weights()
         languages = self.languages
         chosen = [self.policy.choose(code, languages) for code, _ in requests]
-        unsure = [index for index, lang in enumerate(chosen) if lang == self.policy.DETECT]
-        if unsure:
-            texts = (requests[index][1] for index in unsure)
-            guesses = self.shim.prepared(language_detector).detect(
-                [t if isinstance(t, str) else text_of(t) for t in texts]
-            )
-            for index, guess in zip(unsure, guesses, strict=True):
+        for index, (_, holder) in enumerate(requests):
+            if chosen[index] == self.policy.DETECT:
+                text = text_of(holder) if isinstance(holder, Doc) else str(holder)
+                among = self.policy.among(languages, getattr(holder, "doc", None))
+                detector = self.shim.prepared(language_detector)
+                (guess,) = detector.detect([text], list(map(languages.index, among)))
                 chosen[index] = languages[guess]
         return chosen
 

@@ -48,11 +48,10 @@ def make_questions(holders: Sequence[Doc | Span], pipe: NetworkPipe) -> list[Que
     Returns:
         One question for each holder.
     """
-    asked = [(pipe.policy.asked_of(holder.doc), holder.text) for holder in holders]
+    asked = [(pipe.policy.asked_of(holder.doc), holder) for holder in holders]
     questions = []
-    for holder, (named, text), lang in zip(
-        holders, asked, pipe.choose_languages(asked), strict=True
-    ):
+    for (named, holder), lang in zip(asked, pipe.choose_languages(asked), strict=True):
+        text = holder.text
         sources = {lang: text} if lang else {}
         if translations := check_translations(holder.doc._.ml_translations):
             codes = pipe.choose_languages(list(translations.items()))

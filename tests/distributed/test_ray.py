@@ -191,3 +191,9 @@ def test_shards_read_the_chosen_columns_and_name_their_sentences(dep_model, writ
     for row, name, text in ((first, "r1", "Tom"), (second, "a.csv-2", "Ana"), (third, "7", "Eva")):
         assert f"# sent_id = {name}-1\n# text = {text}\n" in row["conllu"]
         assert "HeadProb" in row["conllu"] and "document" not in row
+
+
+def test_a_batch_is_detected_among_a_list_of_languages(dep_model):
+    batch = pa.table({"text": ["Ala ma kota i dwa psy."] * 2, "lang": [None, "pl"]})
+    listed, named = BatchParser(dep_model, lang=["en", "es"])(batch)["detected_lang"].to_pylist()
+    assert listed in ("en", "es") and named is None

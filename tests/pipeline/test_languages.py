@@ -106,3 +106,9 @@ def test_in_the_joined_pipeline_each_parser_skips_what_it_lacks(joined):
     doc = joined(make_doc(joined, "Welche Suppen enthalten Knoblauch?", "de"))
     assert doc._.logical_form == "with(dishes(soup), 'garlic')"
     assert not doc.has_annotation("DEP")
+
+
+def test_a_list_limits_what_is_detected(build):
+    docs = build("pl", lang=["en", "es"]).pipe([POLISH, "¿Dónde trabaja la cocinera?"])
+    polish, spanish = (doc._.ml_detected_lang for doc in docs)
+    assert polish in ("en", "es") and spanish == "es"

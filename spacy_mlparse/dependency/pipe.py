@@ -181,9 +181,8 @@ class DependencyParser(ParserLearner):
         parts = {}
         for shim, places in self.by_network([text.lang for text in texts]):
             chosen = [texts[place] for place in places]
-            found = decode.parse(
-                *self._decoding(shim, chosen), given and [given[p] for p in places]
-            )
+            kept = [given[place] for place in places] if given else []
+            found = decode.parse(*self._decoding(shim, chosen), given=kept)
             if len(places) == len(texts):
                 return found
             edges = pairwise(accumulate((len(text.forms) for text in chosen), initial=0))

@@ -24,7 +24,7 @@ def make_main(shim: NetworkShim, trained: Collection[str]) -> None:
         return
     start, entries = shim.serving_all(trained), shim.specialists.stored(without=trained)
     if start is not shim:
-        if others := [lang for lang in shim.own_languages() if lang not in trained]:
+        if others := [lang for lang in shim.main_languages() if lang not in trained]:
             entries.append(
                 Entry(languages=others, labels=shim.listed("labels"), file=file_of(shim))
             )

@@ -31,14 +31,14 @@ RESULT_SCHEMA = pa.schema(
         "error": pa.string(),
     }
 )
-_READ_COLUMNS = ("text", "lang", "translations", "id", "source")
+_READ_COLUMNS = ("text", "lang", "translations", "id", "now", "source")
 
 
 class BatchParser:
     """Parses Ray Data batches, adding the results as columns.
 
     It loads the pipeline once, on the actor's GPU if Ray gave it one. It reads the column `text`,
-    and `lang`, `translations`, `id` and `source` if they are present.
+    and `lang`, `translations`, `id`, `now` and `source` if they are present.
 
     Args:
         model: A pipeline's folder or package name, or None for the bundled one.

@@ -31,9 +31,9 @@ from .parser import BatchParser
 
 EXTENSIONS = (".txt", *JSON_EXTENSIONS, ".tsv", ".csv", ".parquet")
 _STANDARD = ("text", "lang", "id", "translations")
-# `document` and `fault` are for the parser, and are not written.
+# `now`, `document` and `fault` are for the parser, and are not written.
 INPUT_SCHEMA = pa.schema(
-    dict.fromkeys(("source", *_STANDARD, "fields", "document", "fault"), pa.string())
+    dict.fromkeys(("source", *_STANDARD, "fields", "now", "document", "fault"), pa.string())
 )
 BATCH_SIZE = 256
 SUCCESS_FILE = "_SUCCESS"
@@ -166,6 +166,7 @@ def _rows(source: Source, kind: InputFormat, options: ShardOptions) -> Iterator[
                 "id": row.id,
                 "translations": json.dumps(row.translations) if row.translations else None,
                 "fields": json.dumps(others) if others else None,
+                "now": row.now,
                 # Rows are parsed apart, so each needs a name of its own for its sentences' ids.
                 "document": f"{source.name}-{number}",
             }
@@ -185,7 +186,8 @@ class _ShardParser(BatchParser):
         if batch.schema.names != INPUT_SCHEMA.names:
             return table
         errors = pc.coalesce(table["fault"], table["error"])
-        return table.drop_columns(["document", "fault", "error"]).append_column("error", errors)
+        table = table.drop_columns(["now", "document", "fault", "error"])
+        return table.append_column("error", errors)
 
     def _entries(self, table: pa.Table) -> Iterator[Entry]:
         """Yield the rows of `_rows` with their documents, or Parquet's from the chosen columns."""

@@ -7,6 +7,7 @@ PyTorch's network is built only when something needs it, which prediction on a C
 """
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
@@ -107,13 +108,13 @@ class NetworkShim(Shim):
 
     def serving_all(self, languages: Collection[str]) -> "NetworkShim":
         """Return the shim that serves all these languages, or else that which serves the most."""
-        entries, found = self.specialists.entries, set(map(self.specialists.numbers.get, languages))
+        found = set(map(self.specialists.numbers.get, languages))
         if len(found) == 1 and set(languages) <= set(self.listed("languages")):
             return self._numbered(found.pop())
-        served = {None: self.own_languages(), **{n: e["languages"] for n, e in enumerate(entries)}}
-        return self._numbered(max(served, key=lambda number: len(served[number])))
+        served = Counter(map(self.specialists.numbers.get, self.listed("languages")))
+        return self._numbered(max(served, key=served.__getitem__))
 
-    def own_languages(self) -> list[str]:
+    def main_languages(self) -> list[str]:
         """Return the languages that have no specialist."""
         return [lang for lang in self.listed("languages") if lang not in self.specialists.numbers]
 

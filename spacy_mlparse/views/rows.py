@@ -38,6 +38,7 @@ def as_row(doc: Doc, fields: Row, *, probs: bool = False) -> Row:
         "lang": extensions.ml_lang,
         "id": extensions.ml_id,
         "translations": extensions.ml_translations,
+        "now": extensions.ml_now,
         "source": extensions.ml_source,
     }
     row.update({name: value for name, value in known.items() if value and name not in row})

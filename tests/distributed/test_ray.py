@@ -193,6 +193,14 @@ def test_shards_read_the_chosen_columns_and_name_their_sentences(dep_model, writ
         assert "HeadProb" in row["conllu"] and "document" not in row
 
 
+def test_a_rows_time_reaches_the_parser(sem_model, write):
+    options = mock.Mock(columns=ReadOptions().columns)
+    (source,) = find_sources(str(write("a.csv", "text,now\nsoups,2026-03-15\nsoups,soon\n")))
+    rows = pa.Table.from_pylist(list(shards._rows(source, InputFormat.table, options)))
+    good, bad = BatchParser(sem_model, skip_bad=True)(rows)["error"].to_pylist()
+    assert good is None and "`now` must be an ISO 8601 time" in bad
+
+
 def test_a_batch_is_detected_among_a_list_of_languages(dep_model):
     batch = pa.table({"text": ["Ala ma kota i dwa psy."] * 2, "lang": [None, "pl"]})
     listed, named = BatchParser(dep_model, lang=["en", "es"])(batch)["detected_lang"].to_pylist()

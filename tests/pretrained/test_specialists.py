@@ -92,7 +92,7 @@ def test_training_goes_on_from_the_specialist_and_then_from_the_network_for_all(
 
     nlp = grown("fast", "pl")
     shim, found = nlp.get_pipe("ml_depparser").shim, parses(nlp)
-    assert shim.own_languages() == ["pl"] and len(shim.inventory["labels"]) < 100
+    assert shim.main_languages() == ["pl"] and len(shim.inventory["labels"]) < 100
     assert found == {**before, "pl": (before["pl"][0], pytest.approx(before["pl"][1], abs=0.2))}
     assert shim.serving_all(["pl", "csb"]) is shim.serving("sk")
     nlp.to_disk(tmp_path)

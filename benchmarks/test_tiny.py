@@ -116,6 +116,13 @@ def test_detection(run, tmp_path):
     assert "1 unlisted languages" in run("detection.py", tmp_path)
 
 
+def test_sentences(run, tmp_path):
+    (tmp_path / "test").mkdir(), (tmp_path / "text").mkdir()
+    shutil.copy(TEST, tmp_path / "test")
+    (tmp_path / "text/en_news-ud-0.txt").write_text("The cat sleeps.\n" * 2, "utf-8")
+    assert "| en | 0.00 |" in run("sentences.py", tmp_path, "--languages=en")
+
+
 def test_review(run):
     assert "| random |" in run("review.py", TEST, TEST, "--count=2", "--steps=2", "--seed=0")
 

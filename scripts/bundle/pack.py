@@ -19,7 +19,7 @@ from spacy_mlparse.training.config import SKIP_TOKENIZER
 
 DOCS_IN_A_BATCH = 256
 LINES_MEASURED = 3  # Of each language.
-NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 250_000
+NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 160_000
 # The large tables, whose rows are added to many other terms.
 LARGE_TABLES = NGRAMS, "reader.copies.0.common.vectors", "scorer.copies.0.weights"
 MOST_BYTES = 70_000_000  # Of all that ships.
@@ -87,7 +87,7 @@ def measure_bounds(nlp: spacy.Language, texts: list[str]) -> None:
 
 
 def packed(shim: Any, ngram_counts: dict[str, np.ndarray]) -> bytes:
-    """Return a component's file, and move its detector's counts to `ngram_counts`."""
+    """Return a component's file, and move new languages' detector counts to `ngram_counts`."""
     state = unpack(shim.kind, pack(shim.kind, shim.state(with_graphs=False)))
     if shim.kind != DEPPARSER:
         drop_branches(state)
@@ -99,8 +99,8 @@ def packed(shim: Any, ngram_counts: dict[str, np.ndarray]) -> bytes:
     state.update(graphs=shim.graphs(), overrides_config=True)
     inventory = state["inventory"]
     for lang, counts in zip(inventory["languages"], inventory.pop("ngram_counts"), strict=True):
-        if shim.kind == SEGMENTER or lang not in ngram_counts:
-            ngram_counts[lang] = counts
+        # A component that grew from the bundled one has counted the same text twice.
+        ngram_counts.setdefault(lang, counts)
     return pack(shim.kind, state)
 
 
@@ -137,8 +137,8 @@ def main(
         files[folder / WEIGHTS_FILE] = packed(pipe.shim, ngram_counts)
     files[bundled.NGRAM_COUNTS] = packed_counts(ngram_counts)
     config = joined.config
-    for part in ("tagger", "scorer", "labeller"):
-        section = config["components"][DEPPARSER]["model"][part]
+    segmenter, parser = (config["components"][name]["model"] for name in (SEGMENTER, DEPPARSER))
+    for section in (segmenter, parser["tagger"], parser["scorer"], parser["labeller"]):
         section["dropout"] = max(section["dropout"], LEAST_DROPOUT)
     files[output / "config.cfg"] = config.to_bytes() + b"\n"
     kept = set(bundled.FOLDER.rglob("*.safetensors")) - set(files)

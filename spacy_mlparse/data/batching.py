@@ -50,8 +50,8 @@ def balanced_batcher(
     """Make the batcher of `batch_by_size`, counting tokens.
 
     Args:
-        together: If above 1, examples come in runs of this many of one language, of any lengths.
-            A segmenter sees a sentence boundary only where a batch has two of one language.
+        together: If above 1, examples come in runs of this many of one language, in the order of
+            their files. A segmenter learns from those how sentences really follow each other.
         weights: For some languages, a factor by which their share grows.
     """
     weights = {normalize_lang(lang): weight for lang, weight in (weights or {}).items()}
@@ -61,18 +61,30 @@ def balanced_batcher(
         return batch_by_size(words, balance, size_of, lambda _: 0, weights)
 
     def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
-        groups = _balanced(examples, balance, size_of, weights)
-        runs = shuffled([run for group in groups for run in minibatch(group, together)])
+        groups = {
+            lang: shuffled(list(minibatch(_in_corpus_order(group), together)))
+            for lang, group in group_by_language(examples).items()
+        }
+        chosen = _balanced(groups, balance, lambda run: sum(map(size_of, run)), weights)
+        runs = shuffled(list(chain.from_iterable(chosen)))
         yield from _fill(list(chain.from_iterable(runs)), words, size_of)
 
     return batch
 
 
+def _in_corpus_order(items: list[Item]) -> list[Item]:
+    """Undo the shuffling of a streamed corpus, from a random place so that runs vary by epoch."""
+    if not isinstance(items[0], DocumentKey):
+        return items
+    ordered = sorted(items, key=lambda key: (key.file, key.number))
+    start = ordered.index(items[0])
+    return ordered[start:] + ordered[:start]
+
+
 def _balanced(
-    examples: Iterable[Item], balance: float, size_of: Measure, weights: Mapping[str, float]
+    groups: Mapping[str, list[Item]], balance: float, size_of: Measure, weights: Mapping[str, float]
 ) -> Iterator[list[Item]]:
     """Yield each language's examples for an epoch, which are cut short or repeated."""
-    groups = group_by_language(examples)
     if unknown := sorted(set(weights) - set(groups)):
         raise MLParseError(f"`weights` has '{unknown[0]}', but the data has {', '.join(groups)}.")
     sizes = {lang: max(1, sum(map(size_of, group))) for lang, group in groups.items()}
@@ -102,7 +114,8 @@ def batch_by_size(
     """
 
     def batch(examples: Iterable[Item]) -> Iterator[list[Item]]:
-        epoch = list(chain.from_iterable(_balanced(examples, balance, size_of, weights or {})))
+        groups = group_by_language(examples)
+        epoch = list(chain.from_iterable(_balanced(groups, balance, size_of, weights or {})))
         random.shuffle(epoch)
         batches = [
             found

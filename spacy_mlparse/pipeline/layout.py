@@ -1,6 +1,5 @@
 """How a Doc's tokens line up with its words and sentences."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import compress, count
@@ -10,13 +9,9 @@ import numpy as np
 from spacy.attrs import IDX, ORTH, SENT_START, SPACY
 from spacy.tokens import Doc
 
-from ..util.text import hash_text
+from ..util.text import hash_text, plain_forms
 from .extensions import extension_key, extension_keys
 from .multiwords import ORIGIN, SHARED, Origin, Records, new_origin, with_token_edits
-
-# The soft hyphen, the word joiners, and the acute, which on a Cyrillic vowel only shows the stress.
-_READING_AIDS = "\u00ad\u2060\ufeff\u0301"
-_READING_AID = re.compile("(?i)[\u00ad\u2060\ufeff]|(?<=[аеёиоуыэюяєіїъ])\u0301")
 
 
 class Extent(NamedTuple):
@@ -87,11 +82,8 @@ class WordLayout:
 
     @cached_property
     def forms(self) -> list[str]:
-        """Each word's form, without soft hyphens or marks of stress."""
-        forms = self.by_word(self.texts, "form")
-        if any(map("".join(forms).__contains__, _READING_AIDS)):
-            return [_READING_AID.sub("", form) or form for form in forms]
-        return forms
+        """Each word's form, as treebanks spell it."""
+        return plain_forms(self.by_word(self.texts, "form"))
 
     @cached_property
     def spaced(self) -> list[bool]:

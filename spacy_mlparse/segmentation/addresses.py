@@ -10,7 +10,7 @@ UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef"
 # Folding the case of such large classes would take a tenth of a second.
 _LETTER = rf"(?-i:[^\W{UNSPACED}])"
 _NAME = rf"(?:{_LETTER}|[-\u0300-\u036f]){{1,63}}"
-_IN_PATH = rf"(?-i:[^\s<>\"«»“”„…()\[\]{{}}{UNSPACED}])"
+_IN_PATH = rf"(?-i:[^\s<>`\"«»“”„…()\[\]{{}}{UNSPACED}])"
 _PATH = rf"(?:{_IN_PATH}|\({_IN_PATH}{{1,200}}\))+(?<![.,;:!?'’*])"
 _ADDRESS = rf"""(?ix)(?<!{_LETTER})(?:
         (?:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:){_PATH}

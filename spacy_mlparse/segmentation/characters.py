@@ -1,7 +1,7 @@
 """Character normalisation for the segmenter. Stored weights depend on it, so it must not change.
 
-A run of whitespace is one space, and accents are left out, so that neither line wrapping nor
-Unicode composition can move a boundary.
+A run of whitespace is one space, and accents and reading aids are left out, so that neither line
+wrapping nor Unicode composition can move a boundary. They belong to the character before them.
 """
 
 import sys
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..util.text import code_points
+from ..util.text import code_points, find_reading_aids
 
 LONGEST_NGRAM = 4
 _ACCENTS = range(0x300, 0x370)
@@ -95,7 +95,11 @@ def read_characters(text: str) -> Characters:
         found = table.take(codes)
     letters, kinds = found.astype(np.int64) >> 8, found & 0xFF
     offsets = np.where(follow_spaces(kinds), kinds != Kind.SPACE, kinds != Kind.ACCENT).nonzero()[0]
-    return Characters(offsets, letters[offsets], kinds[offsets])
+    characters = Characters(offsets, letters[offsets], kinds[offsets])
+    if not (hidden := find_reading_aids(text)):
+        return characters
+    is_kept = ~np.isin(offsets, hidden)
+    return Characters(*(column[is_kept] for column in characters))
 
 
 def hash_ngrams(letters: np.ndarray, longest: int = LONGEST_NGRAM) -> np.ndarray:

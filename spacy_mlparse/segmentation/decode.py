@@ -1,9 +1,8 @@
 """From the network's probabilities to tokens that spell the text exactly."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, repeat
+from itertools import repeat
 from operator import add, ne
 from typing import NamedTuple
 
@@ -13,17 +12,17 @@ from ..pipeline.paragraphs import DocLanguages
 from ..ud.boundaries import choose_starts
 from .addresses import find_addresses
 from .characters import Characters, Kind, follow_spaces
-from .contractions import Contractions, expand
-from .enclitics import find_enclitics
+from .contractions import Expander
 from .rules import (
     find_edges,
+    find_headings,
     follows_abbreviation,
     follows_pause,
     follows_wide_stop,
-    is_french_article,
 )
 from .targets import Start
 
+EXPECTED_STARTS = 1.0
 _JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
 _LATER_JAMO = (0x1160, 0x11FF)  # The vowels and finals of decomposed Hangul syllables.
@@ -60,7 +59,7 @@ def find_tokens(
     characters: Characters,
     probs: np.ndarray,
     languages: DocLanguages,
-    contractions: Mapping[str, Contractions],
+    expanders: Mapping[str, Expander],
     *,
     given: Given = Given(),  # noqa: B008
     split_lines: bool = False,
@@ -70,19 +69,15 @@ def find_tokens(
     Args:
         characters: The text's normalised characters.
         probs: [characters, 5]: the probability of each `Start`, then of a contraction.
-        contractions: By language.
+        expanders: By language.
         split_lines: Whether every line break ends a sentence.
     """
-    verbs = _spanish_verbs(text, languages)
-    places, is_whole = _token_places(text, characters, probs, languages, given, verbs)
+    places, is_whole = _token_places(text, characters, probs, languages, given)
     nothing, word, token, sentence, contracted = probs[places].T
     follows_space = follow_spaces(characters.kinds)[places]
     continues = (word > token + sentence) & (nothing < 0.5) & ~follows_space & ~is_whole
     continues[1:] &= ~is_whole[:-1]
     edges = [*characters.offsets[places].tolist(), len(text)]
-    for cuts, _ in verbs:
-        first, end = bisect_left(edges, cuts[0]), bisect_left(edges, cuts[-1])
-        continues[first:end] = np.arange(end - first) > 0
     texts, spaces, numbers = _cut_text(text, edges)
     presets = np.zeros(len(texts), np.int64)
     if given.presets is not None:
@@ -95,26 +90,9 @@ def find_tokens(
     expanded = {}
     for place in np.flatnonzero((contracted > 0.5) & stands_alone).tolist():
         number, lang = int(numbers[place]), languages.at(edges[place])
-        if lang == "fr" and is_french_article(text, edges[place]):
-            continue
-        if words := expand(texts[number], contractions[lang]):
+        if words := expanders[lang](texts[number]):
             expanded[number] = words
-    for cuts, words in verbs:
-        place = bisect_left(edges, cuts[0])
-        if place < len(numbers) and texts[numbers[place]] == text[cuts[0] : cuts[-1]]:
-            expanded[int(numbers[place])] = words
     return Segmentation(texts, spaces, starts, expanded, numbers[continues].tolist())
-
-
-def _spanish_verbs(text: str, languages: DocLanguages) -> list[tuple[list[int], list[str]]]:
-    """Return the cuts and the words of each verb with attached pronouns."""
-    verbs = []
-    for start, end, words in find_enclitics(text) if "es" in languages.langs else ():
-        if languages.at(start) == "es":
-            is_spelt = "".join(words) == text[start:end]
-            cuts = accumulate(map(len, words), initial=start) if is_spelt else (start, end)
-            verbs.append((list(cuts), words))
-    return verbs
 
 
 def sentence_scores(
@@ -130,6 +108,7 @@ def sentence_scores(
         places: [tokens], the character at which each begins.
     """
     scores = probs[places, Start.SENTENCE] - 0.5
+    scores[_expected_starts(scores + 0.5)] = 0.01
     starts = np.flatnonzero(scores[1:] > 0) + 1
     for token, offset in zip(
         starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
@@ -137,7 +116,30 @@ def sentence_scores(
         if follows_abbreviation(text, offset, languages.at(offset)) or follows_pause(text, offset):
             scores[token] = 0
     scores[follows_wide_stop(text, characters, places)] = 0.5
+    for span in find_headings(text):
+        first, end = places.searchsorted(characters.offsets.searchsorted(span)).tolist()
+        scores[first:end] = -0.5
+        scores[first : first + 1] = scores[end : end + 1] = 0.5
     return scores
+
+
+def _expected_starts(probs: np.ndarray) -> list[int]:
+    """Return further starts for runs of tokens that must hold some, though none is likely itself.
+
+    That happens in text with no punctuation. Each is the likeliest token of a stretch in which the
+    probabilities add up to `EXPECTED_STARTS`.
+    """
+    is_start = probs > 0.5
+    is_start[0] = True
+    starts, unsure = np.flatnonzero(is_start), np.where(is_start, 0, probs)
+    ends, totals = np.append(starts[1:], len(probs)), unsure.cumsum(dtype=float)
+    found = []
+    for run in np.flatnonzero(totals[ends - 1] - totals[starts] > EXPECTED_STARTS).tolist():
+        start = starts[run]
+        while (last := totals.searchsorted(totals[start] + EXPECTED_STARTS)) < ends[run]:
+            start += 1 + unsure[start + 1 : last + 1].argmax()
+            found.append(start)
+    return found
 
 
 def _carry_presets(
@@ -156,7 +158,6 @@ def _token_places(
     probs: np.ndarray,
     languages: DocLanguages,
     given: Given,
-    verbs: Sequence[tuple[list[int], list[str]]],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the characters at which tokens begin, and which of those tokens are one word."""
     offsets, letters, kinds = characters
@@ -182,8 +183,6 @@ def _token_places(
         begins[places] = True
         return places
 
-    for verb_cuts, _ in verbs:
-        fix(verb_cuts)
     for span in find_addresses(text, languages.at):
         is_whole[fix(span)[0]] = True
     # Where phrases overlap, a ruler takes the longest.

@@ -7,20 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..ud.sentence import TrainingSentence
 from ..util.inventories import index_of, look_up
 from ..util.search import HashSearch
 from .characters import LONGEST_NGRAM, Characters, hash_ngrams, read_characters
 from .design import Design
-from .lexicon import match_words
-from .targets import label_paragraph
+from .lexicon import LONGEST_WORD, match_words
+from .orthography import CLASSES, find_words, look_up_words, stop_distances
+from .paragraphs import Paragraph
+from .targets import Start, label_paragraph
 
 # The n-grams that end at a character, the lengths of two known words, its kind, and its language
 # (which in training tells of the treebank too).
 COLUMNS = LONGEST_NGRAM + 4
+# No known word ends where a word begins, or begins where one ends, and none does so at a space.
+# So in those places the two columns of lengths hold the classes of `orthography`, from these on.
+BEGINNINGS, ENDINGS, DISTANCES, LENGTH_ROWS = (LONGEST_WORD + 1 + n * CLASSES for n in range(4))
 CHARACTERS_AT_ONCE = 1024
 KEY_BITS = 64
-LANGUAGE_DROPOUT = 0.1
+LANGUAGE_DROPOUT = 0.06
 # A treebank of a script without spaces may have none between sentences, but users' text does.
 SPACED_SENTENCES = 0.5
 
@@ -80,13 +84,20 @@ class Featurizer:
     """Numbers characters by an inventory. `reach` is how many the network sees to each side."""
 
     def __init__(self, inventory: Any, design: Design) -> None:
-        self.language_index = index_of(inventory["languages"])
+        self._languages = inventory["languages"]
+        self.language_index = index_of(self._languages)
         self.treebank_index = index_of(["", *inventory["treebanks"]])
         self.branches, self.reach = inventory["branches"], sum(design.dilations)
         keys = _spread(inventory["ngrams"])
         order = np.argsort(keys)
         self._find_ngrams, self._rows = HashSearch(keys[order], KEY_BITS), np.append(order + 1, 0)
         self._words = [table.T.copy() for table in inventory["words"]]
+        self._classes = inventory.get("word_classes", {})
+        self._cased_lexicons = inventory.get("cased_lexicons", ())
+
+    def are_known(self, lang: str, keys: np.ndarray) -> np.ndarray:
+        """Tell which words are common in a language, given their keys from `find_words`."""
+        return look_up_words(self._classes.get(lang, keys[:0]), keys) >= 0
 
     def streams(self, texts: Sequence[Text]) -> list[Stream]:
         """Return a stream for each branch that the texts' languages are in."""
@@ -101,34 +112,57 @@ class Featurizer:
         sizes = [len(text.characters.kinds) for text in chosen]
         columns = np.zeros((sum(sizes) + self.reach * (len(chosen) + 1), COLUMNS), np.int64)
         start = self.reach
+        letters = np.zeros(len(columns), np.int64)
         for text, size in zip(chosen, sizes, strict=True):
             rows, characters = columns[start : start + size], text.characters
             keys = _spread(hash_ngrams(characters.letters))
             rows[:, :LONGEST_NGRAM] = self._rows.take(self._find_ngrams(keys))
             rows[:, LONGEST_NGRAM:-2] = match_words(
-                self._words[branch], characters, text.gold_lengths
+                self._words[branch],
+                characters,
+                text.gold_lengths,
+                text.lang in self._cased_lexicons,
             )
+            letters[start : start + size] = characters.letters
             rows[:, -2] = characters.kinds
             rows[:, -1] = 0 if text.hides_language else 1 + self.language_index[text.lang]
             rows[:, -1] += text.treebank * (1 + len(self.language_index))
             start += size + self.reach
+        if self._classes:
+            self._add_classes(columns, letters)
         places = np.arange(sum(sizes)) + self.reach * np.arange(len(chosen)).repeat(sizes)
         return Stream(self.language_index[chosen[0].lang], tuple(members), columns, places)
 
-    def batch(self, items: Sequence[TrainingSentence], rng: random.Random) -> Batch:
-        """Make a training batch, with one paragraph of each treebank's sentences."""
-        by_treebank = defaultdict(list)
-        for item in items:
-            by_treebank[item.lang, self.treebank_index[item.treebank]].append(item.sentence)
+    def _add_classes(self, columns: np.ndarray, letters: np.ndarray) -> None:
+        """Fill in the classes of words and spaces."""
+        kinds, lengths = columns[:, -2].copy(), columns[:, LONGEST_NGRAM:-2]
+        firsts, lasts, keys = find_words(letters, kinds)
+        spaces, distances = stop_distances(letters, kinds)
+        lengths[spaces] = DISTANCES + distances
+        sources = columns[firsts, -1] % (1 + len(self._languages))
+        for source in np.flatnonzero(np.bincount(sources)[1:]).tolist():
+            if (table := self._classes.get(self._languages[source])) is not None:
+                (words,) = np.nonzero(sources == source + 1)
+                codes = look_up_words(table, keys[words])
+                words, codes = words[codes >= 0], codes[codes >= 0]
+                lengths[firsts[words], 0] = BEGINNINGS + codes // CLASSES
+                lengths[lasts[words], 1] = ENDINGS + codes % CLASSES
+
+    def batch(self, paragraphs: Sequence[Paragraph], rng: random.Random) -> Batch:
+        """Make a training batch."""
         texts, answers = [], []
-        for (lang, treebank), sentences in by_treebank.items():
-            spaced = [rng.random() < SPACED_SENTENCES for _ in sentences]
-            text, labels = label_paragraph(sentences, spaced)
+        for lang, treebank, sentences, has_real_tokens in paragraphs:
+            is_spaced = rng.random() < SPACED_SENTENCES
+            text, labels = label_paragraph(sentences, [is_spaced] * len(sentences))
             characters = read_characters(text)
-            *answer, gold_lengths = labels[:, characters.offsets]
+            labels = labels[:, characters.offsets]
+            if not has_real_tokens:
+                labels[0, labels[0] != Start.SENTENCE], labels[2:] = Start.UNKNOWN, 0
+            labels[1, (labels[0] < Start.TOKEN) | (not has_real_tokens)] = Start.UNKNOWN
             is_hidden = rng.random() < LANGUAGE_DROPOUT
-            texts.append(Text(lang, characters, gold_lengths, is_hidden, treebank))
-            answers.append(answer)
+            source = self.treebank_index[treebank]
+            texts.append(Text(lang, characters, labels[2:], is_hidden, source))
+            answers.append(labels[:2])
         streams = self.streams(texts)
         ordered = [answers[place] for stream in streams for place in stream.members]
         return Batch(streams, *np.concatenate(ordered, axis=1))

@@ -14,7 +14,7 @@ from ..nn.layers import Linear, MeasuredLinear, table_rows
 from ..nn.network import Network, PerLanguage, Steps
 from ..nn.tensors import copy_leading
 from .characters import LONGEST_NGRAM, Kind
-from .features import COLUMNS, Batch, Stream, blocks_of
+from .features import COLUMNS, LENGTH_ROWS, Batch, Stream, blocks_of
 from .inventory import Inventory
 from .lexicon import LONGEST_WORD
 from .targets import Start
@@ -23,6 +23,11 @@ from .targets import Start
 # characters, and may be this much larger than the largest seen there before they are clipped.
 CHARACTERS_MEASURED = 1000
 HEADROOM = 1.25
+
+
+def _with_classes(lengths: Tensor) -> Tensor:
+    """Add the rows that a table of lengths lacks for classes. They start as that for no length."""
+    return torch.cat([lengths, lengths[:1].expand(LENGTH_ROWS - len(lengths), -1)])
 
 
 class Convolutions(nn.Module):
@@ -55,6 +60,8 @@ class Convolutions(nn.Module):
             self.treebanks = nn.Parameter(torch.zeros(1 + len(treebanks), ngram_width))
         self.kinds = nn.Parameter(0.3 * torch.randn(Kind.COUNT, ngram_width))
         self.lengths = nn.Parameter(0.3 * torch.randn(LONGEST_WORD + 1, ngram_width))
+        if "word_classes" in inventory:
+            self.lengths = nn.Parameter(_with_classes(self.lengths.data))
         self.project = Linear(COLUMNS * ngram_width, width)
         self.layers = nn.ModuleList(MeasuredLinear(3 * width, width) for _ in dilations)
         self.normalize = nn.LayerNorm(width)
@@ -148,7 +155,7 @@ class SegmenterNetwork(Network):
         donor = find_donor(self.scorer.routes, earlier.scorer.routes)
         for copy, source in self.scorer.pair_with(earlier.scorer, donor):
             source.measure()  # The larger tables would give a frozen branch other bounds.
-            copy_leading(copy, source.state_dict())
+            copy_leading(copy, {**source.state_dict(), "lengths": _with_classes(source.lengths)})
 
     def steps(self) -> Steps:
         return {"score": {"columns": torch.zeros(2 * self.scorer.of(0).reach + 2, COLUMNS).long()}}
@@ -170,9 +177,16 @@ class SegmenterNetwork(Network):
     def loss(self, batch: Batch) -> Tensor:
         """Return the loss for each token."""
         scores = torch.cat([self(stream) for stream in batch.streams])
-        begins_token = batch.starts >= Start.TOKEN
-        total = nn.functional.cross_entropy(scores[:, :-1], batch.starts, reduction="sum")
-        total = total + nn.functional.binary_cross_entropy_with_logits(
-            scores[:, -1], batch.contracted.float(), begins_token.float(), reduction="sum"
+        has_flag = batch.contracted != Start.UNKNOWN
+        log_probs = scores[:, :-1].log_softmax(1)
+        total = nn.functional.nll_loss(
+            log_probs, batch.starts, ignore_index=Start.UNKNOWN, reduction="sum"
         )
-        return total / begins_token.sum()
+        # Raw text has only this term, and it gives a treebank's few sentence ends more weight.
+        goes_on = log_probs[:, : Start.SENTENCE].logsumexp(1)
+        is_start = batch.starts == Start.SENTENCE
+        total = total - torch.where(is_start, log_probs[:, Start.SENTENCE], goes_on).sum()
+        total = total + nn.functional.binary_cross_entropy_with_logits(
+            scores[:, -1], batch.contracted.float(), has_flag.float(), reduction="sum"
+        )
+        return total / (batch.starts >= Start.TOKEN).sum()

@@ -1,7 +1,8 @@
 """The `ml_segmenter` component."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -12,13 +13,14 @@ from spacy.training import Example
 from spacy.util import minibatch
 from thinc.api import Model
 
+from ..formats.sources import Paths
 from ..pipeline.annotation import write_multiwords, write_sentence_starts
 from ..pipeline.docs import SENTENCES_IN_A_PARAGRAPH, make_doc
 from ..pipeline.extensions import RAW_TEXT, text_of
 from ..pipeline.languages import example_lang
 from ..pipeline.lexical import install_lexical_attributes
 from ..pipeline.paragraphs import DocLanguages
-from ..pipeline.treebank import Block, Statistics, TrainingData, TreebankPipe
+from ..pipeline.treebank import Block, Statistics, TreebankPipe
 from ..pipeline.words import WordView
 from ..ud.boundaries import choose_starts
 from ..ud.numbered import NumberedSentence
@@ -30,15 +32,20 @@ from ..util.presets import default_settings
 from ..util.randomness import draw_rng
 from .augmentation import Clitics
 from .characters import Characters, read_characters
+from .contractions import Expander
 from .decode import Given, Segmentation, find_tokens, sentence_scores
 from .docs import given_boundaries, is_finished, multiwords_among, must_keep_tokens, rebuild
 from .features import Featurizer, Text
+from .hyphenation import join_broken_words
 from .inventory import count_sentences, extend_inventory
+from .lines import Lines, count_lines, read_raw_text
+from .orthography import add_uses
+from .paragraphs import ParagraphMaker
 from .phrases import Cuts, Phrases, PipelinePhrases
-from .rules import without_invisible
 from .scoring import score_texts
 
 METRICS = ("words", "sentences")
+_LINE_BREAK, _BLANK_LINE = re.compile(r"\n\s*"), re.compile(r"\n[^\S\n]*\n\s*")
 
 
 class Reading(NamedTuple):
@@ -66,7 +73,8 @@ class Segmenter(TreebankPipe):
         self.keep_tokens = keep_tokens
         self.split_lines = split_lines
         self._phrases = PipelinePhrases(nlp)
-        self._clitics: dict[str, Clitics] = {}
+        self._raw_text: Paths = None
+        self._make_paragraphs = ParagraphMaker({}, {})
 
     @property
     def featurizer(self) -> Featurizer:
@@ -81,24 +89,43 @@ class Segmenter(TreebankPipe):
     def count(self, blocks: Iterable[Block]) -> Statistics:
         return count_sentences(blocks)
 
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+        default_treebanks: list[str] | None = None,
+        raw_text: str | list[str] | None = None,
+    ) -> None:
+        """Build a network as `TreebankPipe` does.
+
+        Args:
+            raw_text: `[LANG=]PATH`s of text with a sentence on each line, to learn from as well.
+        """
+        self._raw_text = raw_text
+        super().initialize(
+            get_examples, nlp=nlp, init_from=init_from, default_treebanks=default_treebanks
+        )
+
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, data: Statistics
     ) -> Mapping[str, Any]:
-        return extend_inventory(inventory, data) | data["conventions"]
-
-    def prepare_augmenter(self, data: TrainingData, statistics: Statistics) -> None:
-        self._clitics = {lang: Clitics(counts) for lang, counts in statistics["clitics"].items()}
+        lines, uses = read_raw_text(self._raw_text, data["taught"]), dict(data["uses"])
+        uses.update({lang: add_uses([uses[lang], count_lines(lines[lang])]) for lang in lines})
+        grown = extend_inventory(inventory, {**data, "uses": uses})
+        self._make_paragraphs = ParagraphMaker(
+            {lang: Clitics(counts) for lang, counts in data["clitics"].items()},
+            {lang: Lines(lines[lang], grown["word_classes"][lang]) for lang in lines},
+        )
+        return grown | data["conventions"]
 
     def learn_sentences(self, sentences: Sequence[NumberedSentence]) -> float:
-        rng, no_clitics = draw_rng(), Clitics(())
-        varied = [
-            item._replace(
-                sentence=self._clitics.get(item.lang, no_clitics).vary(item.sentence, rng)
-            )
-            for item in self.usable(sentences)
-        ]
-        n_tokens = sum(len(item.sentence.tokens) for item in varied)
-        return self.backpropagate(self.featurizer.batch(varied, rng), n_tokens) if varied else 0.0
+        rng, items = draw_rng(), self.usable(sentences)
+        if not items:
+            return 0.0
+        batch = self.featurizer.batch(self._make_paragraphs(items, rng), rng)
+        return self.backpropagate(batch, sum(len(item.sentence.tokens) for item in items))
 
     def check_input(self, doc: Doc) -> None:
         super().check_input(doc)
@@ -144,14 +171,21 @@ class Segmenter(TreebankPipe):
 
     def _read(self, texts: Iterable[tuple[DocLanguages, str]]) -> list[Reading]:
         """Run the network on texts that are more than whitespace, each after its languages."""
-        rows = [(t, without_invisible(t, read_characters(t)), langs) for langs, t in texts]
-        stretches = [_stretches(characters, langs) for _, characters, langs in rows]
+        rows = [(text, self._characters(text, langs), langs) for langs, text in texts]
+        breaks = _LINE_BREAK if self.split_lines else _BLANK_LINE
+        stretches = [_stretches(*row, breaks) for row in rows]
         outputs = self.probabilities([text for parts in stretches for text in parts])
         probs = split_by_sizes(outputs, map(len, stretches))
         return [
             Reading(*row, parts[0] if len(parts) == 1 else np.concatenate(parts))
             for row, parts in zip(rows, probs, strict=True)
         ]
+
+    def _characters(self, text: str, languages: DocLanguages) -> Characters:
+        def are_known(offset: int, keys: np.ndarray) -> np.ndarray:
+            return self.featurizer.are_known(languages.at(offset), keys)
+
+        return join_broken_words(text, read_characters(text), are_known)
 
     def _segment(
         self, reading: Reading, phrases: Sequence[Phrases] = (), given: Given | None = None
@@ -167,7 +201,7 @@ class Segmenter(TreebankPipe):
             characters,
             probs,
             languages,
-            self.shim.inventory["contractions"],
+            self.shim.prepared(_expanders),
             given=given,
             split_lines=self.split_lines,
         )
@@ -210,14 +244,21 @@ class Segmenter(TreebankPipe):
         return {**{f"seg_{name}": overall[name] for name in METRICS}, "seg_per_lang": per_lang}
 
 
-def _stretches(characters: Characters, languages: DocLanguages) -> list[Text]:
-    """Cut a text's characters where its language changes."""
-    if len(languages.langs) == 1:
+def _expanders(inventory: Mapping[str, Any], _: object) -> dict[str, Expander]:
+    return {lang: Expander(table) for lang, table in inventory["contractions"].items()}
+
+
+def _stretches(
+    text: str, characters: Characters, languages: DocLanguages, breaks: re.Pattern[str]
+) -> list[Text]:
+    """Cut a text's characters where a paragraph begins or the language changes."""
+    starts = sorted({*languages.starts, *(found.end() for found in breaks.finditer(text))})
+    if len(starts) == 1:
         return [Text(languages.main, characters)]
-    edges = [*characters.offsets.searchsorted(languages.starts).tolist(), len(characters.offsets)]
+    edges = [*characters.offsets.searchsorted(starts).tolist(), len(characters.offsets)]
     return [
-        Text(lang, Characters(*(column[start:end] for column in characters)))
-        for lang, (start, end) in zip(languages.langs, pairwise(edges), strict=True)
+        Text(languages.at(offset), Characters(*(column[start:end] for column in characters)))
+        for offset, (start, end) in zip(starts, pairwise(edges), strict=True)
         if start < end
     ]
 

@@ -7,10 +7,9 @@ import numpy as np
 from spacy.lang.char_classes import LIST_UNITS
 
 from ..pipeline.lexical import abbreviations, stop_words
-from .characters import Characters, Kind, follow_spaces
+from ..util.text import ZERO_WIDTH
+from .characters import Characters, Kind
 
-# The soft hyphen and the word joiners, which only tell a renderer where a line may break.
-_INVISIBLE = "\u00ad\u2060\ufeff"
 _EMOJI = "\u2600-\u27bf\U0001f000-\U0001faff"
 _CURRENCY = "$£¥\u20a0-\u20bf"
 _FULL_WIDTH_STOPS = "。！？"  # noqa: RUF001
@@ -24,28 +23,15 @@ _CLOSING = frozenset(
     "etc usw usf al enz osv ecc др пр ін тощо inc ltd co corp bros jr sr".split()  # noqa: SIM905
 )
 _LOOK_BACK = 40
-_SUBJECT_AND_VERB = re.compile(
-    r"(?<!nous )(?<!vous )\b(?:j['’]|(?:je|tu|ils?|elles?|on|nous|vous) )(\w+) \Z", re.IGNORECASE
-)
-# The beginnings of common French verbs that take "de".
-_TAKES_DE = re.compile(
-    "parl|discut|dépend|dispos|profit|bénéfici|manqu|rêv|dout|souffr|hérit|provi|proven|rev[ie]|"
-    "vien|ven[aeiou]|sort|rentr|arriv|descend|trait|témoign|résult|relèv|jouiss|abus",
-    re.IGNORECASE,
-)
-
-
-def without_invisible(text: str, characters: Characters) -> Characters:
-    """Leave out soft hyphens and the like, each of which then belongs to the character before."""
-    if not any(map(text.__contains__, _INVISIBLE)):
-        return characters
-    follows_space = follow_spaces(characters.kinds)
-    is_kept = follows_space | ~np.isin(characters.letters, list(map(ord, _INVISIBLE)))
-    return Characters(*(column[is_kept] for column in characters))
+_HEADING = re.compile(r"(?m)^#{1,6} +\S.*")
+_ZERO_WIDTH = re.compile(f"[{ZERO_WIDTH}]+")
 
 
 def find_edges(text: str) -> Iterator[int]:
-    """Yield the offsets at which an emoji, a currency sign, a unit or a wide stop meets a word."""
+    """Yield the offsets at which an emoji, a currency sign, a unit or a wide stop meets a word.
+
+    A zero-width character is cut off too, unless it is within a word.
+    """
     for found in _SIGN.finditer(text):
         # Letters may be part of a currency's sign, as in US$.
         touches = str.isdigit if re.match(f"[{_CURRENCY}]", found[0]) else str.isalnum
@@ -54,9 +40,19 @@ def find_edges(text: str) -> Iterator[int]:
             yield start
         if touches(text[end : end + 1]):
             yield end
+    for found in _ZERO_WIDTH.finditer(text):
+        start, end = found.span()
+        if not (text[start - 1 : start].isalnum() and text[end : end + 1].isalnum()):
+            yield from (start, end)
     for found in _QUANTITY.finditer(text):
         if found[1] in _UNITS:
             yield found.start(1)
+
+
+def find_headings(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each line that is a heading in Markdown."""
+    if "#" in text and "\n" in text:
+        yield from (found.span() for found in _HEADING.finditer(text))
 
 
 def follows_wide_stop(text: str, characters: Characters, places: np.ndarray) -> np.ndarray:
@@ -82,13 +78,6 @@ def follows_pause(text: str, offset: int) -> bool:
     """
     before = text[max(0, offset - _LOOK_BACK) : offset].rstrip(" ")
     return text[offset].islower() and before.endswith(("…", "...")) and not before.islower()
-
-
-def is_french_article(text: str, offset: int) -> bool:
-    """Tell whether "des" at an offset opens the object after a subject pronoun and its verb."""
-    found = _SUBJECT_AND_VERB.search(text, max(0, offset - _LOOK_BACK), offset)
-    is_des = text[offset : offset + 4].lower() == "des "
-    return is_des and found is not None and not _TAKES_DE.match(found[1])
 
 
 def follows_abbreviation(text: str, offset: int, lang: str) -> bool:

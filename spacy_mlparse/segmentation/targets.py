@@ -11,6 +11,7 @@ from .contractions import is_contraction
 class Start:
     """The largest unit that begins at a character."""
 
+    UNKNOWN = -1  # In raw text: anything but a sentence.
     NOTHING = 0
     WORD = 1  # A later word of a multiword token, as in "do|n't".
     TOKEN = 2
@@ -21,12 +22,14 @@ class Start:
 def label_paragraph(
     sentences: Sequence[Sentence], spaced: Sequence[bool]
 ) -> tuple[str, np.ndarray]:
-    """Return the text, and three rows with a number for each character.
+    """Return the text, and four rows with a number for each character.
 
-    They are its `Start`, whether a contraction begins there, and the length of a token that ends.
+    They are its `Start`, whether a contraction begins there, and the lengths of a token and of a
+    multiword token's word that end there.
     `spaced` says which sentences get a space after them, whatever their last token says.
     """
     pieces, starts, contractions, lengths, offset = [], {}, [], {}, 0
+    word_lengths: dict[int, int] = {}
     for sentence, is_spaced in zip(sentences, spaced, strict=True):
         first = offset
         for token in sentence.tokens:
@@ -34,15 +37,18 @@ def label_paragraph(
             if token.is_multiword and is_contraction(token):
                 contractions.append(offset)
             elif token.is_multiword:
-                inner = offset + np.cumsum([len(word.form) for word in token.words[:-1]])
-                starts.update(dict.fromkeys(inner.tolist(), Start.WORD))
+                sizes = [len(word.form) for word in token.words]
+                ends = offset + np.cumsum(sizes)
+                starts.update(dict.fromkeys(ends[:-1].tolist(), Start.WORD))
+                word_lengths.update(zip((ends - 1).tolist(), sizes, strict=True))
             lengths[offset + len(token.surface.form) - 1] = len(token.surface.form)
             has_space = token.space_after or (is_spaced and token is sentence.tokens[-1])
             pieces.append(token.surface.form + " " * has_space)
             offset += len(pieces[-1])
         starts[first] = Start.SENTENCE
-    labels = np.zeros((3, offset), dtype=np.int64)
+    labels = np.zeros((4, offset), dtype=np.int64)
     labels[0, list(starts)] = list(starts.values())
     labels[1, contractions] = 1
     labels[2, list(lengths)] = list(lengths.values())
+    labels[3, list(word_lengths)] = list(word_lengths.values())
     return "".join(pieces), labels

@@ -44,6 +44,8 @@ def sample_batches(
 
 def split_batch(batch: list[Any], count: int) -> list[list[Any]]:
     """Cut a batch into `count` parts, or fewer, each with sentences of like length."""
+    if count == 1:
+        return [batch]  # The segmenter joins sentences in their order.
     batch = sorted(batch, key=size_of)
     edges = [len(batch) * number // count for number in range(count + 1)]
     return [batch[start:end] for start, end in pairwise(edges) if start < end]

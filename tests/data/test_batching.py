@@ -7,6 +7,7 @@ from helpers import question
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.data.batching import balanced_batcher
+from spacy_mlparse.data.cached_corpus import DocumentKey
 from spacy_mlparse.papers.batching import cycling_batcher, equal_batcher
 
 
@@ -67,3 +68,11 @@ def test_by_length_puts_like_lengths_together_and_loses_nothing(batcher):
     batches = list(batcher(examples))
     assert [len({len(eg.reference) for eg in batch}) for batch in batches] == [1] * 4
     assert {eg for batch in batches for eg in batch} == set(examples)
+
+
+def test_a_run_has_sentences_that_follow_each_other_in_their_file():
+    random.seed(0)
+    keys = random.sample([DocumentKey("cs", 5, 0, number) for number in range(40)], 40)
+    batches = [[key.number for key in batch] for batch in balanced_batcher(20, 0, 4)(keys)]
+    assert all(run == [(run[0] + step) % 40 for step in range(4)] for run in batches)
+    assert sorted(number for run in batches for number in run) == list(range(40))

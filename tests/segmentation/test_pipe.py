@@ -138,6 +138,17 @@ def test_a_new_language_changes_nothing_for_the_earlier_ones(tmp_path):
     assert grown(make_doc(grown, "Loin du port.", "fr"))[1]._.ml_words
 
 
+def test_raw_text_teaches_an_abbreviation_that_the_treebank_lacks(tmp_path, write):
+    nlp, lines = segmenter(), write("lines.txt", "Dr. Li won't see Gov. Li.\n" * 5)
+    nlp.config["initialize"]["components"]["ml_segmenter"] = {"raw_text": str(lines)}
+    fit(nlp, examples_of(nlp, tmp_path, ["en"]), steps=100)
+    doc = nlp("Dr. Li won't see Gov. Li. Dr. Li won't.")
+    assert [sentence.text for sentence in doc.sents] == [
+        "Dr. Li won't see Gov. Li.",
+        "Dr. Li won't.",
+    ]
+
+
 def test_a_treebank_without_its_text_teaches_no_spacing(write):
     nlp = segmenter()
     source = Source(write("a.conllu", conllu("# text = Hi !", f"1 Hi {ROOT}", "2 !")), "en")

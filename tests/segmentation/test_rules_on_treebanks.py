@@ -3,8 +3,7 @@
 import pytest
 from helpers import real_data
 
-from spacy_mlparse.segmentation.enclitics import find_enclitics
-from spacy_mlparse.segmentation.rules import follows_abbreviation, is_french_article
+from spacy_mlparse.segmentation.rules import follows_abbreviation
 from spacy_mlparse.ud.conllu import read_conllu
 
 
@@ -23,30 +22,6 @@ def running_text(*patterns):
 
 def assert_precise(verdicts, *, at_least, share):
     assert len(verdicts) >= at_least and sum(verdicts) >= share * len(verdicts), sum(verdicts)
-
-
-def test_what_is_parted_from_its_pronouns_is_a_multiword_token():
-    text, tokens = running_text("ud/*/UD_Spanish-*/*.conllu.gz")
-    starts = [start for start, _, _ in find_enclitics(text)]
-    assert_precise([tokens[start][0].is_multiword for start in starts], at_least=30, share=0.9)
-
-
-@pytest.mark.xfail(strict=True, reason="the rule takes any word that is spelt like such a verb")
-@pytest.mark.parametrize("noun", ["góndola", "intérprete"])
-def test_a_noun_keeps_its_ending(noun):
-    assert not list(find_enclitics(noun))
-
-
-def test_des_that_is_taken_for_an_article_is_one_word():
-    text, tokens = running_text(
-        "ud/*/UD_French-Sequoia/*.conllu.gz", "ud/*/UD_French-GSD/*.conllu.gz"
-    )
-    found = [
-        not token.is_multiword
-        for offset, (token, _) in tokens.items()
-        if token.surface.form == "des" and is_french_article(text, offset)
-    ]
-    assert_precise(found, at_least=15, share=0.85)
 
 
 @pytest.mark.parametrize("lang, treebank", [("en", "English-EWT"), ("de", "German-GSD")])

@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from spacy_mlparse.pipeline.paragraphs import DocLanguages
 from spacy_mlparse.segmentation.characters import read_characters
-from spacy_mlparse.segmentation.contractions import expand
+from spacy_mlparse.segmentation.contractions import Expander
 from spacy_mlparse.segmentation.decode import find_tokens
-from spacy_mlparse.segmentation.lexicon import as_table, count_words, match_words
-from spacy_mlparse.segmentation.rules import without_invisible
+from spacy_mlparse.segmentation.lexicon import as_table, count_words, match_words, merge_tables
 from spacy_mlparse.segmentation.targets import Start
 
 ADDRESSES = [
@@ -32,7 +31,7 @@ ADDRESSES = [
 
 def segment(text, start, lang="xx"):
     """With a network that says the same of every character."""
-    characters = without_invisible(text, read_characters(text))
+    characters = read_characters(text)
     probs = np.tile(np.eye(Start.COUNT + 1)[start], (len(characters.letters), 1))
     return find_tokens(text, characters, probs, DocLanguages.given(lang), {})
 
@@ -56,7 +55,7 @@ def test_any_answers_give_tokens_that_spell_the_text(text, seed):
     size = len(characters.letters)
     probs = np.column_stack([random.dirichlet([0.3] * Start.COUNT, size), random.random(size)])
     found = find_tokens(
-        text, characters, probs, DocLanguages.given("xx"), {"xx": {"a": ["b", "c"]}}
+        text, characters, probs, DocLanguages.given("xx"), {"xx": Expander({"a": ["b", "c"]})}
     )
     assert "".join(t + " " * s for t, s in zip(found.texts, found.spaces, strict=True)) == text
     assert all(t.isspace() or (t and t == t.strip() and "\n" not in t) for t in found.texts)
@@ -64,7 +63,9 @@ def test_any_answers_give_tokens_that_spell_the_text(text, seed):
 
 
 @pytest.mark.parametrize("start", range(Start.COUNT))
-@pytest.mark.parametrize("around", ["See {}.", "({})", "«{}», or", "请看{}。", "ดู{}นะ", "{}"])
+@pytest.mark.parametrize(
+    "around", ["See {}.", "({})", "«{}», or", "`{}`", "请看{}。", "ดู{}นะ", "{}"]
+)
 @pytest.mark.parametrize("address", ADDRESSES)
 def test_addresses_stay_whole(address, around, start):
     assert address in segment(around.format(address), start).texts
@@ -167,11 +168,18 @@ def test_wrapping_composition_and_curly_apostrophes_look_alike_to_the_network():
         ("Del", ["De", "el"]),
         ("DEL", ["DE", "EL"]),
         ("mirándole", ["mirando", "le"]),
+        ("Enséñalo", ["Enseña", "lo"]),
+        ("imwald", ["in", "dem", "wald"]),
         ("papel", None),
     ],
 )
 def test_contractions_keep_their_case_and_extend_by_analogy(form, words):
-    assert expand(form, {"del": ["de", "el"], "dándole": ["dando", "le"]}) == words
+    known = {"del": "de el", "dándole": "dando le", "llévalo": "lleva lo", "imhaus": "in dem haus"}
+    assert Expander({token: found.split() for token, found in known.items()})(form) == words
+
+
+def test_an_ethiopic_letter_may_be_parted_between_its_consonant_and_vowel():
+    assert Expander({"መጽሐፉ": ["መጽሐፍ", "ኡ"]})("ወንበሩ") == ["ወንበር", "ኡ"]
 
 
 @given(st.lists(st.text("我们书", min_size=2, max_size=4)), st.text("我们书", min_size=1))
@@ -189,30 +197,19 @@ def test_known_words_are_matched_as_a_plain_search_would(words, text):
 
 def test_in_training_a_word_is_known_only_from_other_tokens():
     table = as_table(count_words(["我们", "图书", "图书"])).T
-    found = match_words(table, read_characters("我们图书"), np.array([0, 2, 0, 2]))
+    found = match_words(table, read_characters("我们图书"), np.array([[0, 2, 0, 2]]))
     assert found.tolist() == [[0, 0], [0, 0], [0, 2], [2, 0]]
 
 
-@pytest.mark.parametrize(
-    "form, words",
-    [
-        ("Hazlo", "Haz lo"),
-        ("dinos", "di nos"),
-        ("Cuéntamelo", "Cuenta me lo"),
-        ("pónselos", "pon se los"),
-        ("envíalo", "envía lo"),
-        ("SIÉNTENSE", "SIENTEN SE"),
-        ("devolvértela", "devolver te la"),
-    ],
-)
-@pytest.mark.parametrize("start", [Start.NOTHING, Start.TOKEN])
-def test_a_spanish_verb_is_parted_from_its_pronouns(form, words, start):
-    found = segment(form, start, "es")
-    if "".join(words.split()) == form:
-        assert (found.texts, found.continuations) == (words.split(), [1])
-    else:
-        assert (found.texts, found.contractions) == ([form], {0: words.split()})
-    assert segment(form, Start.NOTHING, "pt").texts == [form]
+def test_words_with_case_are_matched_only_where_asked():
+    table, characters = as_table(count_words(["Hà Nội"], True)).T, read_characters("Hà Nội 书")
+    assert match_words(table, characters, None, True)[[0, 5]].tolist() == [[0, 6], [6, 0]]
+    assert not match_words(table, characters, None).any()
+
+
+def test_merged_tables_have_the_highest_count_of_each_word():
+    merged = merge_tables(map(as_table, [{5: 1, -3: 2}, {5: 2, 7: 1}, {-3: 1}]))
+    assert merged.tolist() == as_table({-3: 2, 5: 2, 7: 1}).tolist()
 
 
 @pytest.mark.parametrize(
@@ -223,22 +220,31 @@ def test_an_ellipsis_before_a_small_letter_is_a_pause(text, start, count):
     assert len(sentences(text, start)) == count
 
 
-@pytest.mark.parametrize(
-    "before, is_split",
-    [
-        ("Je mange", False),
-        ("Hier elles achetaient", False),
-        ("J’ai", False),
-        ("Nous nous souvenons", True),
-        ("Le bon prix", True),
-    ],
-)
-def test_french_des_is_an_article_after_a_pronoun_and_its_verb(before, is_split):
-    characters = read_characters(text := f"{before} des pommes")
-    probs = np.zeros((len(text), Start.COUNT + 1))
-    probs[:, Start.NOTHING] = 1
-    for word in re.finditer(r"\S+", text):
-        probs[word.start()] = np.eye(Start.COUNT + 1)[[Start.TOKEN, -1]].sum(0)
-    contractions = {"fr": {"des": ["de", "les"]}}
-    found = find_tokens(text, characters, probs, DocLanguages.given("fr"), contractions)
-    assert list(found.contractions.values()) == [["de", "les"]] * is_split
+def test_text_with_no_likely_start_is_cut_as_often_as_expected():
+    text = "a " * 40
+    characters = read_characters(text)
+    chances = np.tile([0.01] * 9 + [0.45], 4)
+
+    def starts(chances):
+        probs = np.zeros((len(characters.kinds), Start.COUNT + 1))
+        probs[1::2, Start.NOTHING] = 1
+        probs[::2, Start.SENTENCE], probs[::2, Start.TOKEN] = chances, 1 - chances
+        return find_tokens(text, characters, probs, DocLanguages.given("xx"), {}).sentence_starts
+
+    assert starts(chances)[:3] == [0, 9, 19]
+    assert starts(chances / 4) == [0]
+
+
+def test_a_markdown_heading_is_one_sentence():
+    parts = ["Some text", "### 4. Care. And more", "oil it\n#yearly now"]
+    assert sentences("\n".join(parts), "Care And") == parts
+
+
+def test_a_zero_width_character_is_cut_off_unless_it_is_within_a_word():
+    found = segment("\u200fa\u200bb\u200e", Start.NOTHING)
+    assert found.texts == ["\u200f", "a\u200bb", "\u200e"]
+
+
+@pytest.mark.parametrize("marked, plain", [("שָׁלוֹם", "שלום"), ("كَتَبَ", "كتب"), ("a\u200bb", "ab")])
+def test_the_network_sees_no_vowel_marks(marked, plain):
+    assert read_characters(marked).letters.tolist() == read_characters(plain).letters.tolist()

@@ -154,7 +154,7 @@ def test_ray_converts_numpy_and_pandas_batches_to_arrow():
 def test_spacys_edit_trees_still_learn_and_describe_an_edit():
     edits = Edits([["VERB", "gesagt", "sagen"]])
     # Stored weights depend on the hash of the tree's description.
-    assert edits.candidates("gefragt", "VERB")[1] == ("fragen", 119211415, 0)
+    assert edits.candidates("gefragt", "VERB")[1] == ("fragen", 119211415, 0, "fragen")
 
 
 def test_unicode_rbnf_still_shows_the_parts_of_its_rules():

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
 from operator import add, itemgetter
 from typing import Any, NamedTuple
 
@@ -13,10 +13,19 @@ from ..ud.sentence import TrainingSentence
 from ..util.arrays import columns_of
 from ..util.inventories import index_of, look_up
 from ..util.memo import Memo
-from ..util.search import HashSearch
-from ..util.text import compose, fold, hash_text, hash_texts
-from .edits import Candidate, Edits
-from .inventory import LEFT_FACTOR, RIGHT_FACTOR, Inventory, paired, read_samples
+from ..util.text import compose, hash_text, hash_texts
+from .dictionary import Table
+from .edits import Candidate, Edits, lower_case
+from .evidence import Dictionaries, slices
+from .inventory import (
+    LEFT_FACTOR,
+    RIGHT_FACTOR,
+    Inventory,
+    pair,
+    paired,
+    read_attested,
+    read_samples,
+)
 from .model import Design
 
 # All that a word's lemma depends on: language, form, UPOS and features. A missing tag is "".
@@ -25,6 +34,12 @@ Query = tuple[str, str, str, str]
 FEATURES_READ = 8  # Of a word's morphological features.
 NO_FEATURE = -1
 MOST_ENDINGS_KEPT = 2**16
+LONGEST_ACRONYM = 5
+# Columns of `word_features`.
+LANG_UPOS, FORM, SHAPE, LANG, NOTHING, ALL_TAGS = 0, 1, 2, 4, 5, 6
+LAST_TWO, UPOS, CAPITALS = 16, 21, 22
+# These go with a candidate's casing, its last two letters, its last four, and then its tree.
+PAIRED_COLUMNS = np.array([SHAPE, LANG_UPOS, LANG_UPOS, *range(SHAPE + 1, UPOS)])
 
 
 class Choices(NamedTuple):
@@ -77,29 +92,34 @@ def _tag_features(lang: str, upos: str, feats: str) -> bytes:
     ).tobytes()
 
 
-def _slices(texts: Sequence[str], start: int | None, end: int | None = None) -> Iterable[str]:
-    return map(itemgetter(slice(start, end)), texts)
-
-
 def _hash_endings(endings: Sequence[str]) -> list[bytes]:
     """Return as int64 the hashes of each ending's last two letters, and of all of it."""
-    hashes = np.column_stack([hash_texts(_slices(endings, -2)), hash_texts(endings)])
+    hashes = np.column_stack([hash_texts(slices(endings, -2)), hash_texts(endings)])
     return hashes.view("V16").ravel().tolist()
+
+
+def _capitals(form: str, upos: str) -> str:
+    """Describe a word's capitals in a way that serves every language. Acronyms are short."""
+    if not form[0].isupper():
+        return upos + "/"
+    return f"{upos} {min(len(compose(form)), LONGEST_ACRONYM + 1) * form.isupper()}"
 
 
 def word_features(queries: Sequence[Query]) -> np.ndarray:
     """Return [words, hashes]: two contexts, the shape, the language with the UPOS, and the rest."""
     langs, forms, upos, feats = columns_of(queries, 4)
-    folded = list(map(fold, forms))
+    folded = list(map(lower_case, forms, langs))
     tags = np.frombuffer(b"".join(map(_tag_features, langs, upos, feats)), np.int64)
     tags = tags.reshape(len(queries), -1)
     pairs = zip(map(compose, forms), folded, strict=True)
     shapes = [3 if f == low else 2 * (f[0] == low[0]) + (f[1:] == low[1:]) for f, low in pairs]
     texts = chain(
         map("\t".join, zip(langs, folded, strict=True)),
-        *(map(add, langs, _slices(folded, -length)) for length in range(1, 5)),
-        map("{}{} ".format, langs, _slices(folded, None, 2)),
-        map(add, upos, _slices(folded, -2)),
+        *(map(add, langs, slices(folded, -length)) for length in range(1, 5)),
+        map("{}{} ".format, langs, slices(folded, None, 2)),
+        map(add, upos, slices(folded, -2)),
+        map(" ".__add__, upos),
+        map(_capitals, forms, upos),
     )
     by_form = hash_texts(texts).reshape(-1, len(queries)).T
     shape = tags[np.arange(len(queries)), shapes, None]
@@ -115,8 +135,9 @@ class Featurizer:
         self.inventory, self.buckets = inventory, design.buckets
         self.language_index = index_of(inventory["languages"])
         self._edits: dict[str, Edits] = {}
+        self._dictionaries = Dictionaries(inventory.get("dictionaries", {}))
         self._endings = Memo[str, bytes](MOST_ENDINGS_KEPT)
-        self._attested: dict[int, tuple[HashSearch, np.ndarray]] = {}
+        self._attested: dict[int, Table] = {}
 
     def by_branch(self, queries: Iterable[Query]) -> dict[int, list[Query]]:
         """Return the queries that each copy of the weights serves."""
@@ -129,8 +150,8 @@ class Featurizer:
         lang, form, upos, _ = query
         if lang not in self._edits:
             if lang not in self.inventory["samples"]:
-                return [(form, 0, 0)]
-            self._edits[lang] = Edits(read_samples(self.inventory, lang))
+                return [(form, 0, 0, form)]
+            self._edits[lang] = Edits(read_samples(self.inventory, lang), lang)
         return self._edits[lang].candidates(form, upos)
 
     def choices(
@@ -147,31 +168,58 @@ class Featurizer:
                 Leaving that count out shows the network how new words look.
         """
         sizes = np.fromiter(map(len, candidates), np.int64, len(candidates))
-        lemmas, trees, casings = columns_of(list(chain.from_iterable(candidates)), 3)
-        endings = b"".join(self._endings.get(list(_slices(lemmas, -4)), _hash_endings))
-        # Each feature pairs a hash of the word with one of the candidate.
+        lemmas, *numbers, lowered = columns_of(list(chain.from_iterable(candidates)), 4)
+        trees, casings = (np.fromiter(column, np.int64) for column in numbers)
+        hashed = b"".join(self._endings.get(list(slices(lemmas, -4)), _hash_endings))
+        last_two, last_four = np.frombuffer(hashed, np.int64).reshape(-1, 2).T
+        hashes = hash_texts(lowered)
+        exact, is_cased = hashes.copy(), casings > 0
+        exact[is_cased] = hash_texts(compress(lemmas, is_cased.tolist()))
         words = word_features(queries)
-        words = words.take([0, 1, 2, 3, 3, *range(3, words.shape[1])], axis=1)
-        sums = (words * LEFT_FACTOR).repeat(sizes, axis=0)
-        sums[:, :2] += (hash_texts(lemmas) * RIGHT_FACTOR)[:, None]
-        sums[:, 2] += np.fromiter(casings, np.int64) * RIGHT_FACTOR
-        sums[:, 3:5] += np.frombuffer(endings, np.int64).reshape(-1, 2) * RIGHT_FACTOR
-        sums[:, 5:] += (np.fromiter(trees, np.int64) * RIGHT_FACTOR)[:, None]
-        keys = paired(sums[:, 2:])
+        seen = pair(words[:, :2].repeat(sizes, axis=0), exact[:, None])
+        is_attested = self._attested_table(branch)(seen) > is_right
+        langs, _, upos, _ = columns_of(queries, 4)
+        listed_as, frequency, known, graded, of_form, head = self._dictionaries.look_up(
+            langs, upos, sizes, lowered, hashes
+        )
+        is_form, attested = trees == 0, is_attested[:, 0] + 2 * is_attested[:, 1]
+        graded = graded * 2 + is_form
+        # Each feature pairs a hash of the word, which is the sum of two columns, with one of the
+        # candidate. Only a language with a dictionary has the first ones.
+        with_dictionary = [
+            (LANG_UPOS, NOTHING, 1 + known * 8 + attested * 2 + is_form),
+            (LANG, NOTHING, 1 + graded * 4 + attested),
+            (UPOS, NOTHING, graded),
+            (LANG, LANG, frequency * 16 + of_form * 2 + is_form),
+            (LANG, UPOS, head),
+            (CAPITALS, NOTHING, casings),
+            (CAPITALS, LANG, listed_as * 16 + attested * 4 + casings),
+            (FORM, UPOS, trees),
+            (ALL_TAGS, LAST_TWO, trees),
+            (ALL_TAGS, LANG, last_two),
+        ]
+        first, second, of_candidates = zip(*with_dictionary, strict=True)
+        summed = words.take(first, axis=1) + words.take(second, axis=1)
+        left = np.concatenate([summed, words.take(PAIRED_COLUMNS, axis=1)], axis=1)
+        right = np.array([*of_candidates, casings, last_two, last_four, trees]).T * RIGHT_FACTOR
+        sums = (left * LEFT_FACTOR).repeat(sizes, axis=0)
+        sums[:, : right.shape[1]] += right
+        sums[:, right.shape[1] :] += right[:, -1:]
+        is_present = left != NO_FEATURE
+        is_present.T[: len(first)] = list(map(self._dictionaries.stored.__contains__, langs))
+        keys = paired(sums)
         return Choices(
             keys - keys // self.buckets * self.buckets,  # NumPy's % is several times as slow.
-            (words[:, 2:] != NO_FEATURE).repeat(sizes, axis=0),
-            self._counts(branch, paired(sums[:, :2])) > is_right,
+            is_present.repeat(sizes, axis=0),
+            is_attested,
             np.arange(sizes.max()) < sizes[:, None],
         )
 
-    def _counts(self, branch: int, keys: np.ndarray) -> np.ndarray:
+    def _attested_table(self, branch: int) -> Table:
         if branch not in self._attested:
-            table = self.inventory["attested"][branch]
-            counts = np.append(table["counts"], np.uint8(0))
-            self._attested[branch] = HashSearch(table["keys"], 31), counts
-        search, counts = self._attested[branch]
-        return counts.take(search(keys))
+            table = read_attested(self.inventory["attested"][branch])
+            self._attested[branch] = Table(table["keys"], table["counts"], 31)
+        return self._attested[branch]
 
     def batch(self, items: Iterable[TrainingSentence]) -> list[Group]:
         """Make a batch of the distinct words whose lemma is one of several candidates."""
@@ -182,7 +230,7 @@ class Featurizer:
                 for word in item.sentence.words
                 if word.lemma
             )
-        return [group for pair in by_treebank.items() for group in self._groups(*pair)]
+        return [group for item in by_treebank.items() for group in self.groups(*item)]
 
     def _with_treebank(self, choices: Choices, treebank: str) -> Choices:
         """Add a copy of each feature, whose weight only that treebank has."""
@@ -191,13 +239,14 @@ class Featurizer:
             ids=np.hstack([choices.ids, ids]), is_present=np.tile(choices.is_present, 2)
         )
 
-    def _groups(self, treebank: str, lemmas: dict[Query, str]) -> list[Group]:
+    def groups(self, treebank: str, lemmas: dict[Query, str]) -> list[Group]:
+        """Return the words that have a choice, given each one's right lemma."""
         groups = []
         for branch, asked in self.by_branch(lemmas).items():
             queries, candidates, right = [], [], []
             for query in asked:
                 found = self.candidates(query)
-                matches = [candidate == lemmas[query] for candidate, _, _ in found]
+                matches = [candidate == lemmas[query] for candidate, *_ in found]
                 if any(matches) and not all(matches):
                     queries.append(query)
                     candidates.append(found)

@@ -11,8 +11,9 @@ import numpy as np
 from ..language.branches import assign_branches, branch_tables
 from ..ud.sentence import TrainingSentence
 from ..util.inventories import extended
-from ..util.text import fold, hash_text
-from .edits import Edits, Sample
+from ..util.text import hash_text
+from .dictionary import unpack_table, write_dictionary
+from .edits import Edits, Sample, lower_case
 
 MOST_COUNTED = 2  # Enough to tell whether another word than this one had it.
 RIGHT_FACTOR = np.array([0x5851F42D4C957F2D])
@@ -30,16 +31,27 @@ class Inventory(TypedDict):
     # By language, as JSON that is read when the language is first used. In a language that has
     # none, a word is its own lemma.
     samples: dict[str, bytes]
-    attested: list[Attested]  # For each branch.
+    attested: list[Attested | bytes]  # For each branch. The bundled one is from `pack_table`.
+    # By language, what `Dictionary` reads. It may have no words. A language that is not here lacks
+    # the features that go with a dictionary, and an inventory may lack the whole entry.
+    dictionaries: dict[str, bytes]
+
+
+def read_attested(stored: Attested | bytes) -> Attested:
+    if not isinstance(stored, bytes):
+        return stored
+    keys, counts = unpack_table(stored)
+    return Attested(keys=keys, counts=counts)
 
 
 def read_samples(inventory: Mapping[str, Any], lang: str) -> list[Sample]:
     return json.loads(inventory["samples"].get(lang, b"[]"))
 
 
-def _write_samples(samples: Iterable[Sample]) -> bytes:
+def write_samples(samples: Iterable[Sample]) -> bytes:
     """Return one sample for each distinct tree."""
-    return json.dumps(Edits(samples).samples, ensure_ascii=False).encode(errors="surrogatepass")
+    text = json.dumps(Edits(samples).samples, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="surrogatepass")
 
 
 def pair(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -67,7 +79,8 @@ def _table(keys: np.ndarray, counts: np.ndarray, combine: np.ufunc) -> Attested:
     )
 
 
-def _merge(tables: Sequence[Attested]) -> Attested:
+def merge_attested(stored: Sequence[Attested | bytes]) -> Attested:
+    tables = list(map(read_attested, stored))
     # The larger count, not the sum: the earlier data may be among the new.
     keys, counts = (
         np.concatenate([t["keys"] for t in tables]),
@@ -76,38 +89,55 @@ def _merge(tables: Sequence[Attested]) -> Attested:
     return _table(keys, counts, np.maximum)
 
 
+def count_attested(lang: str, words: Mapping[tuple[str, str, str], int]) -> Attested:
+    """Return a language's table, given the count of each lower-case form, UPOS and lemma."""
+    hashes = [(hash_text(lemma), *contexts(lang, form, upos)) for form, upos, lemma in words]
+    table = np.array(hashes, dtype=np.int64).reshape(-1, 3)
+    counts = np.fromiter(words.values(), np.int32).repeat(2)
+    return _table(pair(table[:, 1:], table[:, :1]).ravel(), counts, np.add)
+
+
 def count_lemmas(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dict[str, Any]:
     """Return a corpus's `samples` and `attested` lemmas, as one branch of an inventory has them."""
-    samples, keys, counts = {}, [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    samples, tables = {}, [count_attested("", {})]
     for lang, of_language in groupby(blocks, key=lambda block: block[0]):
         words = Counter(
-            (fold(word.form), word.upos or "", word.lemma)
+            (lower_case(word.form, lang), word.upos or "", word.lemma)
             for _, items in of_language
             for item in items
             for word in item.sentence.words
             if word.lemma
         )
-        samples[lang] = _write_samples([upos, form, fold(lemma)] for form, upos, lemma in words)
-        hashes = [(hash_text(lemma), *contexts(lang, form, upos)) for form, upos, lemma in words]
-        table = np.array(hashes, dtype=np.int64).reshape(-1, 3)
-        keys.append(pair(table[:, 1:], table[:, :1]).ravel().astype(np.int32))
-        counts.append(np.fromiter(words.values(), np.int32).repeat(2))
-    return {
-        "samples": samples,
-        "attested": _table(np.concatenate(keys), np.concatenate(counts), np.add),
-    }
+        samples[lang] = write_samples(
+            [upos, form, lower_case(lemma, lang)] for form, upos, lemma in words
+        )
+        tables.append(count_attested(lang, words))
+    return {"samples": samples, "attested": merge_attested(tables)}
 
 
-def extend_inventory(known: Mapping[str, Any] | None, found: Mapping[str, Any]) -> Inventory:
-    """Return an inventory that extends `known` by what `count_lemmas` found, and its languages."""
-    known = known or Inventory(languages=[], branches=[], samples={}, attested=[])
+def extend_inventory(
+    known: Mapping[str, Any] | None, found: Mapping[str, Any], offered: Mapping[str, bytes]
+) -> Inventory:
+    """Return an inventory that extends `known` by what `count_lemmas` found, and its languages.
+
+    Args:
+        offered: Dictionaries, for the languages in training that have none yet.
+    """
+    known = known or Inventory(languages=[], branches=[], samples={}, attested=[], dictionaries={})
     languages = extended(known["languages"], found["languages"])
     trained = {*found["taught"], *languages[len(known["languages"]) :]}
     branches = assign_branches(languages, known["branches"], trained)
     samples = {**known["samples"], **found["samples"]}
     for lang in known["samples"].keys() & found["samples"].keys():
-        samples[lang] = _write_samples([*read_samples(found, lang), *read_samples(known, lang)])
+        samples[lang] = write_samples([*read_samples(found, lang), *read_samples(known, lang)])
     attested = branch_tables(
-        known["attested"], found["attested"], _merge, branches, known["branches"]
+        known["attested"], found["attested"], merge_attested, branches, known["branches"]
     )
-    return Inventory(languages=languages, branches=branches, samples=samples, attested=attested)
+    dictionaries = {lang: offered.get(lang) or write_dictionary({}) for lang in found["taught"]}
+    return Inventory(
+        languages=languages,
+        branches=branches,
+        samples=samples,
+        attested=attested,
+        dictionaries=dictionaries | known.get("dictionaries", {}),
+    )

@@ -19,7 +19,7 @@ def plain_lemma(lemma: str, form: str, lang: str) -> str:
     A character that the form has too is no mark. Korean keeps the `+` between morphemes, as its
     tokens are phrases that no dictionary lists.
     """
-    if _CODE.fullmatch(lemma):
+    if _CODE.fullmatch(lemma) or (lemma.isdecimal() and form.isalpha()):
         return form
     plain = lemma
     if "|" not in form:

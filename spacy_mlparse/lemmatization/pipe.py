@@ -4,19 +4,22 @@ spaCy's own `trainable_lemmatizer` has the same trees, but it sees neither a Doc
 words inside a multiword token.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
 from thinc.api import Model
 
 from ..pipeline.annotation import write_lemmas
 from ..pipeline.paragraphs import DocLanguages
 from ..pipeline.treebank import Block, Statistics, TreebankPipe
 from ..pipeline.words import WordView
+from ..storage import bundled
+from ..storage.model_file import read_state
 from ..ud.numbered import NumberedSentence
 from ..ud.sentence import TrainingSentence
 from ..util.arrays import split_by_sizes
@@ -40,10 +43,30 @@ class Lemmas(NamedTuple):
 class Lemmatizer(TreebankPipe):
     annotation = "lemmas"
     preset = "seg"
+    _uses_dictionaries = True
 
     def __init__(self, *args: Any, overwrite: bool, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self.overwrite = overwrite
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        init_from: str | None = None,
+        default_treebanks: list[str] | None = None,
+        dictionaries: bool = True,
+    ) -> None:
+        """Build an untrained network for the examples, or grow the one saved in `init_from`.
+
+        Args:
+            dictionaries: Whether to copy the bundled dictionaries of the examples' languages.
+        """
+        self._uses_dictionaries = dictionaries
+        super().initialize(
+            get_examples, nlp=nlp, init_from=init_from, default_treebanks=default_treebanks
+        )
 
     def has_target(self, item: TrainingSentence) -> bool:
         return any(word.lemma for word in item.sentence.words)
@@ -54,7 +77,10 @@ class Lemmatizer(TreebankPipe):
     def extend_inventory(
         self, inventory: Mapping[str, Any] | None, data: Statistics
     ) -> Mapping[str, Any]:
-        return extend_inventory(inventory, data) | data["conventions"]
+        kind, offered = self.shim.kind, {}
+        if self._uses_dictionaries:
+            offered = read_state(bundled.weights_path(kind), kind)["inventory"]["dictionaries"]
+        return extend_inventory(inventory, data, offered) | data["conventions"]
 
     def learn_sentences(self, sentences: Sequence[NumberedSentence]) -> float:
         batch = self.shim.prepared(Featurizer).batch(self.usable(sentences))

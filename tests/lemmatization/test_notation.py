@@ -24,6 +24,7 @@ from spacy_mlparse.lemmatization.notation import comparable_lemma, plain_lemma
         ("sv", "bl.a.", "bland_annat", "bland annat"),
         ("ca", "4%", "4/100", "4%"),
         ("ca", "col·leccions", "col·lecció", "col·lecció"),
+        ("gl", "doce", "12", "doce"),
         ("it", ",", "[PUNCT]", ","),
         ("ko", "수육이", "수육+이", "수육+이"),
     ],

@@ -76,7 +76,7 @@ def test_each_sample_is_among_its_candidates_also_after_storing(pairs):
     edits = Edits(Edits(["X", form, lemma] for form, lemma in pairs).samples)
     for form, lemma in pairs:
         for upos in ("X", ""):
-            assert lemma in [found for found, _, _ in edits.candidates(form, upos)]
+            assert lemma in [found for found, *_ in edits.candidates(form, upos)]
 
 
 def test_a_very_long_word_is_its_own_lemma(nlp):

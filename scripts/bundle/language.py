@@ -32,8 +32,8 @@ from spacy_mlparse.ud.conllu import read_conllu
 CONFIG = Path(__file__).with_name("fast.cfg")
 PARSER = f"--components.{DEPPARSER}.model"
 # The encoder is slow, so the teacher gets only this many words of a language's other treebanks.
-MOST_OTHER_WORDS = 80_000
-TEACHER_PASSES, TEACHER_STEPS = 4, range(250, 601)
+MOST_OTHER_WORDS = 50_000
+TEACHER_PASSES, TEACHER_STEPS = 3, range(200, 601)
 # With half as many, a quarter or more of a CPU's time would go to the optimiser.
 WORDS_IN_A_BATCH = 2000
 LINES_DETECTED = 5

@@ -1,6 +1,8 @@
 """Add the parsers that language.py trained to the bundled models, as specialists."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,16 +13,20 @@ from pack import measure_bounds
 from prepare import training_lines
 
 from spacy_mlparse.data.corpora import DEPPARSER
+from spacy_mlparse.dependency.bundles import write_bundles
+from spacy_mlparse.pipeline.conventions import treebank_of
 from spacy_mlparse.storage import bundled
 from spacy_mlparse.storage.model_file import MODEL_BEST, Coded, pack, unpack
 from spacy_mlparse.storage.specialists import Entry, compress
+from spacy_mlparse.ud.conllu import read_conllu
 
 # A tensor is rounded to this many steps in its root mean square, and then takes about
 # 2 + log2(steps) bits a weight. Table rows are added to many other terms, and need fewer.
-STEPS = {"fast": 6.0, "accurate": 4.0}
-TABLE_STEPS = {"common.vectors": 2.0, "embed.weight": 1.0}
+STEPS = {"fast": 8.0, "accurate": 4.0}
+TABLE_STEPS = {"common.vectors": 2.5, "embed.weight": 1.0}
 LARGEST_CODE, SMALLEST_ROUNDED = 127, 4000
 LINES_MEASURED = 150
+LEAST_LABELLED = 5
 
 
 def rounded(name: str, array: np.ndarray, model: str) -> np.ndarray | Coded:
@@ -32,12 +38,28 @@ def rounded(name: str, array: np.ndarray, model: str) -> np.ndarray | Coded:
     return Coded(values.astype(np.float16), (np.rint(array / step) + LARGEST_CODE).astype(np.uint8))
 
 
-def packed(shim: Any, model: str) -> bytes:
+def trusted_bundles(run: Path, lang: str, defaults: list[str]) -> bytes:
+    """Return the default treebanks' bundles, and those that the teacher gave several times."""
+
+    def count(files: Iterable[Path]) -> Counter[tuple[str | None, str | None]]:
+        sentences = (sentence for file in files for sentence in read_conllu(file))
+        return Counter((word.upos, word.feats or "") for s in sentences for word in s.words)
+
+    gold = count(file for file in run.glob("gold/*") if treebank_of(file) in defaults)
+    labelled = count(run.glob(f"labelled/{lang}-*"))
+    return write_bundles([*gold, *(tags for tags, n in labelled.items() if n >= LEAST_LABELLED)])
+
+
+def packed(shim: Any, run: Path, model: str) -> bytes:
     """Return a parser's file, without what only training and detection need."""
     state = unpack(shim.kind, pack(shim.kind, shim.network_state(with_graphs=False)))
     inventory = state["inventory"]
     del inventory["ngram_counts"]
     inventory.update(treebanks=[], constraints=bundled.constraints(inventory["languages"]))
+    inventory["bundles"] = {
+        lang: trusted_bundles(run, lang, defaults)
+        for lang, defaults in inventory["default_treebanks"].items()
+    }
     state["weights"] = {
         name: rounded(name, array, model)
         for name, array in state["weights"].items()
@@ -59,7 +81,7 @@ def add_specialist(run: Path, model: str) -> Path:
     index = bundled.weights_path(DEPPARSER, model).parent / bundled.SPECIALISTS
     path = index.with_name("-".join(languages) + ".safetensors.gz")
     index.parent.mkdir(exist_ok=True)
-    path.write_bytes(packed(shim, model))
+    path.write_bytes(packed(shim, run, model))
     entries = [
         {**entry, "languages": kept}
         for entry in bundled.specialists(DEPPARSER, model)

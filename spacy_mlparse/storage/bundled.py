@@ -68,8 +68,14 @@ def weights_path(kind: str, model: str = DEFAULT) -> Path:
 
 @cache
 def read_inventory(kind: str, model: str = DEFAULT) -> dict[str, Any]:
-    """Return the inventory of a bundled component, without its arrays."""
-    return model_file.read_header(weights_path(kind, model))["inventory"]
+    """Return the inventory of a bundled component, without its arrays.
+
+    It lists only the languages of that model's parser, which come first in the other components.
+    """
+    inventory = model_file.read_header(weights_path(kind, model))["inventory"]
+    if kind != "ml_depparser":
+        del inventory["languages"][len(read_inventory("ml_depparser", model)["languages"]) :]
+    return inventory
 
 
 def specialists(kind: str, model: str = DEFAULT) -> list[Entry]:

@@ -2,6 +2,7 @@
 
 from spacy.language import Language
 
+from ..data.corpora import LEMMATIZER
 from ..storage import bundled
 
 # What weights may be used for depends on their corpora, whose licences the files do not state.
@@ -10,9 +11,13 @@ _AND = ", and to "
 
 
 def licence_of(nlp: Language) -> str:
-    """Return `DATA_LICENCE`, followed by the licences of the pipelines that `nlp` grows from."""
+    """Return `DATA_LICENCE`, followed by those of the pipelines and dictionaries it takes in."""
     parts = [DATA_LICENCE]
-    for settings in nlp.config.interpolate()["initialize"]["components"].values():
+    config = nlp.config.interpolate()
+    for name, component in config["components"].items():
+        settings = config["initialize"]["components"].get(name, {})
+        if component.get("factory") == LEMMATIZER and settings.get("dictionaries", True):
+            parts.append(bundled.read_meta()["license"])
         earlier = settings.get("init_from")
         if earlier and (meta := bundled.meta_of(earlier)):
             parts += (meta.get("license") or DATA_LICENCE).split(_AND)

@@ -19,7 +19,7 @@ from spacy_mlparse.training.config import SKIP_TOKENIZER
 
 DOCS_IN_A_BATCH = 256
 LINES_MEASURED = 3  # Of each language.
-NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 160_000
+NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 175_000
 # The large tables, whose rows are added to many other terms.
 LARGE_TABLES = NGRAMS, "reader.copies.0.common.vectors", "scorer.copies.0.weights"
 MOST_BYTES = 70_000_000  # Of all that ships.
@@ -93,6 +93,8 @@ def packed(shim: Any, ngram_counts: dict[str, np.ndarray]) -> bytes:
         drop_branches(state)
     if shim.kind == SEGMENTER:
         prune_ngrams(state)
+        # Only training reads the words' counts, and it counts its own data.
+        state["inventory"]["words"] = [keys[:, :1].copy() for keys in state["inventory"]["words"]]
     state["weights"] = {name: shrink(name, array) for name, array in state["weights"].items()}
     # The graphs' scales are to be those of the rounded weights.
     shim.from_bytes(pack(shim.kind, state))
@@ -123,7 +125,9 @@ def main(
     shared = spacy_mlparse.load(model=model)
     settings = {"batch_size": DOCS_IN_A_BATCH, "after_creation": SKIP_TOKENIZER}
     joined = spacy.blank("xx", config={"nlp": settings})
-    files = {output / "meta.json": json.dumps(META, indent=2).encode() + b"\n"}
+    files = {}
+    if DEPPARSER in sources:  # The meta has the parser's languages and scores.
+        files[output / "meta.json"] = json.dumps(META, indent=2).encode() + b"\n"
     ngram_counts = read_state(bundled.NGRAM_COUNTS, bundled.NGRAM_COUNTS.stem)
     for name in (SEGMENTER, DEPPARSER, LEMMATIZER):
         pipe = joined.add_pipe(name, source=sources.get(name) or shared)

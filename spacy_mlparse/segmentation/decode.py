@@ -16,6 +16,7 @@ from .contractions import Expander
 from .rules import (
     find_edges,
     find_headings,
+    find_starts_after_units,
     follows_abbreviation,
     follows_pause,
     follows_wide_stop,
@@ -23,6 +24,8 @@ from .rules import (
 from .targets import Start
 
 EXPECTED_STARTS = 1.0
+# The probability that a start needs after a word. Raw text has no such starts, so it is too low.
+LEAST_UNPUNCTUATED = 0.42
 _JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
 _LATER_JAMO = (0x1160, 0x11FF)  # The vowels and finals of decomposed Hangul syllables.
@@ -108,7 +111,10 @@ def sentence_scores(
         places: [tokens], the character at which each begins.
     """
     scores = probs[places, Start.SENTENCE] - 0.5
+    before = characters.kinds[np.maximum(places, 2) - 2]
+    follows_word = (before >= Kind.LOWER) & (before <= Kind.DIGIT)
     scores[_expected_starts(scores + 0.5)] = 0.01
+    scores[follows_word] += 0.5 - LEAST_UNPUNCTUATED
     starts = np.flatnonzero(scores[1:] > 0) + 1
     for token, offset in zip(
         starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
@@ -116,6 +122,9 @@ def sentence_scores(
         if follows_abbreviation(text, offset, languages.at(offset)) or follows_pause(text, offset):
             scores[token] = 0
     scores[follows_wide_stop(text, characters, places)] = 0.5
+    for offset in find_starts_after_units(text, languages.at):
+        place = characters.offsets.searchsorted(offset)
+        scores[places.searchsorted(place) : places.searchsorted(place, "right")] = 0.5
     for span in find_headings(text):
         first, end = places.searchsorted(characters.offsets.searchsorted(span)).tolist()
         scores[first:end] = -0.5

@@ -11,7 +11,7 @@ from ..util.inventories import index_of, look_up
 from ..util.search import HashSearch
 from .characters import LONGEST_NGRAM, Characters, hash_ngrams, read_characters
 from .design import Design
-from .lexicon import LONGEST_WORD, match_words
+from .lexicon import LONGEST_WORD, match_words, with_counts
 from .orthography import CLASSES, find_words, look_up_words, stop_distances
 from .paragraphs import Paragraph
 from .targets import Start, label_paragraph
@@ -91,7 +91,7 @@ class Featurizer:
         keys = _spread(inventory["ngrams"])
         order = np.argsort(keys)
         self._find_ngrams, self._rows = HashSearch(keys[order], KEY_BITS), np.append(order + 1, 0)
-        self._words = [table.T.copy() for table in inventory["words"]]
+        self._words = [with_counts(table).T.copy() for table in inventory["words"]]
         self._classes = inventory.get("word_classes", {})
         self._cased_lexicons = inventory.get("cased_lexicons", ())
 

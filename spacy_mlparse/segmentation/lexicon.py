@@ -28,9 +28,14 @@ def as_table(counts: Mapping[int, int]) -> np.ndarray:
     return np.array(sorted({**rows, np.iinfo(np.int64).max: 0}.items()), np.int64)
 
 
+def with_counts(table: np.ndarray) -> np.ndarray:
+    """Return a whole table. The bundled one has only keys, each of which then counts once."""
+    return np.pad(table, ((0, 0), (0, 2 - table.shape[1])), constant_values=1)
+
+
 def merge_tables(tables: Iterable[np.ndarray]) -> np.ndarray:
     """Return a table with each key's highest count, as some of their data may be the same."""
-    rows = np.concatenate(list(tables))
+    rows = np.concatenate(list(map(with_counts, tables)))
     rows = rows[np.lexsort(rows.T[::-1])]
     return rows[np.append(rows[1:, 0] != rows[:-1, 0], True)]
 

@@ -13,7 +13,7 @@ from .characters import Kind, read_characters
 
 # A word has one class for its beginning and one for its end. A space has two for the nearest stops.
 CLASSES = 16
-STOPS = ".!?…。！？।॥؟۔።։"  # noqa: RUF001
+STOPS = ".!?…。！？।॥؟۔።፡։"  # noqa: RUF001
 MOST_WORDS = 10_000  # Of a language.
 FEWEST_USES = 3
 KEY, USES, INITIAL, FINAL, CAPITALISED, DOTTED = range(6)

@@ -1,7 +1,7 @@
 """Rules for token and sentence boundaries that are too rare in treebanks to be learned."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from spacy.lang.char_classes import LIST_UNITS
@@ -23,6 +23,7 @@ _CLOSING = frozenset(
     "etc usw usf al enz osv ecc др пр ін тощо inc ltd co corp bros jr sr".split()  # noqa: SIM905
 )
 _LOOK_BACK = 40
+_AFTER_UNIT = re.compile(r"[0-9]\s+(?:[^\W\d]{1,4}\.\s*){1,3}(?<=\s)(\w+)(?=[\s,])")
 _HEADING = re.compile(r"(?m)^#{1,6} +\S.*")
 _ZERO_WIDTH = re.compile(f"[{ZERO_WIDTH}]+")
 
@@ -53,6 +54,13 @@ def find_headings(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each line that is a heading in Markdown."""
     if "#" in text and "\n" in text:
         yield from (found.span() for found in _HEADING.finditer(text))
+
+
+def find_starts_after_units(text: str, lang_at: Callable[[int], str]) -> Iterator[int]:
+    """Yield the offset of each stop word with a capital after a number's unit: "9 p.m. The"."""
+    for found in _AFTER_UNIT.finditer(text):
+        if found[1].istitle() and found[1].lower() in stop_words(lang_at(found.start(1))):
+            yield found.start(1)
 
 
 def follows_wide_stop(text: str, characters: Characters, places: np.ndarray) -> np.ndarray:

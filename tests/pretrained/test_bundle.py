@@ -126,12 +126,23 @@ def test_a_mixed_batch_becomes_complete_conllu(mlparse, write):
         ),
         ("L\u2019homme parle du projet.", "L\u2019|homme|parle|du|projet|."),
         ("他们在北京工作。我喜欢音乐。", "他们|在|北京|工作|。 我|喜欢|音乐|。"),
+        ("The well was dug.[3] It ran dry.", "The|well|was|dug|.|[|3|] It|ran|dry|."),
+        (
+            '"Is it far?" Tom asked. We met Lena Voss.',
+            '"|Is|it|far|?|"|Tom|asked|. We|met|Lena|Voss|.',
+        ),
+        ("La góndola es lenta. Hazlo ya.", "La|góndola|es|lenta|. Haz|lo|ya|."),
         ("ฉันชอบกินข้าว", "ฉัน|ชอบ|กิน|ข้าว"),
     ],
 )
 def test_raw_text_is_segmented(bundle, text, sentences):
     found = ["|".join(token.text for token in sentence) for sentence in bundle(text).sents]
     assert found == sentences.split()
+
+
+def test_a_hyphen_at_a_lines_end_changes_no_annotation(bundle):
+    plain, broken = bundle.pipe(["The presi" + gap + "dents left." for gap in ("", "-\n")])
+    assert [(t.lemma_, t.dep_) for t in broken] == [(t.lemma_, t.dep_) for t in plain]
 
 
 def test_decomposed_accents_give_the_same_annotation(bundle):

@@ -210,6 +210,7 @@ def test_words_with_case_are_matched_only_where_asked():
 def test_merged_tables_have_the_highest_count_of_each_word():
     merged = merge_tables(map(as_table, [{5: 1, -3: 2}, {5: 2, 7: 1}, {-3: 1}]))
     assert merged.tolist() == as_table({-3: 2, 5: 2, 7: 1}).tolist()
+    assert merge_tables([merged[:, :1], as_table({7: 2})])[:-1, 1].tolist() == [1, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +224,7 @@ def test_an_ellipsis_before_a_small_letter_is_a_pause(text, start, count):
 def test_text_with_no_likely_start_is_cut_as_often_as_expected():
     text = "a " * 40
     characters = read_characters(text)
-    chances = np.tile([0.01] * 9 + [0.45], 4)
+    chances = np.tile([0.015] * 9 + [0.4], 4)
 
     def starts(chances):
         probs = np.zeros((len(characters.kinds), Start.COUNT + 1))
@@ -233,6 +234,13 @@ def test_text_with_no_likely_start_is_cut_as_often_as_expected():
 
     assert starts(chances)[:3] == [0, 9, 19]
     assert starts(chances / 4) == [0]
+
+
+@pytest.mark.parametrize(
+    "parts", [["It shut at 9 p.m.", "The rest left"], ["By 9 p.m. Adams left"]]
+)
+def test_a_stop_word_with_a_capital_starts_a_sentence_after_a_unit(parts):
+    assert sentences(" ".join(parts), lang="en") == parts
 
 
 def test_a_markdown_heading_is_one_sentence():

@@ -77,7 +77,7 @@ def count_sentences(blocks: Iterable[tuple[str, list[TrainingSentence]]]) -> dic
         clitics[lang].update(count_clitics(item.sentence for item in items))
         if not (spaced := [item for item in items if item.has_real_spaces]):
             continue
-        forms, complex_tokens = defaultdict(list), []
+        forms, complex_tokens = defaultdict[str, list[str]](list), []
         for item in spaced:
             for token in item.sentence.tokens:
                 inner = _inner_words(token)

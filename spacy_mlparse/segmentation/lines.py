@@ -27,12 +27,12 @@ _CLOSERS = "\"'“”‘’«»)] "  # noqa: RUF001
 
 def read_raw_text(paths: Paths, languages: Sequence[str]) -> dict[str, list[str]]:
     """Return the lines of some files by language, which must be one of `languages`."""
-    lines = defaultdict(list)
+    lines: dict[str, list[str]] = defaultdict(list)
     for source in find_sources(paths, extensions=[".txt"]):
         lang = known_code(source.lang, tuple(languages)) if source.lang else None
         if lang is None and len(languages) == 1:
             lang = languages[0]
-        if lang not in languages:
+        if lang is None or lang not in languages:
             raise MLParseError(
                 f"{source.path} must be in a language of the training data. Name one, "
                 f"as in {languages[0]}={source.path}."

@@ -19,6 +19,7 @@ FEWEST_USES = 3
 KEY, USES, INITIAL, FINAL, CAPITALISED, DOTTED = range(6)
 
 _DISTANCES = np.searchsorted([6, 14, 30, 60, 120, 250, 500], np.arange(502))
+_SIDES = np.array([1, 0])
 _FACTORS = np.cumprod(np.full(32, 0x9E3779B97F4A7C15, np.uint64)).view(np.int64)
 _IS_STOP = np.isin(np.arange(2**16), list(map(ord, STOPS)))
 
@@ -100,6 +101,6 @@ def stop_distances(letters: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, 
     """
     spaces, is_outside = np.flatnonzero(kinds == Kind.SPACE), kinds == Kind.OUTSIDE
     limits = np.flatnonzero(is_stop(letters) | is_outside)
-    nearest = limits[limits.searchsorted(spaces)[:, None] - [1, 0]]
+    nearest = limits.take(limits.searchsorted(spaces)[:, None] - _SIDES)
     distances = _DISTANCES.take(abs(nearest - spaces[:, None]), mode="clip")
     return spaces, 2 * distances + is_outside[nearest]

@@ -29,6 +29,7 @@ LEAST_UNPUNCTUATED = 0.42
 _JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
 _LATER_JAMO = (0x1160, 0x11FF)  # The vowels and finals of decomposed Hangul syllables.
+_MAY_CLING = re.compile("[^\0-\u0482\u2010-\u20cf]")  # Most European text has none.
 _SPACES_IN_WORDS = " \u00a0\u2009\u202f"
 _NO_WORD_FOLLOWS = re.compile(r"[^\w\s]{0,8}(?!\S)")
 
@@ -113,9 +114,10 @@ def sentence_scores(
     scores = probs[places, Start.SENTENCE] - 0.5
     before = characters.kinds[np.maximum(places, 2) - 2]
     follows_word = (before >= Kind.LOWER) & (before <= Kind.DIGIT)
-    scores[_expected_starts(scores + 0.5)] = 0.01
+    if expected := _expected_starts(scores + 0.5):
+        scores[expected] = 0.01
     scores[follows_word] += 0.5 - LEAST_UNPUNCTUATED
-    starts = np.flatnonzero(scores[1:] > 0) + 1
+    starts = (scores[1:] > 0).nonzero()[0] + 1
     for token, offset in zip(
         starts.tolist(), characters.offsets[places[starts]].tolist(), strict=True
     ):
@@ -140,8 +142,11 @@ def _expected_starts(probs: np.ndarray) -> list[int]:
     """
     is_start = probs > 0.5
     is_start[0] = True
-    starts, unsure = np.flatnonzero(is_start), np.where(is_start, 0, probs)
-    ends, totals = np.append(starts[1:], len(probs)), unsure.cumsum(dtype=float)
+    totals = (unsure := probs * ~is_start).cumsum(dtype=float)
+    if totals[-1] <= EXPECTED_STARTS:
+        return []
+    (starts,) = is_start.nonzero()
+    ends = np.append(starts[1:], len(probs))
     found = []
     for run in np.flatnonzero(totals[ends - 1] - totals[starts] > EXPECTED_STARTS).tolist():
         start = starts[run]
@@ -177,13 +182,15 @@ def _token_places(
 
     # One more than there are characters, for the text's end.
     begins = np.append(probs[:, Start.NOTHING] < 0.5, True)
-    begins[list(map(place_at, find_edges(text)))] = True
-    is_tone = (letters >= _SKIN_TONES[0]) & (letters <= _SKIN_TONES[1])
-    is_jamo = (letters >= _LATER_JAMO[0]) & (letters <= _LATER_JAMO[1])
-    clings = (kinds == Kind.MARK) | is_tone | is_jamo | (letters == _JOINER)
-    clings[1:] |= letters[:-1] == _JOINER
+    for edge in find_edges(text):
+        begins[place_at(edge)] = True
     follows_space = follow_spaces(kinds)
-    np.copyto(begins[:-1], follows_space, where=clings)
+    if _MAY_CLING.search(text):
+        is_tone = (letters >= _SKIN_TONES[0]) & (letters <= _SKIN_TONES[1])
+        is_jamo = (letters >= _LATER_JAMO[0]) & (letters <= _LATER_JAMO[1])
+        clings = (kinds == Kind.MARK) | is_tone | is_jamo | (letters == _JOINER)
+        clings[1:] |= letters[:-1] == _JOINER
+        np.copyto(begins[:-1], follows_space, where=clings)
     is_whole = np.zeros_like(begins)
 
     def fix(cuts: Sequence[int]) -> list[int]:
@@ -205,11 +212,11 @@ def _token_places(
     if given.edges:
         begins[list(map(place_at, given.edges))] = True
     begins = begins[:-1]
-    for place in np.flatnonzero(follows_space & ~begins).tolist():
+    for place in (follows_space & ~begins).nonzero()[0].tolist():
         # A word may hold one space, but no line break or tab.
         gap = text[offsets[place - 1] : offsets[place]] if place else "\n"
         begins[place] = gap not in tuple(_SPACES_IN_WORDS)
-    places = np.flatnonzero(begins & (kinds != Kind.SPACE))
+    (places,) = (begins & (kinds != Kind.SPACE)).nonzero()
     return places, is_whole[places]
 
 

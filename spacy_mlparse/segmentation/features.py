@@ -84,8 +84,7 @@ class Featurizer:
     """Numbers characters by an inventory. `reach` is how many the network sees to each side."""
 
     def __init__(self, inventory: Any, design: Design) -> None:
-        self._languages = inventory["languages"]
-        self.language_index = index_of(self._languages)
+        self.language_index = index_of(inventory["languages"])
         self.treebank_index = index_of(["", *inventory["treebanks"]])
         self.branches, self.reach = inventory["branches"], sum(design.dilations)
         keys = _spread(inventory["ngrams"])
@@ -129,24 +128,24 @@ class Featurizer:
             rows[:, -1] += text.treebank * (1 + len(self.language_index))
             start += size + self.reach
         if self._classes:
-            self._add_classes(columns, letters)
+            self._add_classes(columns, letters, {t.lang for t in chosen})
         places = np.arange(sum(sizes)) + self.reach * np.arange(len(chosen)).repeat(sizes)
         return Stream(self.language_index[chosen[0].lang], tuple(members), columns, places)
 
-    def _add_classes(self, columns: np.ndarray, letters: np.ndarray) -> None:
+    def _add_classes(self, columns: np.ndarray, letters: np.ndarray, langs: set[str]) -> None:
         """Fill in the classes of words and spaces."""
         kinds, lengths = columns[:, -2].copy(), columns[:, LONGEST_NGRAM:-2]
         firsts, lasts, keys = find_words(letters, kinds)
         spaces, distances = stop_distances(letters, kinds)
         lengths[spaces] = DISTANCES + distances
-        sources = columns[firsts, -1] % (1 + len(self._languages))
-        for source in np.flatnonzero(np.bincount(sources)[1:]).tolist():
-            if (table := self._classes.get(self._languages[source])) is not None:
-                (words,) = np.nonzero(sources == source + 1)
-                codes = look_up_words(table, keys[words])
-                words, codes = words[codes >= 0], codes[codes >= 0]
-                lengths[firsts[words], 0] = BEGINNINGS + codes // CLASSES
-                lengths[lasts[words], 1] = ENDINGS + codes % CLASSES
+        sources = columns[firsts, -1] % (1 + len(self.language_index))
+        for lang in langs & self._classes.keys():
+            (words,) = (sources == 1 + self.language_index[lang]).nonzero()
+            codes = look_up_words(self._classes[lang], keys[words])
+            is_known = codes >= 0
+            words, (beginnings, endings) = words[is_known], np.divmod(codes[is_known], CLASSES)
+            lengths[firsts[words], 0] = BEGINNINGS + beginnings
+            lengths[lasts[words], 1] = ENDINGS + endings
 
     def batch(self, paragraphs: Sequence[Paragraph], rng: random.Random) -> Batch:
         """Make a training batch."""

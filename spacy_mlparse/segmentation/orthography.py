@@ -28,11 +28,11 @@ def find_words(letters: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.n
     """Return the first and the last character of each run of letters, and its 24-bit key."""
     is_letter = np.zeros(len(kinds) + 2, bool)
     is_letter[1:-1] = (kinds >= Kind.LOWER) & (kinds <= Kind.MARK)
-    firsts, ends = np.flatnonzero(is_letter[1:] != is_letter[:-1]).reshape(-1, 2).T
+    (edges,) = (is_letter[1:] != is_letter[:-1]).nonzero()
+    firsts, ends = edges[::2], edges[1::2]
     sizes = ends - firsts
-    starts = sizes.cumsum() - sizes
-    positions = np.arange(sizes.sum()) - starts.repeat(sizes)
-    terms = letters[is_letter[1:-1]] * _FACTORS[positions % len(_FACTORS)]
+    starts, inner = sizes.cumsum() - sizes, letters[is_letter[1:-1]]
+    terms = inner * _FACTORS.take(np.arange(len(inner)) - starts.repeat(sizes), mode="wrap")
     return firsts, ends - 1, np.add.reduceat(terms, starts) >> 40 & 0xFFFFFF
 
 
@@ -99,8 +99,8 @@ def stop_distances(letters: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, 
     The classes also tell a stop from the text's edge, so text with no punctuation stands out.
     The characters must begin and end with some that are `OUTSIDE`.
     """
-    spaces, is_outside = np.flatnonzero(kinds == Kind.SPACE), kinds == Kind.OUTSIDE
-    limits = np.flatnonzero(is_stop(letters) | is_outside)
+    (spaces,), is_outside = (kinds == Kind.SPACE).nonzero(), kinds == Kind.OUTSIDE
+    (limits,) = (is_stop(letters) | is_outside).nonzero()
     nearest = limits.take(limits.searchsorted(spaces)[:, None] - _SIDES)
     distances = _DISTANCES.take(abs(nearest - spaces[:, None]), mode="clip")
     return spaces, 2 * distances + is_outside[nearest]

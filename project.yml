@@ -7,19 +7,16 @@ description: >-
 vars:
   gpu_id: -1
   seed: 0
-  # Another seed, so that a second stage sees the data in a new order.
-  tune_seed: 1
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
   fast_dep_minutes: 80
-  fast_tune_minutes: 58
-  fast_tune_seed: 3
-  bundle_seg_minutes: 27
   accurate_dep_minutes: 70
-  accurate_seg_minutes: 28
-  accurate_tune_minutes: 9
-  accurate_lemma_minutes: 10
+  # For the workflow `language`: a folder with train and text, and codes that commas separate.
+  corpus: corpus/hundred
+  languages: pl
+  labelled_words: 250000
+  student_steps: 2000
   package_model: training/model-best
   package_name: mlparse
   package_version: 0.1.0
@@ -40,18 +37,10 @@ workflows:
   dep-sharing: [prepare-ud-paper, run-dep-sharing]
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
   bundle: [prepare-hundred, label-text, train-fast-dep, pack-fast, evaluate-fast]
-  bundle-tune: [prepare-hundred, relabel-text, tune-fast-dep, pack-tuned-fast, evaluate-fast]
-  accurate:
-    - prepare-hundred
-    - prepare-thinned
-    - prepare-bundle
-    - train-accurate-dep
-    - train-bundle-seg
-    - train-accurate-seg
-    - tune-accurate-seg
-    - train-accurate-lemma
-    - pack-accurate
-    - evaluate-accurate
+  accurate: [prepare-hundred, prepare-thinned, train-accurate-dep, pack-accurate, evaluate-accurate]
+  segmenter: [prepare-hundred, train-segmenter, pack-segmenter]
+  lemmatizer: [prepare-hundred, make-word-lists, train-lemmatizer]
+  language: [train-language, evaluate-language]
   tables: [prepare-hundred, make-tables]
 
 # With --resume --force, a run carries on if its settings and data are the same. Otherwise it is moved
@@ -228,12 +217,6 @@ commands:
         python scripts/experiments/main.py dep-stand-in
         --jobs ${vars.jobs} --gpu-id ${vars.gpu_id}
 
-  - name: prepare-bundle
-    help: Fetch and verify the treebanks of the segmenter's first stage, in 19 languages
-    script:
-      - python scripts/prepare.py bundle-train corpus/bundle/train
-      - python scripts/prepare.py bundle-test corpus/bundle/test
-
   - name: prepare-hundred
     help: Fetch and verify treebanks and raw text in a hundred languages
     script: [python scripts/bundle/prepare.py corpus/hundred]
@@ -248,21 +231,53 @@ commands:
       - python scripts/bundle/detector.py corpus/hundred --output training/languages.safetensors
       - python scripts/bundle/vectors.py corpus/hundred --output training/subwords.safetensors
 
-  - name: train-bundle-seg
-    help: Train the bundled segmenter's first stage
+  - name: train-segmenter
+    help: Train the bundled segmenter further, on the treebanks and the raw text
     script:
+      - python scripts/bundle/segmenter_data.py corpus/hundred corpus/segmenter
       - >-
-        python -m spacy_mlparse train training/bundle/seg --train corpus/bundle/train
-        --config seg --vars.holdout 0.03 --components.ml_lemmatizer.update_rate 0.15
-        --training.eval_frequency 2000
-        --minutes ${vars.bundle_seg_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        --resume --force
+        python scripts/bundle/with_defaults.py corpus/hundred/defaults.txt
+        -m spacy_mlparse train training/segmenter --config seg --init fast
+        --train corpus/hundred/train --vars.holdout 0 --nlp.pipeline '["ml_segmenter"]'
+        --corpora.train.model_labelled corpus/segmenter/model-labelled
+        --initialize.components.ml_segmenter.raw_text corpus/segmenter/text
+        --training.batcher.balance 0.5 --training.batcher.together 8
+        --training.batcher.weights '{"am": 3, "cop": 2, "he": 3, "vi": 2.5, "th": 3, "lzh": 3,
+        "la": 1.5, "sa": 1.5, "qaf": 1.5, "zh": 2.5, "ja": 2, "yue": 1.5, "en": 2, "de": 2,
+        "es": 1.3, "fr": 1.5, "da": 2, "fi": 1.5, "hr": 1.5, "nl": 2, "pl": 2, "ro": 1.5,
+        "sl": 1.5, "sv": 1.5, "ru": 1.5, "uk": 1.5}'
+        --components.ml_segmenter.model.dropout 0.02
+        --training.optimizer.@optimizers spacy_mlparse.Muon.v1
+        --training.optimizer.learn_rate 0.004 --training.optimizer.weight_decay 0.05
+        --training.max_steps 3000 --training.eval_frequency 250
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --resume --force
+
+  - name: pack-segmenter
+    help: Replace the bundled segmenter with it, and print its test scores
+    script:
+      - python scripts/bundle/pack.py training/segmenter/model-best
+      - python benchmarks/sentences.py corpus/hundred
+
+  - name: make-word-lists
+    help: Gather dictionaries. Unzip NLTK's omw-1.4 and extended_omw into assets/wordnets first.
+    script:
+      # They are not installed, as spacy-lookups-data would change spaCy's norms.
+      - python -m pip download --no-deps -d assets/wheels wordfreq==3.1.1 spacy-lookups-data==1.0.5
+      - >-
+        python scripts/bundle/word_lists.py corpus/word-lists --corpus corpus/hundred
+        --wheels assets/wheels --wordnets assets/wordnets
+
+  - name: train-lemmatizer
+    help: Train the bundled lemmatizer anew, and replace it
+    script:
+      - python scripts/bundle/lemmatizer.py corpus/hundred corpus/word-lists --seed ${vars.seed}
 
   - name: train-accurate-dep
     help: Encode the treebanks, which takes about an hour on one core, and train accurate's parser
     script:
       - >-
-        python -m spacy_mlparse train training/accurate/dep --config dep-encoder
+        python scripts/bundle/with_defaults.py corpus/thinned/defaults.txt
+        -m spacy_mlparse train training/accurate/dep --config dep-encoder
         --train corpus/thinned/train --dev corpus/thinned/dev --nlp.pipeline '["ml_depparser"]'
         --components.ml_depparser.model.reader.filters 320
         --components.ml_depparser.model.reader.width 320
@@ -275,49 +290,9 @@ commands:
         --minutes ${vars.accurate_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --resume --force
 
-  - name: train-accurate-seg
-    help: Train the segmenter on all languages
-    script:
-      - >-
-        python -m spacy_mlparse train training/accurate/seg --config seg
-        --init training/bundle/seg/model-best
-        --train corpus/hundred/train --dev corpus/hundred/dev --nlp.pipeline '["ml_segmenter"]'
-        --training.batcher.balance 0.35 --training.optimizer.learn_rate 0.006
-        --training.eval_frequency 4000
-        --minutes ${vars.accurate_seg_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        --resume --force
-
-  - name: tune-accurate-seg
-    help: Train it further, on runs of sentences in one language
-    script:
-      - >-
-        python -m spacy_mlparse train training/accurate/tuned --config seg
-        --init training/accurate/seg/model-best
-        --train corpus/hundred/train --dev corpus/hundred/dev --nlp.pipeline '["ml_segmenter"]'
-        --training.batcher.balance 0.35 --training.batcher.together 5
-        --training.optimizer.learn_rate 0.003 --training.eval_frequency 100000
-        --minutes ${vars.accurate_tune_minutes} --seed ${vars.tune_seed} --gpu-id ${vars.gpu_id}
-        --resume --force
-
-  - name: train-accurate-lemma
-    help: Train its lemmatizer
-    script:
-      - >-
-        python -m spacy_mlparse train training/accurate/lemma --config seg
-        --train corpus/hundred/train --vars.holdout 0 --nlp.pipeline '["ml_lemmatizer"]'
-        --components.ml_lemmatizer.model.buckets 2097152 --components.ml_lemmatizer.update_rate 1.0
-        --training.batcher.balance 0.35 --training.optimizer.learn_rate 0.02
-        --training.eval_frequency 4000
-        --minutes ${vars.accurate_lemma_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        --resume --force
-
   - name: pack-accurate
-    help: Replace accurate's parser, and the segmenter and the lemmatizer that fast shares
-    script:
-      - >-
-        python scripts/bundle/pack.py --model accurate
-        training/accurate/dep/model-best training/accurate/tuned/model-best
-        training/accurate/lemma/model-best
+    help: Replace accurate's parser for all languages
+    script: [python scripts/bundle/pack.py --model accurate training/accurate/dep/model-best]
 
   - name: evaluate-accurate
     help: Print its test scores, and note them in its meta
@@ -328,49 +303,23 @@ commands:
       - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate --gold-words
 
   - name: label-text
-    help: Have accurate parse raw text, for fast to learn from
-    script: ["python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}"]
+    help: Have accurate parse raw text, and make English commands, for fast to learn from
+    script:
+      - python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}
+      - python scripts/bundle/imperatives.py corpus/hundred corpus/hundred/model-labelled
 
   - name: train-fast-dep
     help: Train fast's parser on the treebanks and on those parses, in one run for each core
     script:
       - >-
-        python scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
+        python scripts/bundle/with_defaults.py corpus/hundred/defaults.txt
+        scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
         --train corpus/hundred/train --dev corpus/hundred/dev
         --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --jobs ${vars.jobs}
 
   - name: pack-fast
     help: Replace the parser in spacy_mlparse/pretrained with it
     script: [python scripts/bundle/pack.py training/fast/dep/model-best]
-
-  - name: relabel-text
-    help: Have accurate parse the favoured languages and fast the others, and make commands
-    script:
-      - >-
-        python scripts/bundle/label.py corpus/hundred --output corpus/hundred/relabelled
-        --languages be,cs,de,el,en,es,fr,grc,hr,hsb,id,pl,ru,sk,sl,sr,th,uk,zh --jobs ${vars.jobs}
-      - >-
-        python scripts/bundle/label.py corpus/hundred --output corpus/hundred/relabelled
-        --teacher fast --jobs ${vars.jobs}
-      - python scripts/bundle/imperatives.py corpus/hundred corpus/hundred/commands
-
-  - name: tune-fast-dep
-    help: Train the shipped parser further, with more of the favoured languages
-    script:
-      - >-
-        python scripts/bundle/together.py training/fast/tuned --config scripts/bundle/fast.cfg
-        --init fast --train corpus/hundred/train --dev corpus/hundred/dev
-        --corpora.train.model_labelled '["corpus/hundred/relabelled", "corpus/hundred/commands"]'
-        --vars.english 5 --vars.favoured 3 --training.optimizer.learn_rate 0.0015
-        --components.ml_depparser.model.tagger.dropout 0.03
-        --components.ml_depparser.model.scorer.dropout 0.0
-        --components.ml_depparser.model.labeller.dropout 0.0
-        --training.eval_frequency 1500
-        --minutes ${vars.fast_tune_minutes} --seed ${vars.fast_tune_seed} --jobs 1
-
-  - name: pack-tuned-fast
-    help: Replace the parser in spacy_mlparse/pretrained with it
-    script: [python scripts/bundle/pack.py training/fast/tuned/model-best]
 
   - name: evaluate-fast
     help: Print its test scores, and note them in its meta
@@ -379,3 +328,22 @@ commands:
         python benchmarks/bundled_accuracy.py corpus/hundred/test
         --train corpus/hundred/train --jobs ${vars.jobs}
       - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --gold-words
+
+  - name: train-language
+    help: Tune accurate on a language, label raw text with it, and teach fast
+    script:
+      - >-
+        python scripts/bundle/language.py "${vars.corpus}" "training/language/${vars.languages}"
+        "${vars.languages}" --words ${vars.labelled_words} --steps ${vars.student_steps}
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+
+  - name: evaluate-language
+    help: Print the student's test scores, by the official scorer
+    script:
+      - >-
+        python benchmarks/bundled_accuracy.py "${vars.corpus}/test" --languages "${vars.languages}"
+        --model "training/language/${vars.languages}"
+
+  - name: pack-language
+    help: Add the teacher and the student to the bundled models
+    script: ['python scripts/bundle/pack_language.py "training/language/${vars.languages}"']

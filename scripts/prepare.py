@@ -85,16 +85,6 @@ def convert_ud(files: Sequence[Path], output: Path) -> None:
         _copy_untested(file, target, () if file in tests else tests)
 
 
-def convert_bundle(files: Sequence[Path], output: Path, tests: Sequence[Path] = ()) -> None:
-    """Copy the bundled model's treebanks into one folder, without the sentences of `tests`.
-
-    A file's name does not give its role here: many dev and test files are used for training.
-    """
-    for file in files:
-        # Only a name in UD's style gives the language.
-        _copy_untested(file, output / file.name.replace("-derived-", "-ud-derived-"), tests)
-
-
 def convert_geo_funql(files: Sequence[Path], output: Path) -> None:
     """Convert multilingual GeoQuery in FunQL to JSON Lines, in its standard split.
 
@@ -223,8 +213,6 @@ CONVERTERS = {
     "ud-paper": convert_ud_paper,
     "ud-stand-in": convert_stand_in,
     "ud": convert_ud,
-    "bundle-train": convert_bundle,
-    "bundle-test": convert_bundle,
     "geo-funql": convert_geo_funql,
     "geo-paper": partial(convert_paper, "geoqueries"),
     "atis-paper": partial(convert_paper, "atis"),
@@ -273,9 +261,6 @@ def main(
     convert = CONVERTERS[corpus]
     try:
         files = [fetch(pin, downloads) for pin in pins if pin["corpus"] == corpus]
-        if corpus == "bundle-train":
-            tests = [fetch(pin, downloads) for pin in pins if pin["corpus"] == "bundle-test"]
-            convert = partial(convert_bundle, tests=tests)
     except MLParseError as error:
         sys.exit(str(error))
     unpinned = fetch_unpinned(downloads) if corpus == "ud-paper" else ()

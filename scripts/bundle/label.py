@@ -15,12 +15,12 @@ from typing import Annotated
 
 import torch
 import typer
-from prepare import XPOS, clear_column, read_sentences, write_sentences
+from prepare import XPOS, clear_column, read_sentences, training_lines, write_sentences
 
 from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.training.teaching import FOLDER, label_texts
 
-# The teacher is slow, so news only makes up what a language's treebanks lack of this many words.
+# The teacher is slow, so each other file only makes up what a language's treebanks lack of this many words.
 ENOUGH_WORDS = 35_000
 WORDS_IN_A_NEWS_LINE = 22
 EVERYDAY_LINES = 20_000
@@ -28,14 +28,14 @@ WORD_LINE = re.compile(r"^\d+\t", re.MULTILINE)
 
 
 def lines_wanted(source: Source, gold_words: int) -> int:
-    if "_news" not in source.path.name:
+    if "_everyday" in source.path.name:
         return EVERYDAY_LINES
     return max(0, ENOUGH_WORDS - gold_words) // WORDS_IN_A_NEWS_LINE
 
 
 def sample_of(source: Source, size: int) -> str:
     """Pick lines at random. Every language has the same news, so each gets its own sample."""
-    lines = source.path.read_text(encoding="utf-8").splitlines()
+    lines = training_lines(source.path)
     random.Random(source.path.name).shuffle(lines)
     return "\n".join(lines[:size])
 

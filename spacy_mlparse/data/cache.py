@@ -16,7 +16,7 @@ from ..util.errors import MLParseError
 from ..util.folders import cache_folder
 
 # Raise this whenever the same input would give other arrays or other counts.
-VERSION = 7
+VERSION = 8
 
 
 def file_checksum(path: Path) -> str:

@@ -139,17 +139,6 @@ def untested(sentences, tests):
     return {row for row in sentences if (row[0], row[2]) not in tested}
 
 
-def test_the_bundle_trains_on_its_train_rows_without_the_test_sentences(data, prepare):
-    listed = {"train": set(), "test": set()}
-    with (data / "bundle.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            if row["role"] in listed:
-                content = gzip.decompress((data / row["path"]).read_bytes())
-                listed[row["role"]].update((row["lang"], *one) for one in sentences_of(content))
-    assert sentences_in(prepare("bundle-test")) == listed["test"]
-    assert sentences_in(prepare("bundle-train")) == untested(*listed.values()) != listed["train"]
-
-
 def test_no_test_sentence_is_trained_or_tuned_on(write, tmp_path):
     hi, bye = conllu("1 Hi", "2 !"), conllu("1 Bye")
     contents = {"en_a-ud-train": conllu("# other", "1 hi!") + bye, "en_b-ud-dev": bye + hi}

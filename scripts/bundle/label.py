@@ -20,7 +20,7 @@ from prepare import XPOS, clear_column, read_sentences, training_lines, write_se
 from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.training.teaching import FOLDER, label_texts
 
-# The teacher is slow, so each other file only makes up what a language's treebanks lack of this many words.
+# The teacher is slow, so another file only makes up what the treebanks lack of this many words.
 ENOUGH_WORDS = 35_000
 WORDS_IN_A_NEWS_LINE = 22
 EVERYDAY_LINES = 20_000

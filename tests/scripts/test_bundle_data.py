@@ -24,6 +24,27 @@ def test_only_a_file_that_has_lost_its_spacing_gets_it_back(misc, is_changed):
     assert all(comments == [f"# text = Va al ({n})."] for n, comments in changed.items())
 
 
+def test_training_has_no_dev_or_test_sentence_and_dev_is_of_the_default(tmp_path):
+    numbers = {"train": range(400), "other": range(300, 900), "test": range(350, 450)}
+    rows, files = [], []
+    for role, some in numbers.items():
+        treebank = "" if role == "test" else f"es_{role}"
+        rows.append({"lang": "es", "role": role, "treebank": treebank, "share": "1"})
+        files.append(tmp_path / f"es_{role}-ud.conllu")
+        PREPARE["write_sentences"](files[-1], map(sentence, some))
+    PREPARE["prepare_language"](rows, files, tmp_path, float("inf"))
+    train, dev, test = (
+        {
+            int(s.words[4][1])
+            for f in tmp_path.glob(f"{part}/*")
+            for s in PREPARE["read_sentences"](f)
+        }
+        for part in ("train", "dev", "test")
+    )
+    assert test == set(numbers["test"]) and dev and dev < set(range(350))
+    assert train == set(range(900)) - test - dev
+
+
 def test_a_verb_phrase_becomes_commands(monkeypatch, write):
     monkeypatch.syspath_prepend(ROOT / "scripts/bundle")
     with mock.patch.dict(sys.modules):  # scripts/ has another module named `prepare`.

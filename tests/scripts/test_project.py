@@ -14,8 +14,6 @@ import pytest
 import spacy
 from helpers import ROOT, TREEBANK, conllu, real_data, small_flags
 
-from spacy_mlparse.formats.sources import find_sources
-
 
 @pytest.fixture
 def project(tmp_path):
@@ -119,24 +117,6 @@ def test_the_pins_are_those_of_the_manifest(data):
                 continue
             published = pin["remote"].startswith(f"{repository}/raw/{revision.split()[-1]}/")
             assert published != pin["name"].startswith("ud-rebuilt/")
-
-
-def sentences_of(content):
-    """Each sentence, and its words as one string."""
-    for sentence in content.decode().strip().split("\n\n"):
-        rows = (line.split("\t") for line in sentence.split("\n"))
-        words = "".join(row[1] for row in rows if row[0].isdecimal())
-        yield sentence, "".join(words.casefold().split())
-
-
-def sentences_in(folder):
-    sources = find_sources(str(folder))
-    return {(one.lang, *found) for one in sources for found in sentences_of(one.path.read_bytes())}
-
-
-def untested(sentences, tests):
-    tested = {(lang, words) for lang, _, words in tests}
-    return {row for row in sentences if (row[0], row[2]) not in tested}
 
 
 def test_no_test_sentence_is_trained_or_tuned_on(write, tmp_path):

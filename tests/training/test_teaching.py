@@ -8,13 +8,13 @@ FLAGS = ["--train", DATA, '--nlp.pipeline=["ml_depparser"]', *small_flags("dep")
 
 
 def test_a_teacher_labels_text_and_scores_batches(mlparse, write, tmp_path, monkeypatch):
-    seen, learn = [], DependencyParser.learn_instances
+    seen, learn = [], DependencyParser._learn_with
 
-    def note(self, instances):
+    def note(self, shim, instances):
         seen.extend((instance.lang, instance.teacher is not None) for instance in instances)
-        return learn(self, instances)
+        return learn(self, shim, instances)
 
-    monkeypatch.setattr(DependencyParser, "learn_instances", note)
+    monkeypatch.setattr(DependencyParser, "_learn_with", note)
     german = write("de.txt", "Der Hund schläft.\n\nDie Katze trinkt Milch.\n")
     basque = write("eu.txt", "Gaur euria egin du.\n")
     flags = [*FLAGS, "--teacher=fast", f"--text=de={german}", f"--text=eu={basque}"]

@@ -47,7 +47,8 @@ def test_source_then_to_disk(joined, expected, tmp_path):
 
 
 # explosion/spaCy#9190
-def test_results_survive_a_docbin_into_a_process_that_never_imports_us(joined, tmp_path):
+def test_results_survive_a_docbin_into_a_process_that_never_imports_us(joined_model, tmp_path):
+    joined = spacy.load(joined_model, config={"components.ml_semparser.threshold": 0.0})
     doc = joined.make_doc("¿Qué sopas llevan ajo del mercado?")
     doc[5]._.ml_words = [{"form": "de"}, {"form": "el"}]
     doc = joined(doc)

@@ -178,7 +178,7 @@ class DependencyParser(ParserLearner):
 
     def _parse(self, texts: list[Text], given: Sequence[Given | None]) -> Analysis:
         """Return the result of `decode.parse`, by the network that serves each sentence."""
-        parts = {}
+        parts: dict[int, Analysis] = {}
         for shim, places in self.by_network([text.lang for text in texts]):
             chosen = [texts[place] for place in places]
             kept = [given[place] for place in places] if given else []

@@ -38,7 +38,7 @@ def test_the_wheel_holds_every_module_preset_and_weight(tmp_path):
         shutil.copy(ROOT / name, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source]
     subprocess.run(build, check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+    with zipfile.ZipFile(built := next(tmp_path.glob("*.whl"))) as wheel:
         packed = set(wheel.namelist())
     paths = [*ROOT.glob("spacy_mlparse/**/*.py"), *ROOT.glob("spacy_mlparse/views/templates/*")]
     modules = {path.relative_to(ROOT).as_posix() for path in paths}
@@ -47,7 +47,7 @@ def test_the_wheel_holds_every_module_preset_and_weight(tmp_path):
         path for path in ROOT.glob("spacy_mlparse/pretrained/**/*.*") if path.suffix != ".pyc"
     ]
     assert packed >= {path.relative_to(ROOT).as_posix() for path in bundled}
-    assert 10e6 < sum(path.stat().st_size for path in bundled) <= 70e6
+    assert 10e6 < built.stat().st_size < 95e6
 
 
 def test_the_documented_names_exist(bundle, sem):

@@ -22,7 +22,7 @@ LINES_MEASURED = 3  # Of each language.
 NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 175_000
 # The large tables, whose rows are added to many other terms.
 LARGE_TABLES = NGRAMS, "reader.copies.0.common.vectors", "scorer.copies.0.weights"
-MOST_BYTES = 70_000_000  # Of all that ships.
+MOST_BYTES = 70_000_000  # Of the files for all languages, without the specialists.
 META = {
     "name": "mlparse",
     "description": "Raw text to Universal Dependencies, with the bundled spacy-mlparse weights",

@@ -96,8 +96,10 @@ def test_the_workflow_for_a_language_that_is_new(run, tmp_path):
     script = HERE.parent / "scripts/bundle/language.py"
     run(script, tmp_path, tmp_path / "out", "ast", "--training.max_steps=2")
     assert (tmp_path / "out/labelled/ast-ud-labelled.conllu").read_text("utf-8").count("gato") > 2
-    doc = spacy.load(tmp_path / "out/model-best")("La niña come pan.")
-    assert [token.dep_ for token in doc] == ["det", "nsubj", "ROOT", "obj", "punct"]
+    # The student keeps only the words of its few sentences, so its labels mean little.
+    nlp = spacy.load(tmp_path / "out/model-best")
+    assert nlp.get_pipe("ml_depparser").languages == ("ast",)
+    assert [token.head.i for token in nlp("La niña come pan.")] == [1, 2, 2, 2, 2]
 
 
 def test_valid_trees(run):

@@ -4,6 +4,9 @@ from unittest import mock
 
 import pytest
 from helpers import ROOT, conllu
+from spacy.tokens import Doc
+
+import spacy_mlparse
 
 PREPARE = runpy.run_path(str(ROOT / "scripts/bundle/prepare.py"))
 
@@ -43,6 +46,28 @@ def test_training_has_no_dev_or_test_sentence_and_dev_is_of_the_default(tmp_path
     )
     assert test == set(numbers["test"]) and dev and dev < set(range(350))
     assert train == set(range(900)) - test - dev
+
+
+def test_a_parser_that_is_cut_down_scores_its_words_as_before(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts/bundle")
+    with mock.patch.dict(sys.modules):
+        sys.modules.pop("prepare", None)
+        restrict = runpy.run_path(str(ROOT / "scripts/bundle/restrict.py"))["restrict"]
+    nlp = spacy_mlparse.load(config={"components": {"ml_depparser": {"precision": "float32"}}})
+    parser, doc = nlp.get_pipe("ml_depparser"), nlp("La niña come pan.")
+
+    def parsed(lang):
+        words = Doc(nlp.vocab, [t.text for t in doc], sent_starts=[t.i == 0 for t in doc])
+        words._.ml_lang = lang
+        return [(t.head.i, t.dep_, t.pos_, t._.ml_head_prob) for t in parser(words)]
+
+    before, text = parsed("es"), doc.text.lower()
+    symbols = {"characters": set(text), "words": {t.lower_ for t in doc}}
+    symbols["labels"] = {"det", "nsubj", "obj", "advmod", "punct"}
+    symbols["tags"] = {f"UPOS={tag}" for tag in ("ADV", "DET", "NOUN", "PUNCT", "VERB")}
+    restrict(nlp, {"ast": "es"}, symbols)
+    assert parser.languages == ("ast",) and len(parser.labels) == 6
+    assert parsed("ast") == [(*row[:3], pytest.approx(row[3], abs=1e-4)) for row in before]
 
 
 def test_a_verb_phrase_becomes_commands(monkeypatch, write):

@@ -186,7 +186,7 @@ class ParserLearner(TreebankPipe):
         languages = [vocabulary.featurizer.language_number(instance.lang) for instance in instances]
         # The curves were fitted to the weights that are about to change.
         vocabulary.calibration.reset(vocabulary.branch_mates(languages))
-        dropped = _drop_languages(vocabulary, instances, design.language_dropout)
+        dropped = _drop_languages(vocabulary, instances, languages, design.language_dropout)
         batch = vocabulary.make_batch(dropped, shim.device)
         size = batch.n_sentences if design.loss_per_sentence else batch.n_words
         if shim is self.shim:
@@ -197,16 +197,16 @@ class ParserLearner(TreebankPipe):
 
 
 def _drop_languages(
-    vocabulary: Vocabulary, instances: Sequence[Instance], rate: float
+    vocabulary: Vocabulary, instances: Sequence[Instance], languages: Sequence[int], rate: float
 ) -> list[Instance]:
     """Randomly replace language IDs, so that a small language can use what others learn."""
     dropped = list(instances)
     if rate and vocabulary.shares_all:
         rng = draw_rng()
-        for place, instance in enumerate(instances):
+        for place, language in enumerate(languages):
             if rng.random() < rate:
-                mates = vocabulary.branch_mates([vocabulary.languages.index(instance.lang)])
-                dropped[place] = instance._replace(lang=vocabulary.languages[rng.choice(mates)])
+                lang = vocabulary.languages[rng.choice(vocabulary.branch_mates([language]))]
+                dropped[place] = dropped[place]._replace(lang=lang)
     return dropped
 
 

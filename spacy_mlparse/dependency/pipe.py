@@ -112,13 +112,11 @@ class DependencyParser(ParserLearner):
         """Fit `ml_head_prob` and `ml_label_prob` to how often each is right in held-out data."""
         examples = gold_word_examples([example.reference for example in examples])
         langs = self.doc_languages([example.predicted for example in examples])
-        pairs = [(lang, example) for lang, example in zip(langs, examples, strict=True) if lang]
-        for shim, places in self.by_network([lang for lang, _ in pairs]):
+        pairs = [(example, lang) for example, lang in zip(examples, langs, strict=True) if lang]
+        for shim, places in self.by_network([lang for _, lang in pairs]):
             # A specialist that has not learned is read from its file again, with its own curves.
             if shim is self.shim or shim in self.shim.specialists.trained.values():
-                self._calibrate(
-                    shim.prepared(Vocabulary), dict(pairs[p][::-1] for p in places), nlp
-                )
+                self._calibrate(shim.prepared(Vocabulary), dict(pairs[p] for p in places), nlp)
 
     def _calibrate(
         self, vocabulary: Vocabulary, langs: Mapping[Example, str], nlp: Language

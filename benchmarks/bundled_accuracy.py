@@ -20,6 +20,7 @@ from udtools import udeval
 
 import spacy_mlparse
 from spacy_mlparse.data.treebanks import read_documents, read_treebank
+from spacy_mlparse.dependency.routing import by_network
 from spacy_mlparse.dependency.vocabulary import Vocabulary
 from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.lemmatization.notation import comparable_lemma
@@ -45,7 +46,7 @@ def cache_encodings(nlp: Language, docs: Sequence[Doc]) -> None:
     """Put sentences in an encoder's cache, so that each pass and each run need not encode them."""
     parser = nlp.get_pipe("ml_depparser")
     if parser.shim.design.frozen_encoder and parser.shim.precision == "auto":
-        for shim, places in parser.by_network(parser.doc_languages(docs)):
+        for shim, places in by_network(parser.shim, parser.doc_languages(docs)):
             sentences = (sentence for place in places for sentence in WordView(docs[place]).read())
             forms = [[word.form for word in sentence.words] for sentence in sentences]
             shim.prepared(Vocabulary).encoder.fill_cache(forms, len(forms), "cpu")

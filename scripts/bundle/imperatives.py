@@ -1,14 +1,12 @@
-"""Make English commands from the verb phrases of the treebanks in a folder from prepare.py.
+"""Make English commands from the verb phrases of treebanks.
 
 Treebanks have few commands, and so a small parser reads "Water plants daily." as a noun phrase.
 """
 
 import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-import typer
-from prepare import FEATS, FORM, LEMMA, MISC, NO_SPACE, Sentence, read_sentences, write_sentences
+from prepare import FEATS, FORM, LEMMA, MISC, NO_SPACE, Sentence
 
 UPOS, HEAD, DEPREL, DEPS = 3, 6, 7, 8
 LENGTHS = range(3, 10)
@@ -69,13 +67,3 @@ def commands(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
             is_hard = phrase[1][UPOS] in ("NOUN", "ADJ")
             lemmas = [verb[LEMMA], *draw.choices(ambiguous, k=COPIES * is_hard)]
             yield from (command(phrase, lemma) for lemma in lemmas)
-
-
-def main(folder: Path, output: Path) -> None:
-    files = sorted((folder / "train").glob("en_*.conllu"))
-    sentences = [sentence for path in files for sentence in read_sentences(path)]
-    write_sentences(output / "en_commands-ud-0.conllu", commands(sentences))
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,10 +1,9 @@
-"""Have a teacher parse the raw text of a folder from prepare.py, for `fast` to learn from.
+"""Have a teacher parse the raw text of a folder from prepare.py, for a parser of all languages.
 
 The trees go to the folder's `model-labelled`, or to `--output`. Files that are there are kept, so a
 run that was stopped carries on.
 """
 
-import random
 import re
 import tempfile
 from collections import Counter
@@ -15,45 +14,54 @@ from typing import Annotated
 
 import torch
 import typer
-from prepare import XPOS, clear_column, read_sentences, training_lines, write_sentences
+from prepare import FEATS, XPOS, Sentence, clear_column, read_sentences, write_sentences
+from raw_text import sample_text
+from respelling import as_written
 
+from spacy_mlparse.data.corpora import DEPPARSER
 from spacy_mlparse.formats.sources import Source, find_sources
+from spacy_mlparse.storage import bundled
 from spacy_mlparse.training.teaching import FOLDER, label_texts
 
-# The teacher is slow, so another file only makes up what the treebanks lack of this many words.
-ENOUGH_WORDS = 35_000
-WORDS_IN_A_NEWS_LINE = 22
-EVERYDAY_LINES = 20_000
+WITHOUT_TREEBANK = "az bg bn ceb et eu gu hu mk si te tl tt ur"
+# A teacher that lacks one of these reads it as a language with a like grammar, not a like spelling.
+READ_AS = {"bg": "sr", "et": "fi", "eu": "tr", "hu": "fi", "ur": "hi"}
+# Features that the teacher carries over from other languages, and that these lack.
+LACKED_FEATURES = {
+    "bg": ("Case", "Animacy"),
+    **dict.fromkeys(["et", "eu", "hu"], ("Gender", "Animacy")),
+}
+FEWEST_WORDS = 6000
+LANGUAGES_IN_A_TASK = 40  # Each task loads the teacher anew.
 WORD_LINE = re.compile(r"^\d+\t", re.MULTILINE)
 
 
-def lines_wanted(source: Source, gold_words: int) -> int:
-    if "_everyday" in source.path.name:
-        return EVERYDAY_LINES
-    return max(0, ENOUGH_WORDS - gold_words) // WORDS_IN_A_NEWS_LINE
+def drop_features(sentences: Sequence[Sentence], names: Sequence[str]) -> None:
+    for row in (row for sentence in sentences for row in sentence.words):
+        pairs = (pair for pair in row[FEATS].split("|") if pair.partition("=")[0] not in names)
+        row[FEATS] = "|".join(pairs) or "_"
 
 
-def sample_of(source: Source, size: int) -> str:
-    """Pick lines at random. Every language has the same news, so each gets its own sample."""
-    lines = training_lines(source.path)
-    random.Random(source.path.name).shuffle(lines)
-    return "\n".join(lines[:size])
+def treebank_in(output: Path, lang: str) -> Path:
+    return output / f"{lang}-ud-labelled.conllu"
 
 
-def label(
-    teacher: str, sources: Sequence[Source], sizes: Mapping[Source, int], output: Path
-) -> None:
+def label(teacher: str, texts: Mapping[str, list[str]], output: Path) -> None:
+    """Write a treebank for each language, given its lines."""
     torch.set_num_threads(1)
+    known = bundled.meta_of(teacher)["training_words"]
     with tempfile.TemporaryDirectory() as scratch:
-        samples = [Source(Path(scratch) / given.path.name, given.lang) for given in sources]
-        for source, sample in zip(sources, samples, strict=True):
-            sample.path.write_text(sample_of(source, sizes[source]), encoding="utf-8")
-        for source, trees in zip(
-            sources, label_texts(teacher, samples, Path(scratch)), strict=True
-        ):
-            sentences = read_sentences(trees.path)
+        samples = [
+            Source(Path(scratch, lang), lang if lang in known else READ_AS.get(lang, lang))
+            for lang in texts
+        ]
+        for sample, lines in zip(samples, texts.values(), strict=True):
+            sample.path.write_text("\n".join(lines), encoding="utf-8")
+        for lang, trees in zip(texts, label_texts(teacher, samples, Path(scratch)), strict=True):
+            sentences = [as_written(sentence, lang) for sentence in read_sentences(trees.path)]
             clear_column(sentences, XPOS)  # The student's tables of these are to be the treebanks'.
-            write_sentences(output / f"{source.path.stem}.conllu", sentences)
+            drop_features(sentences, LACKED_FEATURES.get(lang, ()))
+            write_sentences(treebank_in(output, lang), sentences)
 
 
 def main(
@@ -61,21 +69,23 @@ def main(
     output: Path | None = None,
     teacher: str = "accurate",
     languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
+    words: Annotated[int, typer.Option(help="A language is to have, with its treebanks.")] = 35_000,
     jobs: int = 1,
 ) -> None:
-    words = Counter({source.lang: 0 for source in find_sources(str(folder / "zero-shot"))})
+    """By default, label all languages but those that have a specialist."""
+    gold = Counter(dict.fromkeys(WITHOUT_TREEBANK.split(), 0))
     for source in find_sources(str(folder / "train")):
-        words[source.lang] += len(WORD_LINE.findall(source.path.read_text(encoding="utf-8")))
-    output = output or folder / FOLDER
-    wanted = languages.split(",") if languages else words
-    sizes = {
-        source: lines_wanted(source, words[source.lang])
-        for source in find_sources(str(folder / "text"))
-        if source.lang in wanted and not (output / f"{source.path.stem}.conllu").exists()
-    }
-    sources = [source for source, size in sizes.items() if size]
-    # Each task loads the teacher anew.
-    tasks = [(teacher, sources[n : n + 10], sizes, output) for n in range(0, len(sources), 10)]
+        gold[source.lang] += len(WORD_LINE.findall(source.path.read_text(encoding="utf-8")))
+    served = {lang for entry in bundled.specialists(DEPPARSER) for lang in entry["languages"]}
+    output, sources = output or folder / FOLDER, find_sources(str(folder / "text"))
+    texts = [
+        (lang, sample_text(of_lang, max(words - gold[lang], FEWEST_WORDS)))
+        for lang in (languages.split(",") if languages else sorted(gold.keys() - served))
+        if (of_lang := [source for source in sources if source.lang == lang])
+        and not treebank_in(output, lang).exists()
+    ]
+    starts = range(0, len(texts), LANGUAGES_IN_A_TASK)
+    tasks = [(teacher, dict(texts[n : n + LANGUAGES_IN_A_TASK]), output) for n in starts]
     with get_context("spawn").Pool(jobs) as pool:
         pool.starmap(label, tasks, chunksize=1)
 

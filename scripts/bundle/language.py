@@ -4,7 +4,6 @@ The teacher is `accurate`, tuned on the treebanks. It labels raw text. The stude
 on the treebanks and on those parses. A stopped run carries on.
 """
 
-import random
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ import spacy
 import typer
 from imperatives import commands
 from prepare import DEFAULTS, first_words, read_sentences, training_lines, write_sentences
+from raw_text import sample_text
 from respelling import as_written
 from restrict import restrict, symbols_in
 from spacy.language import Language
@@ -32,14 +32,11 @@ from spacy_mlparse.ud.conllu import read_conllu
 CONFIG = Path(__file__).with_name("fast.cfg")
 PARSER = f"--components.{DEPPARSER}.model"
 # The encoder is slow, so the teacher gets only this many words of a language's other treebanks.
-MOST_OTHER_WORDS = 50_000
-TEACHER_PASSES, TEACHER_STEPS = 3, range(200, 601)
+MOST_OTHER_WORDS = 30_000
+TEACHER_PASSES, TEACHER_STEPS = 3, range(120, 601)
 # With half as many, a quarter or more of a CPU's time would go to the optimiser.
 WORDS_IN_A_BATCH = 2000
 LINES_DETECTED = 5
-# Short sentences and narrow subjects get half the share of other raw text.
-HALF_SHARE = "commonvoice", "everyday", "tico19"
-UNSPACED, CHARACTERS_IN_A_WORD = ("ja", "zh"), 1.7
 
 
 @dataclass
@@ -95,7 +92,7 @@ class Job:
         return output / MODEL_BEST
 
 
-def tune_teacher(job: Job) -> Path:
+def tune_teacher(job: Job, default_words: int) -> Path:
     """Return a pipeline from raw text to the trees of the tuned `accurate`."""
     if (joined := job.output / "teacher").exists():
         return joined
@@ -103,9 +100,10 @@ def tune_teacher(job: Job) -> Path:
     for lang in job.languages:
         treebanks = {s: read_sentences(s.path) for s in job.files("train") if s.lang == lang}
         sizes = {source: sum(len(s.words) for s in found) for source, found in treebanks.items()}
-        others = sum(count for source, count in sizes.items() if not job.is_default(source))
         for source, sentences in treebanks.items():
-            share = 1 if job.is_default(source) else min(1, MOST_OTHER_WORDS / others)
+            is_default = job.is_default(source)
+            alike = sum(n for other, n in sizes.items() if job.is_default(other) == is_default)
+            share = min(1, (default_words if is_default else MOST_OTHER_WORDS) / alike)
             drawn = sorted(sentences, key=lambda sentence: sentence.draw("teacher"))
             gold.append(replace(source, path=job.output / "gold" / source.path.name))
             write_sentences(gold[-1].path, first_words(drawn, share * sizes[source]))
@@ -125,26 +123,6 @@ def join(parser: Path, output: Path) -> Path:
     nlp.meta.update({key: trained.meta[key] for key in ("performance", "training_words")})
     nlp.to_disk(output)
     return output
-
-
-def sample_text(sources: Sequence[Source], words: int) -> list[str]:
-    """Draw about this many words of one language, evenly from the files as far as they go."""
-    ranked = []
-    for source in sources:
-        lines, drawn = training_lines(source.path), 0.0
-        random.Random(source.path.name).shuffle(lines)
-        factor = 2 if any(name in source.path.name for name in HALF_SHARE) else 1
-        for line in lines:
-            is_unspaced = source.lang in UNSPACED
-            size = len(line) / CHARACTERS_IN_A_WORD if is_unspaced else len(line.split())
-            drawn += size
-            ranked.append((drawn * factor, size, line))
-    chosen, left = [], float(words)
-    for _, size, line in sorted(ranked):
-        if (left := left - size) < 0:
-            break
-        chosen.append(line)
-    return chosen
 
 
 def label_text(job: Job, teacher: Path, words: int) -> list[Path]:
@@ -170,11 +148,12 @@ def main(
     output: Path,
     languages: Annotated[str, typer.Argument(help="Separated by commas.")],
     words: Annotated[int, typer.Option(help="Of raw text to label, in each language.")] = 250_000,
+    gold_words: Annotated[int, typer.Option(help="The teacher's, in each language.")] = 250_000,
     steps: Annotated[int, typer.Option(help="The student's. 0 trains only the teacher.")] = 2000,
 ) -> None:
     """The results are OUTPUT/teacher and OUTPUT/model-best. Other options go to `mlparse train`"""
     job = Job(corpus, output, languages.split(","), context.args)
-    teacher = tune_teacher(job)
+    teacher = tune_teacher(job, gold_words)
     if steps:
         gold, labelled = job.files("train"), label_text(job, teacher, words)
         rate = "--training.optimizer.learn_rate", 0.003

@@ -1,6 +1,5 @@
 """Cut a parser of many languages down to a few, so that it is quick to train and small to ship."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,25 +10,26 @@ from spacy.language import Language
 
 from spacy_mlparse.data.corpora import DEPPARSER
 from spacy_mlparse.dependency.features import RESERVED
-from spacy_mlparse.dependency.inventory import COMMON_FROM
+from spacy_mlparse.dependency.routing import serving_all
 from spacy_mlparse.util.inventories import index_of
 from spacy_mlparse.util.text import fold
 
 UPOS, DEPREL = 3, 7
 # Any text may have these: Latin letters, punctuation and currency signs.
 COMMON_CHARACTERS = {*map(chr, range(0x180)), *map(chr, range(0x2010, 0x20C0))}
+MOST_RELATIVES = 10
 BY_LANGUAGE = "calibration", "label_calibration"
 
 
 def symbols_in(files: Iterable[Path]) -> dict[str, set[str]]:
-    """Return the characters, common words, labels and tags that treebanks have."""
+    """Return the characters, words, labels and tags that treebanks have."""
     rows = [row for file in files for sentence in read_sentences(file) for row in sentence.words]
-    forms = Counter(fold(row[FORM]) for row in rows)
+    forms = {fold(row[FORM]) for row in rows}
     features = {pair for feats in {row[FEATS] for row in rows} for pair in feats.split("|")}
     absences = {pair.partition("=")[0] + "=" for pair in features}
     return {
         "characters": set("".join(forms)) | COMMON_CHARACTERS,
-        "words": {form for form, count in forms.items() if count >= COMMON_FROM},
+        "words": forms,
         "labels": {row[DEPREL] for row in rows},
         "tags": {f"UPOS={row[UPOS]}" for row in rows} | features | absences,
     }
@@ -74,12 +74,14 @@ def restrict(nlp: Language, starts: Mapping[str, str], symbols: Mapping[str, set
         starts: For each of those languages, the one whose weights it takes: itself, unless new.
     """
     shim: Any = nlp.get_pipe(DEPPARSER).shim  # type: ignore[attr-defined]
-    best, main, languages = shim.serving_all(starts.values()), shim.inventory, list(starts)
+    best, main, languages = serving_all(shim, starts.values()), shim.inventory, list(starts)
     whole, known = best.network, best.inventory
     numbers = [known["languages"].index(lang) for lang in starts.values()]
+    # A specialist has only its languages' symbols, and a small corpus lacks many of them.
+    cut = symbols if len(known["languages"]) > MOST_RELATIVES else {}
     inventory = {
         **known,
-        **{name: [item for item in known[name] if item in kept] for name, kept in symbols.items()},
+        **{name: [item for item in known[name] if item in kept] for name, kept in cut.items()},
         **{name: known[name][numbers] for name in BY_LANGUAGE},
         "ngram_counts": main["ngram_counts"][list(map(main["languages"].index, starts.values()))],
         "languages": languages,

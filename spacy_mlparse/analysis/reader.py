@@ -10,6 +10,7 @@ from spacy.vocab import Vocab
 
 from ..data.treebanks import read_treebank
 from ..dependency.pipe import DependencyParser
+from ..dependency.routing import serving_all
 from ..dependency.scoring import ChunkScorer
 from ..dependency.vocabulary import Vocabulary
 from ..formats.sources import Source
@@ -48,7 +49,7 @@ def nearest_words(
         raise MLParseError(f"{among[0][1].path} has no words.")
     candidates = list(tags)
     langs = {lang for lang, _ in (*words, *candidates)}
-    _check_comparable(shim := parser.shim.serving_all(langs), langs)
+    _check_comparable(shim := serving_all(parser.shim, langs), langs)
     similarities = _unit_vectors(shim, words) @ _unit_vectors(shim, candidates).T
     order = (-similarities).argsort(axis=1, kind="stable")[:, :count]
     best = np.take_along_axis(similarities, order, axis=1), order

@@ -1,9 +1,8 @@
 """The training half of `ml_depparser`."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from spacy.language import Language
@@ -22,13 +21,11 @@ from .augmentation import Augmenter
 from .design import Design
 from .inventory import count_words, extend_inventory
 from .multiwords import noting_multiwords
+from .routing import by_network
 from .specialists import learner_for, make_main
 from .targets import Instance
 from .teacher import Teacher
 from .vocabulary import Vocabulary
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Augmentation helps only once the real sentences have been seen often.
 PASSES_TO_FULL_SWAP_RATE = 12
@@ -50,25 +47,6 @@ class ParserLearner(TreebankPipe):
     @property
     def vocabulary(self) -> Vocabulary:
         return self.shim.prepared(Vocabulary)
-
-    def by_network(self, langs: Sequence[str]) -> Iterator[tuple[NetworkShim, list[int]]]:
-        """Yield each shim that serves any of these languages, and their places."""
-        places, numbers = defaultdict(list), self.shim.specialists.numbers
-        for place, lang in enumerate(langs):
-            places[numbers.get(lang)].append(place)
-        return ((self.shim.serving(langs[found[0]]), found) for found in places.values())
-
-    def map_by_network(
-        self,
-        langs: Sequence[str],
-        items: Sequence[T],
-        run: Callable[[NetworkShim, list[T]], list[R]],
-    ) -> list[R]:
-        """Return a result for each item, from `run` on the items that one shim serves."""
-        found: dict[int, R] = {}
-        for shim, places in self.by_network(langs):
-            found.update(zip(places, run(shim, [items[place] for place in places]), strict=True))
-        return [found[place] for place in range(len(items))]
 
     def can_use(self, item: TrainingSentence) -> bool:
         words = item.sentence.words
@@ -171,7 +149,7 @@ class ParserLearner(TreebankPipe):
     def learn_instances(self, instances: Sequence[Instance]) -> float:
         """Add the gradients of gold annotation, of a teacher's scores or both; return the loss."""
         losses = []
-        for _, places in self.by_network([instance.lang for instance in instances]):
+        for _, places in by_network(self.shim, [instance.lang for instance in instances]):
             chosen = [instances[place] for place in places]
             if (shim := learner_for(self.shim, chosen[0].lang)) is not self.shim:
                 chosen = [instance._replace(treebank="") for instance in chosen]

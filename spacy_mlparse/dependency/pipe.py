@@ -38,8 +38,10 @@ from .features import Text
 from .learning import ParserLearner
 from .multiwords import read_words
 from .repair import Repairer
+from .routing import by_network, map_by_network
 from .scoring import ChunkScorer
 from .sentences import Tokens, find_sentences, may_pass_limits
+from .specialists import keep_loaded
 from .vocabulary import Vocabulary
 
 MOST_TREES = 1000
@@ -113,10 +115,10 @@ class DependencyParser(ParserLearner):
         examples = gold_word_examples([example.reference for example in examples])
         langs = self.doc_languages([example.predicted for example in examples])
         pairs = [(example, lang) for example, lang in zip(examples, langs, strict=True) if lang]
-        for shim, places in self.by_network([lang for _, lang in pairs]):
-            # A specialist that has not learned is read from its file again, with its own curves.
-            if shim is self.shim or shim in self.shim.specialists.trained.values():
-                self._calibrate(shim.prepared(Vocabulary), dict(pairs[p] for p in places), nlp)
+        for shim, places in by_network(self.shim, [lang for _, lang in pairs]):
+            of_shim = dict(pairs[place] for place in places)
+            keep_loaded(self.shim, pairs[places[0]][1])
+            self._calibrate(shim.prepared(Vocabulary), of_shim, nlp)
 
     def _calibrate(
         self, vocabulary: Vocabulary, langs: Mapping[Example, str], nlp: Language
@@ -159,7 +161,9 @@ class DependencyParser(ParserLearner):
 
     def _score_starts(self, texts: list[tuple[str, Tokens]]) -> list[np.ndarray]:
         langs = [lang for lang, _ in texts]
-        return self.map_by_network(langs, texts, lambda s, some: ChunkScorer(s).score_starts(some))
+        return map_by_network(
+            self.shim, langs, texts, lambda s, some: ChunkScorer(s).score_starts(some)
+        )
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Return a parse of each Doc; None for one that is empty or in a language to skip."""
@@ -177,7 +181,7 @@ class DependencyParser(ParserLearner):
     def _parse(self, texts: list[Text], given: Sequence[Given | None]) -> Analysis:
         """Return the result of `decode.parse`, by the network that serves each sentence."""
         parts: dict[int, Analysis] = {}
-        for shim, places in self.by_network([text.lang for text in texts]):
+        for shim, places in by_network(self.shim, [text.lang for text in texts]):
             chosen = [texts[place] for place in places]
             kept = [given[place] for place in places] if given else []
             found = decode.parse(*self._decoding(shim, chosen), given=kept)
@@ -202,7 +206,8 @@ class DependencyParser(ParserLearner):
         if not 1 <= k <= MOST_TREES:
             raise MLParseError(f"`k` must be from 1 to {MOST_TREES}, but got {k}.")
         _, texts = self._prepare([doc])
-        return self.map_by_network(
+        return map_by_network(
+            self.shim,
             [text.lang for text in texts],
             texts,
             lambda shim, some: find(Alternatives(*self._decoding(shim, some), k)),

@@ -9,6 +9,7 @@ from ..pipeline.shim import NetworkShim
 from ..pipeline.specialists import file_of
 from ..storage.specialists import Entry
 from ..util.inventories import extended, index_of
+from .routing import main_languages, serving, serving_all
 
 _BY_LANGUAGE = "calibration", "label_calibration"
 # What the pipe reads of the main inventory, for all languages.
@@ -22,9 +23,9 @@ def make_main(shim: NetworkShim, trained: Collection[str]) -> None:
     """
     if not shim.specialists.entries:
         return
-    start, entries = shim.serving_all(trained), shim.specialists.stored(without=trained)
+    start, entries = serving_all(shim, trained), shim.specialists.stored(without=trained)
     if start is not shim:
-        if others := [lang for lang in shim.main_languages() if lang not in trained]:
+        if others := [lang for lang in main_languages(shim) if lang not in trained]:
             entries.append(
                 Entry(languages=others, labels=shim.listed("labels"), file=file_of(shim))
             )
@@ -56,12 +57,19 @@ def _with_all_languages(state: Mapping[str, Any], main: Mapping[str, Any]) -> di
     return {**state, "inventory": inventory, "weights": weights}
 
 
+def keep_loaded(shim: NetworkShim, lang: str) -> NetworkShim:
+    """Return the shim that serves a language. It is about to change, so it is never read again."""
+    if (found := serving(shim, lang)) is not shim:
+        shim.specialists.changed[shim.specialists.numbers[lang]] = found
+    return found
+
+
 def learner_for(shim: NetworkShim, lang: str) -> NetworkShim:
     """Return the shim that serves a language, able to learn any label or tag of the main one."""
-    specialists, found = shim.specialists, shim.serving(lang)
-    if found is not shim and specialists.numbers[lang] not in specialists.trained:
-        known, earlier = found.inventory, found.network
+    if (found := keep_loaded(shim, lang)) is not shim:
+        known = found.inventory
         grown = {name: extended(known[name], shim.inventory[name]) for name in ("labels", "tags")}
-        found.build({**known, **grown}, found.design).inherit(earlier)
-        specialists.trained[specialists.numbers[lang]] = found
+        if any(len(symbols) > len(known[name]) for name, symbols in grown.items()):
+            earlier = found.network
+            found.build({**known, **grown}, found.design).inherit(earlier)
     return found

@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from ..pipeline.encoders import Place, encode_words, is_listener
 from ..util.errors import MLParseError
 from .distillation import with_teacher_scores
+from .routing import map_by_network
 from .scoring import ChunkScorer
 from .targets import Instance
 
@@ -47,7 +48,8 @@ class Teacher:
                 for instance, v in zip(asked, vectors, strict=True)
             ]
         taught = list(instances)
-        scored = parser.map_by_network(
+        scored = map_by_network(
+            parser.shim,
             [instance.lang for instance in asked],
             asked,
             lambda shim, some: with_teacher_scores(ChunkScorer(shim), some, student),

@@ -267,12 +267,15 @@ class NetworkPipe(TrainablePipe):
         self.shim.require_weights()
         languages = self.languages
         chosen = [self.policy.choose(code, languages) for code, _ in requests]
+        texts: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
         for index, (_, holder) in enumerate(requests):
             if chosen[index] == self.policy.DETECT:
-                text = text_of(holder) if isinstance(holder, Doc) else str(holder)
-                among = self.policy.among(languages, getattr(holder, "doc", None))
-                detector = self.shim.prepared(language_detector)
-                (guess,) = detector.detect([text], list(map(languages.index, among)))
+                among = tuple(self.policy.among(languages, getattr(holder, "doc", None)))
+                texts[among][index] = text_of(holder) if isinstance(holder, Doc) else str(holder)
+        for among, placed in texts.items():
+            detector = self.shim.prepared(language_detector)
+            guesses = detector.detect(list(placed.values()), list(map(languages.index, among)))
+            for index, guess in zip(placed, guesses, strict=True):
                 chosen[index] = languages[guess]
         return chosen
 

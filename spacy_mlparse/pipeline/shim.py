@@ -7,8 +7,7 @@ PyTorch's network is built only when something needs it, which prediction on a C
 """
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -101,27 +100,6 @@ class NetworkShim(Shim):
     def specialists(self) -> Specialists["NetworkShim"]:
         self.require_weights()
         return self._specialists
-
-    def serving(self, lang: str) -> "NetworkShim":
-        """Return the shim whose network serves a language: a specialist, or this one."""
-        return self._numbered(self.specialists.numbers.get(lang))
-
-    def serving_all(self, languages: Collection[str]) -> "NetworkShim":
-        """Return the shim that serves all these languages, or else that which serves the most."""
-        found = set(map(self.specialists.numbers.get, languages))
-        if len(found) == 1 and set(languages) <= set(self.listed("languages")):
-            return self._numbered(found.pop())
-        served = Counter(map(self.specialists.numbers.get, self.listed("languages")))
-        return self._numbered(max(served, key=served.__getitem__))
-
-    def main_languages(self) -> list[str]:
-        """Return the languages that have no specialist."""
-        return [lang for lang in self.listed("languages") if lang not in self.specialists.numbers]
-
-    def _numbered(self, number: int | None) -> "NetworkShim":
-        found = self if number is None else self.specialists.load(number)
-        found.precision = self.precision
-        return found
 
     @property
     def has_weights(self) -> bool:
@@ -254,7 +232,7 @@ class NetworkShim(Shim):
         """
         if self._trainable and self._trainable.step(optimizer, self.id, progress or Progress()):
             self._note_new_weights()
-        for specialist in self._specialists.trained.values():
+        for specialist in self._specialists.changed.values():
             specialist.finish_update(optimizer, progress)
 
     def _note_new_weights(self) -> None:
@@ -265,7 +243,7 @@ class NetworkShim(Shim):
         """Swap in the averages that a Thinc optimiser has kept."""
         is_swapped = self._trainable is not None and any(key[0] == self.id for key in params)
         with ExitStack() as stack:
-            for specialist in self._specialists.trained.values():
+            for specialist in self._specialists.changed.values():
                 stack.enter_context(specialist.use_params(params))
             if is_swapped:
                 stack.callback(self._note_new_weights)

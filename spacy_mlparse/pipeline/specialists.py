@@ -26,7 +26,7 @@ class Specialists(Generic[Shim]):
         make: Gives a shim with no weights.
 
     Attributes:
-        trained: By number, those whose weights have changed. They are never dropped.
+        changed: By number, those whose weights or curves have changed. They are never dropped.
     """
 
     def __init__(self, kind: str, make: Callable[[], Shim], entries: Iterable[Entry] = ()) -> None:
@@ -34,7 +34,7 @@ class Specialists(Generic[Shim]):
         self.numbers = {
             lang: number for number, entry in enumerate(self.entries) for lang in entry["languages"]
         }
-        self.trained: dict[int, Shim] = {}
+        self.changed: dict[int, Shim] = {}
         self._loaded: dict[int, Shim] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -42,8 +42,8 @@ class Specialists(Generic[Shim]):
 
     def load(self, number: int) -> Shim:
         with _LOADING:
-            if number in self.trained:
-                return self.trained[number]
+            if number in self.changed:
+                return self.changed[number]
             if (shim := self._loaded.pop(number, None)) is None:
                 shim, entry = self._make(), self.entries[number]
                 with located(_name_of(entry)):
@@ -54,11 +54,11 @@ class Specialists(Generic[Shim]):
             return shim
 
     def in_memory(self) -> list[Shim]:
-        return list({**self._loaded, **self.trained}.values())
+        return list({**self._loaded, **self.changed}.values())
 
     def _file(self, number: int) -> bytes:
-        if number in self.trained:
-            return file_of(self.trained[number])
+        if number in self.changed:
+            return file_of(self.changed[number])
         file = self.entries[number]["file"]
         return (bundled.FOLDER / file).read_bytes() if isinstance(file, str) else file
 

@@ -6,14 +6,15 @@ from helpers import adamw, annotation, make_doc, tree_examples
 
 import spacy_mlparse
 from spacy_mlparse import MLParseError
+from spacy_mlparse.dependency.routing import main_languages, serving, serving_all
 from spacy_mlparse.pipeline import specialists
 from spacy_mlparse.storage import bundled
 
-# Slovak has no specialist.
+# Latvian has no specialist.
 TEXTS = {
     "pl": "Mała dziewczynka czyta nową książkę, którą dostała od babci.",
     "fi": "Pieni tyttö lukee uutta kirjaa, jonka hän sai mummolta.",
-    "sk": "Malé dievča číta novú knihu, ktorú dostalo od babky.",
+    "lv": "Maza meitene lasa jaunu grāmatu, ko saņēma no vecmāmiņas.",
 }
 
 
@@ -39,7 +40,7 @@ def test_they_load_at_first_use_and_within_a_bound(before, monkeypatch):
     assert nlp(TEXTS["pl"])._.ml_detected_lang == "pl" and loaded(nlp) == [["pl"]]
     assert parses(nlp) == before and loaded(nlp) == [["fi"]]
     nlp.get_pipe("ml_depparser").shim.set_specialists(())
-    assert [lang for lang, found in parses(nlp).items() if found == before[lang]] == ["sk"]
+    assert [lang for lang, found in parses(nlp).items() if found == before[lang]] == ["lv"]
 
 
 def test_a_text_in_several_languages_is_parsed_as_its_paragraphs_are(bundle):
@@ -81,6 +82,20 @@ def test_updates_reach_the_specialist_and_are_saved(before):
     assert parses(nlp) == after
 
 
+def test_calibration_reaches_the_specialist_and_is_saved(before, monkeypatch):
+    monkeypatch.setattr(specialists, "MOST_LOADED", 1)
+    nlp = spacy_mlparse.load()
+    parser, examples = nlp.get_pipe("ml_depparser"), tree_examples(nlp, "pl", 30)
+    parser.calibrate(examples, nlp)
+    after = parses(nlp)
+    assert [lang for lang in TEXTS if after[lang] != before[lang]] == ["pl"]
+    assert after["pl"][0] == before["pl"][0]
+    parser.from_bytes(parser.to_bytes())
+    assert parses(nlp) == after
+    examples[0].reference[0].dep_ = "clf"
+    assert parser.update(examples)["ml_depparser"] > 0
+
+
 def test_training_goes_on_from_the_specialist_and_then_from_the_network_for_all(before, tmp_path):
     def grown(start, lang):
         nlp = spacy_mlparse.load()
@@ -92,9 +107,9 @@ def test_training_goes_on_from_the_specialist_and_then_from_the_network_for_all(
 
     nlp = grown("fast", "pl")
     shim, found = nlp.get_pipe("ml_depparser").shim, parses(nlp)
-    assert shim.main_languages() == ["pl"] and len(shim.inventory["labels"]) < 100
+    assert main_languages(shim) == ["pl"] and len(shim.inventory["labels"]) < 100
     assert found == {**before, "pl": (before["pl"][0], pytest.approx(before["pl"][1], abs=0.2))}
-    assert shim.serving_all(["pl", "csb"]) is shim.serving("sk")
+    assert serving_all(shim, ["pl", "csb"]) is serving(shim, "lv")
     nlp.to_disk(tmp_path)
     again = grown(str(tmp_path), "csb")
     assert parses(again) == found

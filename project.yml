@@ -17,6 +17,8 @@ vars:
   languages: pl
   labelled_words: 250000
   student_steps: 2000
+  # For the workflow `calls`: a folder with pretrain, bfcl and sgd-unseen.
+  calls: corpus/calls
   package_model: training/model-best
   package_name: mlparse
   package_version: 0.1.0
@@ -40,6 +42,7 @@ workflows:
   accurate: [prepare-hundred, prepare-thinned, train-accurate-dep, pack-accurate, evaluate-accurate]
   segmenter: [prepare-hundred, train-segmenter, pack-segmenter]
   lemmatizer: [prepare-hundred, make-word-lists, train-lemmatizer]
+  calls: [pretrain-calls, evaluate-calls]
   language: [train-language, evaluate-language]
   tables: [prepare-hundred, make-tables]
 
@@ -303,10 +306,9 @@ commands:
       - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate --gold-words
 
   - name: label-text
-    help: Have accurate parse raw text, and make English commands, for fast to learn from
+    help: Have accurate parse raw text, for fast to learn from
     script:
       - python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}
-      - python scripts/bundle/imperatives.py corpus/hundred corpus/hundred/model-labelled
 
   - name: train-fast-dep
     help: Train fast's parser on the treebanks and on those parses, in one run for each core
@@ -347,3 +349,11 @@ commands:
   - name: pack-language
     help: Add the teacher and the student to the bundled models
     script: ['python scripts/bundle/pack_language.py "training/language/${vars.languages}"']
+
+  - name: pretrain-calls
+    help: Pretrain the parser of function calls anew, and replace the bundled one
+    script: ['python scripts/calls/pretrain.py "${vars.calls}/pretrain" --seed ${vars.seed}']
+
+  - name: evaluate-calls
+    help: Print its dev scores with no training
+    script: ['python benchmarks/function_calls.py "${vars.calls}" bfcl sgd-unseen']

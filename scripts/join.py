@@ -6,8 +6,8 @@ from pathlib import Path
 import spacy
 import typer
 
+from spacy_mlparse.semantic.pipe import semantic_parsers
 from spacy_mlparse.training.config import SKIP_TOKENIZER
-from spacy_mlparse.training.questions import semantic_parsers
 from spacy_mlparse.training.saving import save_pipeline
 
 

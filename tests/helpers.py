@@ -80,6 +80,12 @@ SMALL = {
 }
 
 
+HAS_ENCODER = bool(os.environ.get("MLPARSE_TEST_ENCODER"))
+needs_encoder = pytest.mark.skipif(
+    not HAS_ENCODER, reason="set MLPARSE_TEST_ENCODER=1 to download it"
+)
+
+
 def factory_of(preset):
     return "ml_depparser" if preset.startswith("dep") else "ml_semparser"
 

@@ -12,7 +12,7 @@ import subprocess
 import pytest
 import spacy
 import srsly
-from helpers import MOST_PIECES, QUESTIONS, ROOT, TREEBANK, code_blocks
+from helpers import HAS_ENCODER, MOST_PIECES, QUESTIONS, ROOT, TREEBANK, code_blocks
 from spacy.cli._util import app as spacy_app
 
 from spacy_mlparse.training import loop
@@ -20,6 +20,7 @@ from spacy_mlparse.util.presets import PRESETS
 
 PAGES = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/*.md"))]
 PAGES += ["README.md", "spacy_mlparse/pretrained/README.md"]
+PAGES += ["spacy_mlparse/pretrained/ml_semparser/README.md"]
 SAMPLES = {
     ".conllu": TREEBANK / "test/pl_sample-ud-test.conllu",
     ".tsv": QUESTIONS / "test.tsv",
@@ -118,6 +119,8 @@ def save_entity_recognizer(name):
 @pytest.mark.parametrize("page", [page for page in PAGES if code_blocks(page)])
 def test_the_examples_run(page, shell, capsys):
     names = {}
+    if page == "docs/calls.md" and not HAS_ENCODER:
+        pytest.skip("set MLPARSE_TEST_ENCODER=1 to download the sentence encoder")
     if 'spacy.load("en_core_web_sm")' in (ROOT / page).read_text():
         save_entity_recognizer("en_core_web_sm")
     for language, text in code_blocks(page):

@@ -10,7 +10,7 @@ import typer
 from ..analysis.forms import OUTCOMES, count_outcomes, outcome_shares
 from ..data.corpora import parse_annotated, score_parsed
 from ..formats.sources import find_sources
-from ..pretrained.loading import load
+from ..pretrained.tools import load_with_tools
 from ..runtime.devices import use_gpu
 from ..semantic.pipe import SemanticParser, set_threshold
 from ..storage import bundled
@@ -25,6 +25,7 @@ from .options import (
     FormColumn,
     GpuId,
     Model,
+    SchemaFile,
     TextColumn,
     Threshold,
     import_code,
@@ -38,6 +39,7 @@ COLUMNS = ("upos", "ufeats", "uas", "las", "mlas", "exact_match")
 def evaluate(
     files: Annotated[list[str], typer.Argument(metavar="[LANG=]FILE...", help="Annotated data.")],
     model: Model = None,
+    schema: SchemaFile = None,
     raw: Annotated[
         bool, typer.Option("--raw", help="Start from text, not from gold words and sentences.")
     ] = False,
@@ -59,10 +61,10 @@ def evaluate(
     """Score a pipeline: CoNLL 2018 scores on trees; exact match and refusals on forms."""
     sources = find_sources(files, encoding=encoding)
     if report:
-        protect_inputs(report, [code, *(source.path for source in sources)], force=force)
+        protect_inputs(report, [code, schema, *(source.path for source in sources)], force=force)
     import_code(code)
     use_gpu(gpu_id)
-    set_threshold(nlp := load(model=model), threshold)
+    set_threshold(nlp := load_with_tools(None, model, schema), threshold)
     parsed = parse_annotated(
         nlp,
         sources,
@@ -84,7 +86,7 @@ def evaluate(
     if report:
         has_lemmas = any(eg.predicted.has_annotation("LEMMA") for eg in chain(*parsed.values()))
         about = {
-            "Model": [model or bundled.DEFAULT],
+            "Model": [model or ("pretrained" if schema else bundled.DEFAULT)],
             "Components": [", ".join(nlp.pipe_names)],
             "Files": [str(source.path) for source in sources],
             "Input": ["raw text" if raw else "gold words and sentences"],

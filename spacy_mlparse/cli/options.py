@@ -50,7 +50,11 @@ FormColumn = Annotated[
 ]
 Threshold = Annotated[
     float | None,
-    typer.Option(help="Give no form below this probability. By default, as chosen in training."),
+    typer.Option(help="Give no form below this probability. By default, the parser's own."),
+]
+SchemaFile = Annotated[
+    Path | None,
+    typer.Option(help="Call the functions that this file defines. It needs no --model."),
 ]
 Probs = Annotated[
     bool,

@@ -17,6 +17,7 @@ from .options import (
     Model,
     Output,
     Probs,
+    SchemaFile,
     TextColumn,
     Threshold,
     protect_inputs,
@@ -37,6 +38,7 @@ from .texts import (
 def parse(
     files: Files = None,
     model: Model = None,
+    schema: SchemaFile = None,
     lang: Lang = None,
     from_format: FromFormat = None,
     to_format: Annotated[
@@ -69,7 +71,7 @@ def parse(
     target = named_format(output, to_format)
     lang, candidates = split_lang(lang)
     sources = find_texts(files, lang, encoding)
-    protect_inputs(output, [code, *(source.path for source in sources)], force=force)
+    protect_inputs(output, [code, schema, *(source.path for source in sources)], force=force)
     reading = ReadOptions(
         format=from_format,
         text_column=text_column,
@@ -79,6 +81,7 @@ def parse(
     )
     pipeline = PipelineOptions(
         model=model,
+        schema=schema,
         code=code,
         gpu_id=gpu_id,
         workers=workers,

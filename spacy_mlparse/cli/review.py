@@ -27,6 +27,7 @@ from .options import (
     Lang,
     Model,
     Output,
+    SchemaFile,
     TextColumn,
     protect_inputs,
     split_lang,
@@ -48,6 +49,7 @@ ROW_FORMATS = (OutputFormat.jsonl, OutputFormat.csv, OutputFormat.tsv)
 def review(
     files: Files = None,
     model: Model = None,
+    schema: SchemaFile = None,
     count: Annotated[int, typer.Option(min=1, help="How many to pick.")] = 50,
     output: Output = Path("-"),
     lang: Lang = None,
@@ -69,13 +71,14 @@ def review(
         raise MLParseError(
             f"This command writes CoNLL-U, or for requests JSON Lines, CSV or TSV, not {output}."
         )
-    protect_inputs(output, [code, *(source.path for source in sources)], force=force)
+    protect_inputs(output, [code, schema, *(source.path for source in sources)], force=force)
     # The file is meant to be edited, so an earlier one may hold hours of work.
     if output.is_file() and output.stat().st_size and not force:
         raise MLParseError(f"{output} may hold corrections. Write elsewhere, or use --force.")
     reading = ReadOptions(format=from_format, text_column=text_column, id_column=id_column)
     pipeline = PipelineOptions(
         model=model,
+        schema=schema,
         code=code,
         gpu_id=gpu_id,
         workers=workers,

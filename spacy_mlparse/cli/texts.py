@@ -17,7 +17,7 @@ from ..data.reading import InputFormat, ReadOptions, name_detectors, read_entrie
 from ..formats.sources import CORPUS_EXTENSIONS, Source, find_sources
 from ..pipeline.origin import has_unknown_language
 from ..pipeline.pipe import network_pipes
-from ..pretrained.loading import load
+from ..pretrained.tools import load_with_tools
 from ..runtime.devices import use_gpu
 from ..semantic.pipe import set_threshold
 from ..util.errors import MLParseError, logger, refuse
@@ -53,6 +53,7 @@ class PipelineOptions:
     code: Path | None
     gpu_id: int
     workers: int
+    schema: Path | None = None
     candidates: list[str] | None = None  # From `split_lang`.
     threshold: float | None = None
     keep_arcs: bool = False
@@ -66,7 +67,7 @@ class PipelineOptions:
         use_gpu(self.gpu_id)
         limit_kernel_caches()
         collect_garbage_seldom()
-        nlp = load(self.candidates, model=self.model)
+        nlp = load_with_tools(self.candidates, self.model, self.schema)
         set_threshold(nlp, self.threshold)
         for setting in (name for name in ("keep_arcs", "split_lines") if getattr(self, name)):
             if not (pipes := [p for p in network_pipes(nlp).values() if hasattr(p, setting)]):

@@ -77,7 +77,7 @@ def train(
     require_torch()
     from ..training import loop, question_reports
     from ..training.config import default_preset, make_config
-    from ..training.resuming import may_use_encoder
+    from ..training.resuming import allowed_architectures
     from ..training.teaching import label_texts
 
     if minutes is not None and not minutes > 0:
@@ -106,9 +106,12 @@ def train(
     )
     labelled = label_texts(teacher, texts, output) if teacher and texts else []
     init = init and pipeline_in(init)
-    config = config or default_preset(
-        train_files, init, overrides, may_use_encoder=may_use_encoder(output, resume=resume)
-    )
+    columns = {"text_column": text_column, "form_column": form_column}
+    allowed = allowed_architectures(output, resume=resume, is_asked=config == "sem-encoder")
+    if config in (None, "sem-encoder"):
+        best = default_preset(train_files, init, overrides, allowed=allowed, columns=columns)
+        # For plain calls, the parser to put over the sentence encoder is the pretrained one.
+        config = best if config is None or best == "sem-tools" else config
     full_config = make_config(
         config,
         train=train_files,
@@ -123,7 +126,7 @@ def train(
     parser = _add_question_options(
         full_config,
         files={"tools": schema, "off_topic": off_topic},
-        columns={"text_column": text_column, "form_column": form_column},
+        columns=columns,
         encoding=encoding,
     )
     if parser and (line := question_reports.describe_knowledge(full_config, parser)):

@@ -46,7 +46,7 @@ FEWEST_TO_HOLD_OUT = 100
 def row_to_doc(
     row: Row, nlp: Language, lang: str | None, make_doc: Callable[[str], Doc] | None = None
 ) -> Doc:
-    """Make a Doc with a row's text, language, translations and time, but not its form.
+    """Make a Doc with a row's text and the rest of its input, but not its form.
 
     Args:
         lang: The language, if the row names none.
@@ -62,6 +62,8 @@ def row_to_doc(
     doc._.ml_translations = row.translations or None
     if row.now:
         doc._.ml_now = row.now
+    if row.tools is not None or row.pending:
+        doc._.ml_tools, doc._.ml_pending = row.tools, row.pending
     return doc
 
 

@@ -132,6 +132,8 @@ class Candidate(NamedTuple):
     log_prob: float
     values: tuple[CopiedValue, ...] = ()  # In the question's first source.
     missing: tuple[str, ...] = ()  # The required arguments that it lacks.
+    refusal: str | None = None  # The likeliest reason for it to be wrong, if the decoder knows.
+    notation: str | None = None  # If it is not the parser's usual one.
 
 
 class Attention(NamedTuple):

@@ -58,11 +58,23 @@ class Guess(NamedTuple):
     prob: float
 
 
+def _shipped_scores(text: str) -> np.ndarray:
+    buckets = hash_ngrams(text[:CHARACTERS_READ])
+    costs = _shipped_costs().take(buckets, axis=0).sum(axis=0) / STEPS_IN_A_NAT
+    return shipped_table().priors - costs / _temperature(len(buckets))
+
+
 def likeliest_language(text: str) -> str:
     """Return the shipped table's best guess for a text, however weak."""
-    table, buckets = shipped_table(), hash_ngrams(text[:CHARACTERS_READ])
-    costs = _shipped_costs().take(buckets, axis=0).sum(axis=0) / STEPS_IN_A_NAT
-    return table.languages[int((table.priors - costs / _temperature(len(buckets))).argmax())]
+    return shipped_table().languages[int(_shipped_scores(text).argmax())]
+
+
+def share_of_languages(text: str, languages: Collection[str]) -> float:
+    """Return the probability that a text is in one of these. It is 1 if the table lacks any."""
+    names, wanted = shipped_table().languages, set(languages)
+    if not wanted.issubset(names):
+        return 1.0
+    return float(softmax(_shipped_scores(text))[[name in wanted for name in names]].sum())
 
 
 @cache

@@ -126,7 +126,9 @@ class NetworkShim(Shim):
 
     def update_inventory(self, **entries: Any) -> None:
         """Change entries of the inventory that do not size the network."""
-        self._inventory = self.network.inventory = {**self.inventory, **entries}
+        self._inventory = {**self.inventory, **entries}
+        if self._trainable is not None:
+            self.network.inventory = self._inventory
         self._prepared = {}
 
     def require_weights(self) -> None:
@@ -188,6 +190,11 @@ class NetworkShim(Shim):
         return self._graphs
 
     @property
+    def stored_graphs(self) -> Graphs | None:
+        """The graphs, if there are any without exporting the network."""
+        return self._graphs
+
+    @property
     def device(self) -> str:
         return "cpu" if self._trainable is None else self._trainable.device
 
@@ -205,6 +212,11 @@ class NetworkShim(Shim):
         design = design or self.configured
         self._install(inventory, design, trainable=self._new_trainable(design, inventory, None))
         return self.network
+
+    def inherit(self, weights: Mapping[str, np.ndarray]) -> None:
+        """Take the weights of a network whose inventory this one's extends."""
+        self.trainable.inherit(weights)
+        self._note_new_weights()
 
     def autocast(self) -> AbstractContextManager[None]:
         """Return a context in which PyTorch computes in the precision that the setting allows."""
@@ -283,7 +295,8 @@ class NetworkShim(Shim):
         """Return `state` without the specialists."""
         self.require_weights()
         self.check_weights()
-        graphs = self.graphs() if with_graphs and self.design.as_config() else None
+        stores_graphs = self.design.as_config() or self._inventory.get("stores_graphs")
+        graphs = self.graphs() if with_graphs and stores_graphs else None
         return {
             "inventory": self._inventory,
             "weights": self._weights or self.network.state_dict(),

@@ -14,7 +14,7 @@ from ..nn.network import Network
 from ..nn.optimizers import TorchOptimizer
 from ..nn.precision import autocast, keep_recurrent_in_float32
 from ..nn.sparse import stored_values
-from ..nn.tensors import as_tensors, device_of
+from ..nn.tensors import as_tensors, copy_leading, device_of
 from ..runtime.devices import default_device
 from ..runtime.engine import Graphs
 from ..util.errors import MLParseError
@@ -81,6 +81,10 @@ class TrainableNetwork:
                 f"Use the settings that they were trained with. {reason}"
             ) from None
         return network
+
+    def inherit(self, weights: Mapping[str, Any]) -> None:
+        with torch.no_grad():
+            copy_leading(self.network, as_tensors(dict(weights), "cpu"))
 
     def export(self, identity: str) -> Graphs | None:
         if self.network.steps() is None:

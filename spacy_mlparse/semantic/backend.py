@@ -60,6 +60,9 @@ class Backend(Protocol):
     def make_batch(self, items: Sequence[Item], options: Options) -> tuple[Any, Callable[[], None]]:
         """Return the input of `network.loss`, and a callback to run after the backward pass."""
 
+    def check_input(self, question: Question) -> None:
+        """Raise an error if it cannot take the question's `ml_tools` or `ml_pending`."""
+
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
         """Return each question's candidates, best first. Each must have a source."""
 

@@ -38,6 +38,11 @@ def make_examples(docs: list[Doc], *, multi_source: bool) -> list[Example]:
         predicted = Doc(reference.vocab, words=words, spaces=spaces)
         predicted._.ml_lang = reference._.ml_lang
         predicted._.ml_now = reference._.ml_now or _implied_now(reference)
+        if reference._.ml_tools is not None or reference._.ml_pending:
+            predicted._.ml_tools, predicted._.ml_pending = (
+                reference._.ml_tools,
+                reference._.ml_pending,
+            )
         if multi_source:
             predicted._.ml_translations = reference._.ml_translations
         examples.append(Example(predicted, reference))

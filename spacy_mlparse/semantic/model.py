@@ -15,6 +15,7 @@ from .backend import Backend
 from .settings import PARTS, SUBWORDS, NgramEncoderSettings, PointerSettings, is_sentence_encoder
 
 POINTER, SEQ2TREE = "spacy_mlparse.PointerParser.v1", "spacy_mlparse.Seq2TreeParser.v1"
+TOOLS = "spacy_mlparse.ToolParser.v1"
 SENTENCE_ENCODER = "spacy_mlparse.SentenceEncoder.v1"
 PRETRAINED_ENCODER_ERROR = (
     "A pretrained `encoder` needs the pointer decoder (`combine = null`), and cannot be a "
@@ -23,7 +24,9 @@ PRETRAINED_ENCODER_ERROR = (
 
 
 def decoder_of(inventory: Mapping[str, Any]) -> str:
-    """Return the architecture that an inventory was made for: POINTER or SEQ2TREE."""
+    """Return the architecture that an inventory was made for: POINTER, SEQ2TREE or TOOLS."""
+    if "sizes" in inventory:
+        return TOOLS
     return POINTER if "grammar" in inventory else SEQ2TREE
 
 
@@ -62,6 +65,23 @@ class PointerDesign:
 
 
 @dataclass(frozen=True)
+class ToolDesign:
+    """Implements `DecoderDesign` for the tool parser, whose inventory has its sizes."""
+
+    multi_source = False
+
+    def build(self, inventory: Any) -> Any:
+        from .tools.network import ToolNetwork
+
+        return ToolNetwork(inventory)
+
+    def make_backend(self, pipe: NetworkPipe) -> Backend:
+        from .tools.backend import ToolBackend
+
+        return ToolBackend(pipe.shim)
+
+
+@dataclass(frozen=True)
 class Design:
     """The decoders whose weights an architecture loads, and the one that it trains, by name."""
 
@@ -79,6 +99,12 @@ class Design:
                 "with."
             )
         return self.decoders[name].build(inventory)
+
+
+@registry.architectures(TOOLS)
+def build_tool_parser() -> Model:
+    """Build the parser that starts from pretrained weights, and scores calls by their schema."""
+    return wrap_decoders({TOOLS: ToolDesign()}, TOOLS)
 
 
 @registry.architectures(POINTER)
@@ -222,6 +248,8 @@ def wrap_decoders(
     decoders: Mapping[str, DecoderDesign], default: str, encoder: Model | None = None
 ) -> Model:
     """Make the Thinc model. `default` names the decoder to train when no weights are loaded."""
+    if encoder is None:  # Any such parser with no weights answers once it is given tools.
+        decoders = {**decoders, TOOLS: ToolDesign()}
     model = wrap_network("ml_semparser", Design(decoders, default), encoder)
     model.attrs["multi_source"] = decoders[default].multi_source
     return model

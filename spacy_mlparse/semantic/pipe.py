@@ -1,9 +1,7 @@
 """The `ml_semparser` component."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -13,33 +11,21 @@ from thinc.api import Model
 
 from ..forms.nodes import Attention, Candidate
 from ..forms.notations import get_notation
-from ..forms.notations.typed import is_function
-from ..forms.schema.inference import log_schema
-from ..forms.schema.reading import read_tools
 from ..forms.schema.times import stored_arguments
 from ..forms.tokens import MOST_TOKENS, check_length
-from ..pipeline.corpus import whole_corpus
-from ..runtime.devices import require_torch
 from ..util.errors import MLParseError
-from ..util.files import UTF8
 from ..util.presets import default_settings
-from .backend import Backend, Extras, Options, Outcome, check_beam_width
-from .examples import calibration_examples, texts_with_no_form
-from .items import Item
-from .model import POINTER, Design, decoder_of
-from .names import Names, read_names, read_values
-from .off_topic import read_off_topic
+from .backend import Outcome, check_beam_width
+from .examples import calibration_examples
+from .learning import SemanticLearner
+from .model import TOOLS
 from .questions import Question, make_questions, split_sentences
-from .saving import SavingPipe
-from .symbols import CALL, LEAF
 from .view import (
-    NO_FORM,
     VALUES,
     best_tree,
     check_now,
+    check_pending,
     check_translations,
-    entities_in,
-    names_in,
     value_spans,
     write_forms,
 )
@@ -55,7 +41,7 @@ class Parse(NamedTuple):
     sentences: list[tuple[int, int, list[Candidate]]]
 
 
-class SemanticParser(SavingPipe):
+class SemanticParser(SemanticLearner):
     """Gives each Doc or sentence a logical form. docs/api.md describes the settings."""
 
     annotation = "a form in `reference._.logical_form`"
@@ -83,22 +69,6 @@ class SemanticParser(SavingPipe):
         self.threshold, self.per_sentence = threshold, per_sentence
         self.swap_rate, self.keep_examples = swap_rate, keep_examples
         self.configured = self.changeable_settings()
-        self._extras = Extras()
-        self._init_from: str | None = None
-        require_torch("ml_semparser")
-        self._design = cast(Design, self.shim.configured)
-        self._backends = {name: d.make_backend(self) for name, d in self._design.decoders.items()}
-
-    @property
-    def _backend(self) -> Backend:
-        """The backend of the current weights, whose decoder may differ from the config's."""
-        return self._backends[decoder_of(self.shim.network.inventory)]
-
-    @property
-    def _options(self) -> Options:
-        return Options(
-            self.notation, self.beam_width, self.strict_grammar, self.swap_rate, self.keep_examples
-        )
 
     @property
     def threshold(self) -> float:
@@ -115,119 +85,6 @@ class SemanticParser(SavingPipe):
         check_beam_width(self.beam_width)  # Or what is saved could not be loaded.
         names = ("beam_width", "strict_grammar", "per_sentence")
         return {"threshold": self._threshold, **{name: getattr(self, name) for name in names}}
-
-    @property
-    def schema(self) -> list[dict[str, Any]]:
-        """A copy of the tool definitions that it obeys, given or inferred."""
-        return copy.deepcopy(self.shim.inventory.get("schema", []))
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The functions and constants that it can write without copying them."""
-        symbols = self.shim.inventory.get("symbols", ())
-        named = (symbol.partition(":")[2] for symbol in symbols if symbol.startswith((CALL, LEAF)))
-        if self.shim.inventory.get("schema"):
-            named = (label for label in named if is_function(label))
-        return tuple(filter(None, dict.fromkeys(named)))
-
-    @property
-    def lexicon(self) -> list[dict[str, Any]]:
-        """A copy of the user's lexicon rows."""
-        return [dict(row) for row in self.shim.inventory.get("lexicon", ())]
-
-    def add_names(self, names: Names) -> None:
-        """Add a table's file, or rows, to the lexicon. They count at once, with no training."""
-        self._backend.add_names(names)
-
-    def set_values(self, argument: str, values: Iterable[str] | Mapping[str, str]) -> None:
-        """Replace an argument's live values, such as a home's rooms. They count at once.
-
-        Args:
-            argument: The argument's name, in every function that has it.
-            values: The values, or a dict of what users call them to the values. They replace the
-                argument's closed set, if it has one.
-        """
-        backend: Any = self._backend
-        if not self._has_pointer_weights:
-            raise MLParseError("`set_values` needs the pointer decoder, as the preset sem has.")
-        backend.set_values(argument, read_values(argument, values))
-
-    def training_items(self, example: Example) -> list[Item]:
-        reference, predicted = example.reference, example.predicted
-        if reference._.logical_form in (None, NO_FORM) or not reference.text.strip():
-            return []
-        sources = {self.training_lang(example): reference.text}
-        given = reference._.ml_translations or predicted._.ml_translations
-        for lang, text in check_translations(given).items():
-            sources.setdefault(lang, text)
-        entities = entities_in(reference)
-        if not entities and predicted.ents and predicted.text == reference.text:
-            entities = entities_in(predicted)
-        return [Item(sources, reference._.logical_form, entities)]
-
-    def extend_inventory(
-        self, inventory: Mapping[str, Any] | None, data: Sequence[Item]
-    ) -> Mapping[str, Any]:
-        if self._init_from is not None:
-            self.load_examples(self._init_from, warn=self.keep_examples > 0)
-            inventory = self.shim.inventory
-        backend = self._backends[decoder_of(inventory) if inventory else self._design.default]
-        return backend.extend_inventory(inventory, data, self._extras, self._options)
-
-    def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
-        return item.sources.items()
-
-    def initialize(
-        self,
-        get_examples: Callable[[], Iterable[Example]],
-        *,
-        nlp: Language | None = None,
-        init_from: str | None = None,
-        warm_start: list[str] | None = None,
-        lexicon: Any = None,
-        tools: Any = None,
-        off_topic: Any = None,
-        encoding: str = UTF8,
-    ) -> None:
-        """Build a network for the examples.
-
-        Args:
-            init_from: A saved pipeline whose parser is to grow.
-            warm_start: Saved pipelines with the tree decoder, from which each language takes its
-                encoder.
-            lexicon: Names to add, as for `add_names`.
-            tools: The schema: definitions or typed functions, as for `read_tools`.
-            off_topic: Requests that are to get no form: a file's path, or the texts.
-            encoding: The encoding of those files.
-        """
-        names = read_names(lexicon or [], encoding)
-        tools = [] if tools is None else read_tools(tools, encoding)
-        off_topic = read_off_topic(off_topic or [], encoding)
-        self._init_from = init_from
-        get_examples = whole_corpus(get_examples, nlp)
-        self._extras = Extras(names, tools, [*off_topic, *texts_with_no_form(get_examples())])
-        if warm_start and init_from is not None:
-            raise MLParseError("Use either `warm_start` or `init_from` (--init), not both.")
-        if items := self.initial_items(get_examples, grows=init_from is not None):
-            if warm_start:
-                saved = [self.read_saved(path) for path in warm_start]
-                build = partial(self.build_network, items, None)
-                self._backends[self._design.default].warm_start(items, saved, build)
-                return
-            if self._design.default == POINTER:
-                listed = [row for example in get_examples() for row in names_in(example.reference)]
-                self._extras = self._extras._replace(names=[*listed, *names])
-            self.build_network(items, init_from)
-            log_schema(self.shim.inventory)
-        if names:
-            self.add_names(names)
-
-    def learn(self, examples: Sequence[Example], items: Sequence[Sequence[Item]]) -> float:
-        flat = [item for group in items for item in group]
-        batch, backprop_encoder = self._backend.make_batch(flat, self._options)
-        loss = self.backpropagate(batch, len(flat))
-        backprop_encoder()
-        return loss
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit `logical_form_prob` to how often a form is right, and choose the threshold.
@@ -263,8 +120,12 @@ class SemanticParser(SavingPipe):
         return outcomes
 
     def check_input(self, doc: Doc) -> None:
+        self._prepare_for([doc])
         super().check_input(doc)
         check_now(doc._.ml_now)
+        check_pending(doc._.ml_pending)
+        if doc._.ml_tools is not None or doc._.ml_pending:
+            self._backend.check_input(make_questions([doc], self)[0])
         translations = check_translations(doc._.ml_translations)
         for code in translations:
             self.policy.choose(code, self.languages)
@@ -274,6 +135,16 @@ class SemanticParser(SavingPipe):
             texts = [sentence.text for sentence in split_sentences(doc.copy())]
         for text in (*texts, *translations.values()):
             check_length(text)
+
+    def _prepare_for(self, docs: Sequence[Doc]) -> None:
+        if self.shim.has_weights:
+            return
+        if self._design.default == TOOLS or any(doc._.ml_tools is not None for doc in docs):
+            self._use_pretrained()
+        try:
+            self.shim.require_weights()
+        except MLParseError as error:
+            raise MLParseError(f"{error} For function calls, `set_tools` is enough.") from None
 
     def _parse(self, questions: Sequence[Question]) -> list[list[Candidate]]:
         found = iter(self._backend.parse([q for q in questions if q.sources], self._options))
@@ -288,6 +159,7 @@ class SemanticParser(SavingPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse]:
         """Parse Docs. An empty one, or one in a language to skip, gets no candidates."""
+        self._prepare_for(docs := list(docs))
         holders: list[Any] = [split_sentences(doc) if self.per_sentence else [doc] for doc in docs]
         questions = make_questions([holder for group in holders for holder in group], self)
         answers = iter(zip(questions, self._parse(questions), strict=True))
@@ -304,7 +176,7 @@ class SemanticParser(SavingPipe):
         return parses
 
     def set_annotations(self, docs: Iterable[Doc], parses: Sequence[Parse]) -> None:
-        notation = self.shim.network.inventory["notation"]
+        notation = self.shim.inventory["notation"]
         for doc, parse in zip(docs, parses, strict=True):
             answers: list[tuple[Doc | Span, list[Candidate]]] = [(doc, parse.candidates)]
             answers += [(doc[start:end], found) for start, end, found in parse.sentences]
@@ -328,13 +200,16 @@ def _check_share(name: str, share: float) -> None:
         raise MLParseError(f"{name} must be from 0 to 1, but got {share}.")
 
 
+def semantic_parsers(nlp: Language) -> list[SemanticParser]:
+    return [pipe for _, pipe in nlp.components if isinstance(pipe, SemanticParser)]
+
+
 def set_threshold(nlp: Language, threshold: float | None) -> None:
     """Give a pipeline's semantic parsers the value of `--threshold`. None changes nothing."""
     if threshold is None:
         return
     _check_share("--threshold", threshold)
-    parsers = [pipe for _, pipe in nlp.components if isinstance(pipe, SemanticParser)]
-    if not parsers:
+    if not (parsers := semantic_parsers(nlp)):
         raise MLParseError("--threshold is for ml_semparser, which this pipeline lacks.")
     for parser in parsers:
         parser.threshold = threshold

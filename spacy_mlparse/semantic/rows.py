@@ -33,6 +33,8 @@ class Row:
     id: str | None
     translations: dict[str, str]
     now: str | None = None
+    tools: list[Any] | None = None
+    pending: str | None = None
 
 
 def make_row(record: object) -> Row:
@@ -70,6 +72,8 @@ def make_row(record: object) -> Row:
         None if row_id in (None, "") else str(row_id),
         translations,
         str(fields.get("now") or "").strip() or None,
+        tools if isinstance(tools := fields.get("tools"), list) else None,
+        pending if isinstance(pending := fields.get("pending"), str) else None,
     )
 
 

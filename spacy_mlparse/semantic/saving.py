@@ -13,7 +13,7 @@ from ..pipeline.pipe import NetworkPipe
 from ..storage.model_file import pack, unpack
 from ..util.errors import logger
 from .items import Item
-from .model import POINTER, decoder_of
+from .model import SEQ2TREE, decoder_of
 from .pointer.privacy import read_examples, without_questions, write_examples
 
 # After the component's name, this names the file that lies beside its pipeline.
@@ -34,8 +34,8 @@ class SavingPipe(NetworkPipe):
         return {name: value for name, value in settings if value != self.configured[name]}
 
     @property
-    def _has_pointer_weights(self) -> bool:
-        return decoder_of(self.shim.inventory) == POINTER
+    def _keeps_questions(self) -> bool:
+        return decoder_of(self.shim.inventory) != SEQ2TREE
 
     def ngram_counts(self, data: Sequence[Item]) -> Mapping[str, Any]:
         """Count each language's words in sorted order, since n-grams across words show order."""
@@ -47,7 +47,7 @@ class SavingPipe(NetworkPipe):
 
     def _stored_state(self) -> dict[str, Any]:
         state = super()._stored_state()
-        return without_questions(state) if self._has_pointer_weights else state
+        return without_questions(state) if self._keeps_questions else state
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         changed = self._changed_settings()
@@ -88,7 +88,7 @@ class SavingPipe(NetworkPipe):
             pipeline: That pipeline's folder.
             warn: Whether to warn if there are none.
         """
-        if not self._has_pointer_weights:
+        if not self._keeps_questions:
             return
         path = Path(pipeline).resolve().parent / f"{self.name}{EXAMPLES_SUFFIX}"
         self.shim.update_inventory(**read_examples(path, self.shim.inventory))

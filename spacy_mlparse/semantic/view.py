@@ -14,6 +14,7 @@ from ..util.codes import normalize_lang
 from ..util.dates import parse_iso
 from ..util.errors import MLParseError
 from .items import Entity
+from .refusals import UNSURE
 
 VALUES = "ml_values"
 # In `user_data`, lexicon rows that came in a file with the examples. One Doc carries them all.
@@ -51,10 +52,10 @@ def _read(holder: Doc | Span, form: str | None) -> Node | None:
     return read_form(holder._.ml_notation or recognize_notation([form]), form)
 
 
-for _name in ("ml_translations", "ml_id", "ml_now"):
+for _name in ("ml_translations", "ml_id", "ml_now", "ml_tools", "ml_pending"):
     Doc.set_extension(_name, default=None, force=True)
 for _holder in (Doc, Span):
-    for _name in ("logical_form", "logical_form_prob", "ml_notation"):
+    for _name in ("logical_form", "logical_form_prob", "ml_notation", "ml_refusal"):
         _holder.set_extension(_name, default=None, force=True)
     for _name in ("logical_forms", "ml_missing"):
         _holder.set_extension(_name, getter=partial(_get_list, _name), force=True)
@@ -82,6 +83,13 @@ def check_now(now: object) -> datetime | None:
             f'`now` must be an ISO 8601 time such as "2026-03-15T09:30:00", but got {now!r}.'
         )
     return found
+
+
+def check_pending(pending: object) -> str | None:
+    """Check a value of `ml_pending`."""
+    if pending is not None and not isinstance(pending, str):
+        raise MLParseError(f"`ml_pending` must be a `logical_form`, but got {pending!r:.80}.")
+    return pending or None
 
 
 def now_of(doc: Doc) -> datetime:
@@ -125,12 +133,15 @@ def write_forms(
         threshold: Below this probability, `logical_form` is None.
     """
     probs: dict[str, float] = {}
+    notation = (candidates[0].notation if candidates else None) or notation
     for tree, log_prob, *_ in candidates:
         probs.setdefault(get_notation(notation).write(tree), math.exp(log_prob))
     form, prob = next(iter(probs.items()), (None, None))
     extensions = holder._
     extensions.logical_form = None if prob is None or prob < threshold else form
     extensions.logical_form_prob, extensions.ml_notation = prob, notation
+    is_refused = candidates and extensions.logical_form is None
+    extensions.ml_refusal = (candidates[0].refusal or UNSURE) if is_refused else None
     forms = [{"form": form, "prob": prob} for form, prob in probs.items()]
     holder.doc.user_data[_key(holder, "logical_forms")] = forms
     missing = () if extensions.logical_form is None else candidates[0].missing

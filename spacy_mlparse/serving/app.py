@@ -20,7 +20,8 @@ from ..views.conllu import to_conllu
 from ..views.docs import best_trees
 from ..views.rows import as_row
 from .batcher import Batcher, Overloaded
-from .errors import HANDLERS, as_validation_error
+from .chat import Chat
+from .errors import CHAT_PATH, HANDLERS, as_validation_error
 from .jobs import Job
 from .page import Page
 from .schemas import Health, ParseRequest, ParseResponse
@@ -71,9 +72,12 @@ def make_app(nlp: Language, *, most_bytes: int, most_waiting: int) -> FastAPI:
             raise as_validation_error(error, body) from None
         return JSONResponse({"results": results, **_warning(results, detectors)})
 
+    chat = Chat(nlp, batcher)
+    app.add_api_route(CHAT_PATH, chat.complete, methods=["POST"], responses=FAILURES)
     # FastAPI's `max_body_size` does this, but none of its releases for Python 3.10 has that.
-    route = cast(APIRoute, app.routes[-1])
-    route.app = RequestBodyLimitMiddleware(route.app, most_bytes)
+    for route in cast(list[APIRoute], app.routes[-2:]):
+        route.app = RequestBodyLimitMiddleware(route.app, most_bytes)
+    app.add_api_route("/v1/models", chat.models)
     return app
 
 

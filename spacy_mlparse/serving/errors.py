@@ -15,16 +15,24 @@ from .batcher import Overloaded
 from .jobs import BadText
 from .schemas import ParseRequest
 
+CHAT_PATH = "/v1/chat/completions"
+
 
 def as_validation_error(error: MLParseError, body: ParseRequest) -> RequestValidationError:
     """Describe a pipeline's error as FastAPI does an invalid field, locating it in `body`."""
     place: list[str | int] = [] if body.texts is None else ["texts"]
     if isinstance(error, BadText):
         is_shared = error.field == "lang" and not (body.texts and body.texts[error.index].lang)
-        place = [] if is_shared else place + [error.index] * len(place)
+        place = [] if is_shared or error.field == "tools" else place + [error.index] * len(place)
         place.append(error.field)
     detail = {"loc": ["body", *(place or ["text"])], "msg": str(error), "type": "value_error"}
     return RequestValidationError([detail])
+
+
+def chat_error(message: str) -> Response:
+    """Answer 400 as OpenAI's clients expect."""
+    error = {"message": printable(message), "type": "invalid_request_error", "param": None}
+    return JSONResponse({"error": {**error, "code": None}}, 400)
 
 
 async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
@@ -35,6 +43,9 @@ async def _invalid_request(request: Request, error: RequestValidationError) -> R
         found = f"is {given[:100]}" if given else "is missing"
         message = f"The Content-Type {found}. Send JSON, with `Content-Type: application/json`."
         items = [{"loc": ["header", "content-type"], "msg": message, "type": "value_error"}]
+    if request.url.path.endswith(CHAT_PATH):
+        first = _detail(items[0])
+        return chat_error(f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
     return JSONResponse({"detail": list(map(_detail, items))}, 422)
 
 

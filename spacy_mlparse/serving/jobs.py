@@ -13,6 +13,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..data.reading import DocMaker
+from ..forms.tokens import MOST_TOKENS
 from ..pipeline.languages import CANDIDATES, language_codes
 from ..pipeline.pipe import network_pipes
 from ..util.arrays import split_by_sizes
@@ -26,7 +27,7 @@ class BadText(MLParseError):
 
     Args:
         index: The row's position in the job.
-        field: The invalid field: `text`, `lang`, `translations` or `now`.
+        field: The invalid field: `text`, `lang`, `translations`, `now`, `tools` or `pending`.
         error: The cause, which supplies the message.
     """
 
@@ -40,7 +41,7 @@ class Job:
     """The work of one request.
 
     Attributes:
-        rows: The inputs, each with `text` and optionally `lang`, `translations` and `now`.
+        rows: The inputs, each with `text` and optionally the other fields of a `Row`.
         to_result: Converts a parsed Doc. It must not keep the Doc: see `bounded_vocab`.
         is_wanted: Whether anyone still waits for the results. If not, the work stops early.
     """
@@ -53,7 +54,9 @@ class Job:
     def size(self) -> int:
         """Count the job's characters, plus one for each text so that empty ones count too."""
         texts = ([row["text"], *(row.get("translations") or {}).values()] for row in self.rows)
-        return sum(len(text) + 1 for versions in texts for text in versions)
+        # Tools are encoded only when they are new, and all of a job's rows have the same.
+        tools = len(str(self.rows[0].get("tools") or "")) // 10 if self.rows else 0
+        return tools + sum(len(text) + 1 for versions in texts for text in versions)
 
 
 class JobRunner:
@@ -129,9 +132,9 @@ def _doc(row: dict[str, Any], maker: DocMaker) -> Doc:
 
 def _invalid_field(row: dict[str, Any], maker: DocMaker) -> str:
     """Find which field of a rejected row is invalid, by trying each alone."""
-    for field in ("lang", "translations", "now"):
+    for field in ("lang", "translations", "now", "tools"):
         try:
             _doc({"text": "", field: row.get(field)}, maker)
         except MLParseError:
             return field
-    return "text"
+    return "pending" if row.get("pending") and len(row["text"]) <= MOST_TOKENS else "text"

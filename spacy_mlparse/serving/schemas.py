@@ -20,7 +20,7 @@ Lang = Annotated[
 
 
 class Text(BaseModel):
-    """One text of a batch, with its own language, translations and time."""
+    """One text of a batch, with its own language, translations, time and pending call."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -28,6 +28,7 @@ class Text(BaseModel):
     lang: Lang = None
     translations: dict[str, str] | None = None
     now: str | None = None
+    pending: str | None = None
 
 
 class ParseRequest(BaseModel):
@@ -44,6 +45,11 @@ class ParseRequest(BaseModel):
     now: str | None = Field(
         None, description='The ISO 8601 time that "tomorrow" counts from. By default, the present.'
     )
+    tools: list[str | dict[str, Any]] | None = Field(
+        None,
+        description="The definitions or names of the tools on offer, in place of the parser's.",
+    )
+    pending: str | None = Field(None, description="The form whose missing value `text` gives.")
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="The k of the k best.")
     conllu: bool = Field(False, description="Whether to add each result as CoNLL-U.")
     probabilities: bool = Field(False, description="Whether to add those of heads and labels.")
@@ -58,20 +64,28 @@ class ParseRequest(BaseModel):
 
     @model_validator(mode="after")
     def _check_choice(self) -> "ParseRequest":
-        """Require exactly one of `text` and `texts`, and `translations` only with `text`."""
+        """Require exactly one of `text` and `texts`, and what is of one text only with `text`."""
         if (self.text is None) == (self.texts is None):
             raise ValueError("give either `text` or `texts`")
-        if self.translations and self.text is None:
-            raise ValueError("with `texts`, give `translations` within each of them")
+        for name in ("translations", "pending"):
+            if getattr(self, name) and self.text is None:
+                raise ValueError(f"with `texts`, give `{name}` within each of them")
         return self
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a row for each text, with the request's `lang` and `now` as defaults."""
-        rows = [{"text": self.text, "translations": self.translations}]
+        rows: list[dict[str, Any]] = [
+            {"text": self.text, "translations": self.translations, "pending": self.pending}
+        ]
         if self.texts is not None:
             rows = [dict(text) for text in self.texts]
         rows = [
-            {**row, "lang": row.get("lang") or self.lang, "now": row.get("now") or self.now}
+            {
+                **row,
+                "tools": self.tools,
+                "lang": row.get("lang") or self.lang,
+                "now": row.get("now") or self.now,
+            }
             for row in rows
         ]
         return [{name: value for name, value in row.items() if value is not None} for row in rows]
@@ -148,6 +162,7 @@ class Result(BaseModel):
     sentences: list[Sentence] = []
     form: str | None = Field(None, description="Null if the parser abstains.")
     form_prob: float | None = None
+    refusal: str | None = Field(None, description="Why it abstains.")
     missing: list[str] = Field([], description="Arguments that are required or could not be read.")
     values: list[Value] = []
     forms: list[SentenceForm] = []

@@ -11,10 +11,13 @@ from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER, SEMPARSER, parser_for_all
+from ..data.questions import read_annotated
 from ..data.treebanks import Survey, read_documents
 from ..formats.sources import Source
-from ..semantic.model import SENTENCE_ENCODER
+from ..semantic.model import SENTENCE_ENCODER, TOOLS, decoder_of
+from ..semantic.tools.examples import suits_tool_parser
 from ..storage import bundled
+from ..storage.model_file import WEIGHTS_FILE, read_header
 from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
@@ -116,22 +119,43 @@ def default_preset(
     init: Path | None,
     overrides: Mapping[str, Any],
     *,
-    may_use_encoder: bool = False,
+    allowed: Container[str] = (),
+    columns: Mapping[str, str | None] | None = None,
 ) -> str:
     """Return the preset that suits the data, and the pipeline that training starts from.
 
     Args:
-        may_use_encoder: Whether a new semantic parser is to have the sentence encoder.
+        allowed: Which of the architectures that read the sentence encoder a new parser may have.
+        columns: The settings that name the columns of questions and forms.
     """
     earlier = None if init is None else _read_earlier(init)
-    # Overrides of the model are written for `sem`, whose encoder suits both decoders.
-    may_use_encoder &= not any(".model." in setting for setting in overrides)
     settings = dict_to_dot(earlier or {}).values()
     if parser_for_all(train[:1]) == DEPPARSER:
         return "dep-encoder" if ENCODER_READER in settings else "dep"
-    if earlier is None:
-        return "sem-encoder" if may_use_encoder else "sem"
-    return "sem-encoder" if SENTENCE_ENCODER in settings else "sem"
+    if init is not None:
+        allowed = [*settings, *[TOOLS] * _has_tool_parser(init)]
+    # Overrides of the model are written for `sem`, whose encoder suits both decoders.
+    elif any(".model." in setting for setting in overrides):
+        allowed = ()
+    if TOOLS in allowed and (init is not None or _has_plain_calls(train, columns or {})):
+        return "sem-tools"
+    return "sem-encoder" if SENTENCE_ENCODER in allowed else "sem"
+
+
+def _has_tool_parser(pipeline: Path) -> bool:
+    """Look at the weights, as a parser that was only given tools has the config of any preset."""
+    path = pipeline / SEMPARSER / WEIGHTS_FILE
+    return path.is_file() and decoder_of(read_header(path).get("inventory", {})) == TOOLS
+
+
+def _has_plain_calls(train: Sequence[Source], columns: Mapping[str, Any]) -> bool:
+    if not all(source.path.is_file() for source in train):  # A pipe can be read only once.
+        return False
+    try:
+        docs = read_annotated(train, spacy.blank(NO_LANGUAGE), partition="train", **columns)
+    except MLParseError:  # Training reports it.
+        return False
+    return suits_tool_parser([(doc.text, doc._.logical_form) for doc in docs])
 
 
 def drop_unused_components(config: Config, wanted: Container[str]) -> Config:
@@ -192,7 +216,8 @@ def _grow_from(earlier: Config, folder: str, config: Config, kind: str) -> None:
         return
     if _factories(earlier).get(kind) != name:
         raise MLParseError(f"The pipeline in {folder} has no {kind} component named {name}.")
-    config["components"][name]["model"] = earlier["components"][name]["model"]
+    if config["components"][name].get("model", {}).get("@architectures") != TOOLS:
+        config["components"][name]["model"] = earlier["components"][name]["model"]
     _initial_settings(config, name)["init_from"] = folder
 
 

@@ -12,7 +12,7 @@ from thinc.api import Config
 from ..data.corpora import SEMPARSER
 from ..data.questions import docs_of
 from ..semantic.examples import make_examples
-from ..semantic.model import SENTENCE_ENCODER
+from ..semantic.model import SENTENCE_ENCODER, TOOLS
 from ..semantic.pointer.values import TrainingPair, pairs_except, pairs_in
 from ..storage.model_file import WEIGHTS_FILE, read_state
 
@@ -23,6 +23,12 @@ def describe_knowledge(config: Config, name: str) -> str | None:
     """Say which frozen pretrained vectors a parser is to read; None if it has another encoder."""
     model = config.interpolate()["components"][name].get("model", {})
     encoder = model.get("encoder", {})
+    if model.get("@architectures") == TOOLS:
+        return (
+            "The parser starts from the pretrained weights for function calls. They read a "
+            "sentence encoder, so it also answers in other languages. `--config sem` needs no "
+            "download."
+        )
     if encoder.get("@architectures") == SENTENCE_ENCODER:
         return (
             f"The parser reads the sentence encoder {encoder.get('name')}, so it also answers in "

@@ -8,12 +8,8 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..semantic.pipe import SemanticParser
+from ..semantic.pipe import semantic_parsers
 from ..semantic.vocabulary import to_disk
-
-
-def semantic_parsers(nlp: Language) -> list[SemanticParser]:
-    return [pipe for _, pipe in nlp.components if isinstance(pipe, SemanticParser)]
 
 
 def with_questions_beside(nlp: Language) -> Language:

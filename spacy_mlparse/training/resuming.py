@@ -16,7 +16,7 @@ from thinc.api import Config
 from ..data.cache import file_checksum
 from ..encoding.checkpoint import has_accurate_extra
 from ..formats.sources import find_sources
-from ..semantic.model import SENTENCE_ENCODER
+from ..semantic.model import SENTENCE_ENCODER, TOOLS
 from ..storage.model_file import CHECKPOINT
 from ..util.errors import MLParseError
 from .config import LIMITS, drop_unused_components
@@ -50,13 +50,18 @@ def file_checksums(config: Config) -> dict[str, str]:
     }
 
 
-def may_use_encoder(output: Path, *, resume: bool) -> bool:
-    """Tell whether a semantic parser may use the sentence encoder. A resumed run decides."""
+def allowed_architectures(output: Path, *, resume: bool, is_asked: bool) -> set[str]:
+    """Return those that read the sentence encoder which a run may use. A resumed run decides.
+
+    Args:
+        is_asked: Whether the command asks for that encoder.
+    """
+    both = {SENTENCE_ENCODER, TOOLS}
     if resume and (output / CHECKPOINT).exists():
         with suppress(MLParseError):  # `starting_point` reports it.
             config = read_checkpoint(output / CHECKPOINT)["run"]["config"]
-            return SENTENCE_ENCODER in dict_to_dot(config).values()
-    return has_accurate_extra()
+            return {name for name in both if name in dict_to_dot(config).values()}
+    return both if is_asked or has_accurate_extra() else set()
 
 
 def starting_point(

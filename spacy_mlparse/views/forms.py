@@ -43,6 +43,7 @@ def draw_form(question: Doc | Span, nlp: Language | None, *, shows_text: bool) -
         tree=tree,
         candidates=question._.logical_forms,
         missing=question._.ml_missing,
+        refusal=question._.ml_refusal,
         rows=list(_outline(tree)) if tree else [],
         attention=_attention(question, parsers),
     )

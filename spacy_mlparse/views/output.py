@@ -166,9 +166,11 @@ def _as_table(doc: Doc) -> Iterator[str]:
         row_id = "" if doc._.ml_id is None else f" (id {doc._.ml_id})"
         yield f"# {printable(f'{doc._.ml_source}{row_id}')}\n"
     yield printable(doc.text) + "\n"
-    for form in (holder._.logical_form for holder in [*forms.parsed_sentences(doc)] or (doc,)):
-        if form is not None:
+    for holder in [*forms.parsed_sentences(doc)] or (doc,):
+        if (form := holder._.logical_form) is not None:
             yield f"  => {printable(form)}\n"
+        elif holder._.ml_refusal:
+            yield f"  No form: {printable(holder._.ml_refusal)}\n"
     for sentence in parsed_sentences(doc):
         rows = (
             (number, w.form, w.upos or "_", _head(w), w.deprel or "_")

@@ -66,6 +66,8 @@ def _results(doc: Doc, probs: bool) -> Row:
         results["form"] = extensions.logical_form
     if extensions.logical_form_prob is not None:
         results["form_prob"] = extensions.logical_form_prob
+    if extensions.ml_refusal:
+        results["refusal"] = extensions.ml_refusal
     if missing := extensions.ml_missing:
         results["missing"] = missing
     if values := doc.spans.get(forms.VALUES):

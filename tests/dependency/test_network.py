@@ -13,12 +13,13 @@ from spacy_mlparse import MLParseError
 from spacy_mlparse.dependency.features import RESERVED, ROOT, UNKNOWN, Featurizer
 from spacy_mlparse.dependency.letters import plain_letter
 from spacy_mlparse.dependency.network.arcs import sums_between
-from spacy_mlparse.dependency.network.blocks import GatedConvolution
 from spacy_mlparse.dependency.network.readers import Characters, Filters
-from spacy_mlparse.dependency.network.taggers import BiLSTMTagger, ConvAttentionTagger
+from spacy_mlparse.dependency.network.taggers import BiLSTMTagger
 from spacy_mlparse.dependency.network.tags import TagPredictor
 from spacy_mlparse.dependency.tags import IGNORED
 from spacy_mlparse.dependency.targets import Instance
+from spacy_mlparse.nn.blocks import GatedConvolution
+from spacy_mlparse.nn.tagger import ConvAttentionTagger
 from spacy_mlparse.nn.tensors import as_tensors
 from spacy_mlparse.papers.dependency.network import FilterbankReader
 from spacy_mlparse.util.presets import PRESETS, default_settings

@@ -1,10 +1,10 @@
 import json
-import os
 import shutil
 
 import numpy as np
 import pytest
 import torch
+from helpers import needs_encoder
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.encoding.pieces import PieceSplitter
@@ -64,9 +64,7 @@ def test_unsuitable_encoders_are_refused(tiny_xlmr, tmp_path):
         sentence_encoder(str(folder), "", [1])([[("a", "")]], "cpu", "float32")
 
 
-@pytest.mark.skipif(
-    not os.environ.get("MLPARSE_TEST_ENCODER"), reason="set MLPARSE_TEST_ENCODER=1 to download it"
-)
+@needs_encoder
 def test_the_preset_s_encoder_agrees_with_the_library():
     from transformers import AutoModel, AutoTokenizer
 

@@ -1,12 +1,19 @@
 """Subword vectors, the frozen sentence encoder, and the decoder in int8."""
 
-import os
-
 import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import ROOT, fit, make_doc, network_of, question, small_flags, small_pipeline
+from helpers import (
+    ROOT,
+    fit,
+    make_doc,
+    needs_encoder,
+    network_of,
+    question,
+    small_flags,
+    small_pipeline,
+)
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.encoding.pieces import PieceSplitter
@@ -178,7 +185,8 @@ def test_train_takes_the_encoder_with_the_extra_and_says_so(
     preset = spacy.util.load_config(PRESETS["sem-encoder"])
     preset["components"]["ml_semparser"]["model"]["encoder"].update(name=tiny_xlmr[0], layers=[2])
     monkeypatch.setitem(PRESETS, "sem-encoder", write("tiny.cfg", preset.to_str()))
-    data = write("calls.tsv", "".join(f"{text}\t{form}\n" for text, form in PAIRS.items()))
+    nested = {**PAIRS, "call Jo's aunt": 'call(who=aunt(of="Jo"))'}  # Not for the tool parser.
+    data = write("calls.tsv", "".join(f"{text}\t{form}\n" for text, form in nested.items()))
 
     def reads_encoder(folder, has_extra, *flags):
         monkeypatch.setattr("spacy_mlparse.training.resuming.has_accurate_extra", lambda: has_extra)
@@ -195,11 +203,9 @@ def test_train_takes_the_encoder_with_the_extra_and_says_so(
     assert not reads_encoder("e", True, "--init", tmp_path / "b" / "model-best")
 
 
-@pytest.mark.skipif(
-    not os.environ.get("MLPARSE_TEST_ENCODER"), reason="set MLPARSE_TEST_ENCODER=1 to download it"
-)
+@needs_encoder
 def test_english_examples_serve_for_other_languages(mlparse, tmp_path):
-    flags = "--schema", ASSISTANT / "tools.json", "--config", "sem-encoder"
+    flags = "--schema", ASSISTANT / "tools.json", "--config", PRESETS["sem-encoder"]
     short = "--training.max_steps=120", "--training.batcher.words=120"
     mlparse("train", tmp_path, "--train", ASSISTANT / "requests.tsv", *flags, *short)
     nlp = spacy.load(tmp_path / "model-best")

@@ -8,9 +8,9 @@ through its `output` layer.
 import torch
 from torch import Tensor, nn
 
+from ...nn.blocks import pair_offsets
 from ...nn.layers import Linear, MeasuredLinear, QuickDropout
-from .blocks import pair_offsets
-from .taggers import SentenceDropout
+from ...nn.tagger import SentenceDropout
 
 
 def sums_between(ends: Tensor, passed: Tensor, is_rightward: Tensor) -> Tensor:

@@ -10,8 +10,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, embedding, nll
 
 from ...encoding.frozen import frozen_encoder
 from ...language.branches import find_donor
+from ...nn.blocks import pair_offsets
 from ...nn.int8 import Int8Linear, measured_layers, normalized_bound
 from ...nn.network import Network, PerLanguage, Steps
+from ...nn.tagger import ConvAttentionTagger
 from ...nn.tensors import copy_leading, length_mask
 from ...util.errors import MLParseError
 from ..design import Design
@@ -20,10 +22,9 @@ from ..inventory import Inventory
 from ..tags import IGNORED, TagSet
 from ..targets import Batch, Targets
 from .arcs import BilinearScorer, ProductLabeller
-from .blocks import pair_offsets
 from .readers import ContextProjection, ConvReader, EncoderReader
 from .sentence_finder import SentenceFinder
-from .taggers import BiLSTMTagger, ConvAttentionTagger
+from .taggers import BiLSTMTagger
 from .tags import TagPredictor
 
 _EXPORTED = (

@@ -62,6 +62,10 @@ class Seq2TreeBackend:
         network = cast(Seq2TreeNetwork, self.shim.network)
         return network.featurizer.make_batch(items, device_of(network)), lambda: None
 
+    def check_input(self, question: Question) -> None:
+        if question.holder.doc._.ml_tools is not None:
+            raise MLParseError("The tree decoder takes no `ml_tools`.")
+
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
         uses_int8(device_of(self.shim.network), self.shim.precision, can_export=False)
         with self.shim.predicting() as network:

@@ -57,6 +57,7 @@ class Sample(NamedTuple):
 
     instances: list[Instance]
     negatives: list[Utterance]
+    reasons: Sequence[int] = ()  # Why each of the last negatives is refused, as in `LEARNED`.
 
 
 class CopyStep(NamedTuple):

@@ -1,6 +1,5 @@
 """The pointer decoder's backend: training batches, parsing and calibration."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import cycle
@@ -14,10 +13,8 @@ from torch import Tensor
 
 from ...forms.nodes import Attention, Candidate, Node
 from ...forms.notations import read_form
-from ...forms.numbers import read_number
 from ...forms.tokens import tokenize
 from ...language.calibration import grown_curves
-from ...language.guessing import likeliest_language
 from ...nn.tensors import device_of
 from ...pipeline.encoders import initialize_encoder
 from ...pipeline.shim import NetworkShim
@@ -28,12 +25,12 @@ from ...util.inventories import extended
 from ...util.randomness import draw_rng
 from ..backend import Extras, Options, Outcome, check_beam_width
 from ..items import Item
+from ..languages import READABLE, true_lang
 from ..names import Names, read_names, warn_of_unknown_types
 from ..questions import Question
 from ..settings import SUBWORDS, is_sentence_encoder
 from ..view import entities_in
 from .augmentation import Sample
-from .calls.inventory import obeying
 from .context import (
     frozen_vectors,
     frozen_width,
@@ -45,21 +42,18 @@ from .context import (
 from .decode import CURVES, attention, curves_for, decode, domain_logits
 from .domain import Utterance
 from .features import Batch, make_batch
-from .inventory import Inventory, extend_inventory, to_keep, with_names
+from .inventory import Inventory, extend_inventory, held_out_rows, replayed, with_live, with_names
 from .network.encoder import Memory
 from .network.parser import PointerNetwork
 from .privacy import with_copyable_values
 from .replay import ReplaySampler
+from .safeguards import guarded, offered_names
 from .similarity import choose_floor, extend_meanings, requests_to_average, similarity
-from .threshold import choose_domain_margin, choose_threshold
-from .values import TrainingPair, pairs_except, pairs_in
+from .threshold import LOWEST_FOR_CALLS, choose_domain_margin, choose_threshold, fit_curves
+from .values import TrainingPair, pairs_in
 
 # With fewer held-out questions than this, a parser that grows keeps the calibration that it had.
 FEWEST_TO_RECALIBRATE = 30
-MOST_HELD_OUT_KEPT = 500
-# Held-out questions are all on topic, and may all be answered rightly. A few wrong answers at these
-# probabilities keep a curve from lifting those of off-topic requests.
-ANCHORS = (1e-2, 1e-3, 1e-4)
 # The entries of the inventory that calibration sets.
 CHOSEN = ("threshold", "domain_margin", "similarity_floor")
 
@@ -96,6 +90,10 @@ class PointerBackend:
     def network(self) -> PointerNetwork:
         return cast(PointerNetwork, self.shim.network)
 
+    @property
+    def _lowest_threshold(self) -> float:
+        return LOWEST_FOR_CALLS * self.network.domain.has_tags
+
     def extend_inventory(
         self,
         known: Mapping[str, Any] | None,
@@ -111,22 +109,18 @@ class PointerBackend:
         if self.pretrained and not known:
             inventory["pretrained"] = self.pretrained
             inventory["pretrained_width"] = frozen_width(self.pretrained)
-        new = [with_copyable_values(pair, str(inventory["notation"])) for pair in pairs_in(items)]
-        earlier, self._inherited = [], None
+        inventory["gives_reasons"], self._inherited = "schema" in inventory, None
         if known:
             chosen = {key: known[key] for key in CHOSEN}
             self._inherited = self.network.calibration.curves.copy(), chosen
-        if known and options.keep_examples:
-            earlier = pairs_except(known.get("examples", ()), new)
-            earlier = obeying(known["notation"], earlier, inventory.get("given", ()))
-        described = [
-            TrainingPair(lang, text, form) for lang, text, form in inventory.get("described", ())
-        ]
-        off_topic = extended(known.get("off_topic", ()) if known else (), extras.off_topic)
-        self._sampler = ReplaySampler(earlier, described, off_topic)
+        data = replayed(known, inventory, items, extras, options)
+        self._sampler = ReplaySampler(data)
         if is_sentence_encoder(inventory["pretrained"]):
-            pairs = [*new, *earlier, *described]
-            self._add_meanings(inventory, pairs, replace=bool(earlier))
+            pairs = [*data.new, *data.earlier, *data.described]
+            self._add_meanings(inventory, pairs, replace=bool(data.earlier))
+            inventory["readable"] = extended(inventory["readable"], READABLE.split())
+        elif self.encoder is not None:
+            inventory["readable"] = []  # Nothing says which languages that encoder knows.
         return inventory
 
     def _add_meanings(
@@ -159,11 +153,8 @@ class PointerBackend:
     def set_values(self, argument: str, rows: list[dict[str, Any]]) -> None:
         """Replace the lexicon rows of an argument's live values."""
         network = self.network
-        if argument.lower() not in (known := network.domain.slots_of_type):
-            raise MLParseError(f"No argument {argument!r} takes values. These do: {sorted(known)}.")
-        self.shim.update_inventory(
-            live={**network.inventory.get("live", {}), argument.lower(): rows}
-        )
+        known = network.domain.slots_of_type
+        self.shim.update_inventory(live=with_live(network.inventory, known, argument, rows))
         network.domain = type(network.domain)(network.inventory)
 
     def make_batch(
@@ -180,8 +171,11 @@ class PointerBackend:
         instances = [instance._replace(utterance=text) for instance, text in pairs]
         negatives = texts[len(instances) :]
         if network.inventory["pretrained"] == SUBWORDS:
-            negatives = list(map(with_vectors_of, negatives, cycle(texts[: len(instances)])))
-        sample = Sample(instances, negatives)
+            made_up = negatives[: len(negatives) - len(sample.reasons)]
+            negatives[: len(made_up)] = map(
+                with_vectors_of, made_up, cycle(texts[: len(instances)])
+            )
+        sample = Sample(instances, negatives, sample.reasons)
         return make_batch(network.domain, sample, device_of(network)), backprop_encoder
 
     def parse(self, questions: Sequence[Question], options: Options) -> list[list[Candidate]]:
@@ -191,7 +185,11 @@ class PointerBackend:
             is_int8 = uses_int8(device_of(network), self.shim.precision)
             step = partial(_int8_step, self.shim.engine()) if is_int8 else None
             width, strict = options.beam_width, options.strict_grammar
-            return decode(network, read, width=width, strict=strict, step=step)
+            found = decode(network, read, width=width, strict=strict, step=step)
+        return list(map(partial(guarded, network.inventory, network.domain), questions, found))
+
+    def check_input(self, question: Question) -> None:
+        offered_names(question)
 
     def attention(self, question: Question, tree: Node, options: Options) -> dict[str, Attention]:
         check_beam_width(options.beam_width)
@@ -209,21 +207,17 @@ class PointerBackend:
         calibration.reset(CURVES)
         self._calibrate_domain(pairs_in(items))
         outcomes = evaluate()
-        most = min(options.keep_examples, MOST_HELD_OUT_KEPT)
-        self.shim.update_inventory(held_out=to_keep(pairs_in(items), most))
+        self.shim.update_inventory(held_out=held_out_rows(items, options))
         if len(outcomes) < (FEWEST_TO_RECALIBRATE if self._inherited else 1):
             self._restore_calibration()
             return
         probs, right, n_sources = map(np.array, zip(*outcomes, strict=True))
         probs, curves = probs.clip(min=1e-30), curves_for(n_sources.tolist())
-        for curve in set(curves.tolist()):
-            is_on_curve = curves == curve
-            anchors = np.resize(ANCHORS, math.ceil(is_on_curve.sum() ** 0.5))
-            points = np.r_[probs[is_on_curve], anchors], np.r_[right[is_on_curve], 0 * anchors]
-            calibration.fit(*points, np.full(len(points[0]), curve), covered=[curve])
+        fit_curves(calibration, outcomes, curves)
         calibrated = calibration.apply_to(np.log(probs), curves)
         kept = calibrated[right > 0].tolist()
-        self.shim.update_inventory(threshold=choose_threshold(kept, len(outcomes) - len(kept)))
+        threshold = choose_threshold(kept, len(outcomes) - len(kept))
+        self.shim.update_inventory(threshold=max(threshold, self._lowest_threshold))
 
     def _calibrate_domain(self, pairs: Sequence[TrainingPair]) -> None:
         """Fit the off-topic detector's margin or similarity floor to held-out requests."""
@@ -254,9 +248,9 @@ class PointerBackend:
         calibration.reset(CURVES)
         if self._inherited:
             calibration.curves[:] = self._inherited[0]
-        self.shim.update_inventory(
-            **(self._inherited[1] if self._inherited else dict.fromkeys(CHOSEN, 0.0))
-        )
+        chosen = self._inherited[1] if self._inherited else dict.fromkeys(CHOSEN, 0.0)
+        threshold = max(chosen["threshold"], self._lowest_threshold)
+        self.shim.update_inventory(**{**chosen, "threshold": threshold})
 
     def _read(self, questions: Sequence[Question]) -> list[list[Utterance]]:
         """Tokenise each question's sources, match names, and run any pretrained encoder."""
@@ -280,12 +274,9 @@ class PointerBackend:
 
     def _true_lang(self, question: Question) -> str | None:
         """Return the language of a question's number words, which the parser need not know."""
-        if question.named_lang or not question.lang or "meanings" not in self.network.inventory:
+        if not question.lang or "meanings" not in self.network.inventory:
             return question.named_lang
-        # Detection is weak on a few words, so a number in the parser's own language outweighs it.
-        text, lang = question.sources[question.lang], question.lang
-        words = (token.text for token in tokenize(text) if token.text.isalpha())
-        return lang if any(read_number(word, lang) for word in words) else likeliest_language(text)
+        return true_lang(question, question.sources[question.lang])
 
     def _with_context(
         self, utterances: Sequence[Utterance], *, is_train: bool = False

@@ -10,6 +10,7 @@ from torch import nn
 from ...forms.nodes import Attention, Candidate, Node
 from ...nn.tensors import device_of
 from ...util.chunking import chunk_by_length
+from ..refusals import scaled
 from .attention import ForcedSearch
 from .domain import Utterance
 from .features import batch_questions
@@ -50,16 +51,15 @@ def decode(
         logits = network.score_domain(memory) - network.inventory["domain_margin"]
         in_domain = nn.functional.logsigmoid(logits).tolist()
         beams = BeamSearch(network, memory, asked, width=width, strict=strict, step=step).run()
-        firsts = accumulate(map(len, asked), initial=0)
+        firsts, reasons = accumulate(map(len, asked), initial=0), network.likeliest_reasons(memory)
         for index, beam, first in zip(chunk, beams, firsts, strict=False):
             on_topic = [
                 in_domain[n] + log_prob_near(network.inventory, utterances[n].context, best.tree)
                 for n in range(first, first + len(questions[index]))
                 for best in beam[:1]
             ]
-            found[index] = [
-                c._replace(log_prob=c.log_prob + sum(on_topic) / len(on_topic)) for c in beam
-            ]
+            if beam:
+                found[index] = scaled(beam, math.exp(sum(on_topic) / len(on_topic)), reasons[first])
     best = np.array([beam[0].log_prob if beam else 0.0 for beam in found])
     probs = network.calibration.apply_to(best, curves_for(map(len, questions))).tolist()
     return [_rescaled(beam, prob) for beam, prob in zip(found, probs, strict=True)]

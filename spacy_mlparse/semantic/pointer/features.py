@@ -56,6 +56,7 @@ class Batch(NamedTuple):
     gold_spans: Tensor  # [copies, positions, longest name]: the spans that give the right leaf.
     n_steps: int  # Without padding.
     tags: Tensor | None  # [forms, positions]: each token's tag, or IGNORED.
+    reasons: Tensor  # [negatives]: why each is refused.
 
 
 def first_tag(slot: int) -> int:
@@ -103,6 +104,7 @@ def make_batch(domain: Domain, sample: Sample, device: torch.device) -> Batch:
     for is_gold, (_, _, spans) in zip(gold_spans, copies, strict=True):
         for start, end in spans:
             is_gold[start + 1, end - start - 1] = True
+    reasons = [0] * (len(sample.negatives) - len(sample.reasons)) + list(sample.reasons)
     return Batch(
         questions,
         table[..., :5],
@@ -111,6 +113,7 @@ def make_batch(domain: Domain, sample: Sample, device: torch.device) -> Batch:
         torch.from_numpy(gold_spans).to(device),
         sum(len(instance.steps) for instance in instances),
         _tags(instances, gold_spans.shape[1]).to(device) if domain.has_tags else None,
+        torch.tensor(reasons, dtype=torch.long, device=device),
     )
 
 

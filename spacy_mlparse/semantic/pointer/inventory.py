@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict, cast
 
 from ...forms.nodes import Node, untyped
 from ...forms.notations import (
@@ -22,6 +22,7 @@ from ...util.inventories import extended
 from ...util.text import hash_text
 from ..backend import Extras, Options
 from ..items import Item
+from ..languages import languages_in
 from ..symbols import LEAF, symbol_of
 from .calls.inventory import CallLearner, check_examples, obeying
 from .domain import Utterance, read_question
@@ -34,6 +35,9 @@ from .values import TrainingPair, Value, align, learn_names, pairs_except, pairs
 from .whole_words import find_cuts
 
 MOST_NEW_FEATURES = 30_000
+MOST_HELD_OUT_KEPT = 500
+# In each batch, so that a handful of new examples cannot make the parser forget.
+FEWEST_REPLAYED = 48
 # A slot with fewer bare constants than this is a plain choice among symbols.
 FEWEST_LISTED = 4
 
@@ -45,6 +49,7 @@ class Inventory(TypedDict, total=False):
     """
 
     languages: list[str]
+    readable: list[str]  # Those, or for `xx` the detected ones, and any that its encoder knows.
     notation: str | None
     is_text: bool
     features: list[str]
@@ -68,6 +73,7 @@ class Inventory(TypedDict, total=False):
     off_topic: list[str]
     threshold: float  # Chosen on the dev examples.
     # Only with a typed notation.
+    gives_reasons: bool  # Whether it learns why a request is to be refused.
     domain_margin: float  # From `choose_domain_margin`.
     schema: list[Tool]
     given: list[Tool]  # Those of `schema` that were not inferred.
@@ -158,6 +164,7 @@ def extend_inventory(
         **known,
         **entries,
         "languages": extended(known["languages"], (example.lang for example in new)),
+        "readable": extended(known.get("readable", ()), languages_in(e[:2] for e in examples)),
         "notation": notation,
         "features": extended(known["features"], features),
         "symbols": extended(known["symbols"], entries["symbols"]),
@@ -172,6 +179,46 @@ def extend_inventory(
         "context_width": context_width,
     }
     return cast(Inventory, grown)
+
+
+class Replayed(NamedTuple):
+    """What a parser trains on, besides the examples of a batch."""
+
+    new: Sequence[TrainingPair]
+    earlier: Sequence[TrainingPair]  # Those that it kept from earlier training.
+    described: Sequence[TrainingPair]  # Made from a schema.
+    off_topic: Sequence[str]  # The user's requests that are to get no form.
+
+
+def replayed(
+    known: Mapping[str, Any] | None,
+    grown: Mapping[str, Any],
+    items: Sequence[Item],
+    extras: Extras,
+    options: Options,
+) -> Replayed:
+    """Gather the training data, given the arguments and the result of `extend_inventory`."""
+    new, earlier = [with_copyable_values(pair, grown["notation"]) for pair in pairs_in(items)], []
+    if known and options.keep_examples:
+        earlier = pairs_except(known.get("examples", ()), new)
+        earlier = obeying(known["notation"], earlier, grown.get("given", ()))
+    described = [TrainingPair(*row) for row in grown.get("described", ())]
+    off_topic = extended(known.get("off_topic", ()) if known else (), extras.off_topic)
+    return Replayed(new, earlier, described, off_topic)
+
+
+def held_out_rows(items: Sequence[Item], options: Options) -> list[list[str]]:
+    """Return the dev examples to keep, on which a grown parser is calibrated again."""
+    return to_keep(pairs_in(items), min(options.keep_examples, MOST_HELD_OUT_KEPT))
+
+
+def with_live(
+    inventory: Mapping[str, Any], known: Collection[str], argument: str, rows: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Return an inventory's `live` with new rows for one of the `known` arguments."""
+    if argument.lower() not in known:
+        raise MLParseError(f"No argument {argument!r} takes values. These do: {sorted(known)}.")
+    return {**inventory.get("live", {}), argument.lower(): rows}
 
 
 def _notation_of(

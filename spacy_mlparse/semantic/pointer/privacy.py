@@ -117,7 +117,7 @@ def without_questions(state: Mapping[str, Any]) -> dict[str, Any]:
     inventory = {key: value for key, value in full.items() if key not in PRIVATE}
     order = sorted(range(len(full["features"])), key=full["features"].__getitem__)
     inventory["features"] = [full["features"][row] for row in order]
-    weights = {**state["weights"], _EMBEDDINGS: state["weights"][_EMBEDDINGS][order]}
+    weights = {n: w[order] if n == _EMBEDDINGS else w for n, w in state["weights"].items()}
     # The sort is stable, so entries with one name keep their precedence.
     inventory["learned"] = sorted(full["learned"], key=lambda row: (-row[4], keys_of(row[0])))
     if "usage" in full["grammar"]:

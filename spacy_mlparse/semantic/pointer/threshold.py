@@ -1,12 +1,20 @@
-"""Choosing the abstention threshold and the domain margin on held-out questions."""
+"""Choosing the calibration, the threshold and the domain margin on held-out questions."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from ...language.calibration import Calibration
+from ..backend import Outcome
+
+# Held-out questions are all on topic, and may all be answered rightly. A few wrong answers at these
+# probabilities keep a curve from lifting those of off-topic requests.
+ANCHORS = (1e-2, 1e-3, 1e-4)
 # The share of right answers that is expected to fall below it. Nine in ten are to be kept, and
 # this leaves room for the chance in a small sample.
 LOST_SHARE = 0.07
+LOWEST_FOR_CALLS = 0.2  # A call is acted on, so this holds with no dev data too.
 HIGHEST = 0.5  # A form that is likelier right than wrong is always given.
 # With fewer mistakes than this, held-out questions say little of hard ones, which score lower.
 FEWEST_MISTAKES = 10
@@ -22,6 +30,19 @@ def choose_domain_margin(logits: Sequence[float]) -> float:
     Made-up negatives are easier to tell than real off-topic requests, so the logits run high.
     """
     return float(np.clip(np.quantile(logits, DOUBTED_SHARE), 0, WIDEST_MARGIN)) if logits else 0.0
+
+
+def fit_curves(calibration: Calibration, outcomes: Sequence[Outcome], curves: np.ndarray) -> None:
+    """Fit each curve to the held-out answers that have its number in `curves`."""
+    probs, right, _ = map(np.array, zip(*outcomes, strict=True))
+    for curve in set(curves.tolist()):
+        is_on_curve = curves == curve
+        anchors = np.resize(ANCHORS, math.ceil(is_on_curve.sum() ** 0.5))
+        points = (
+            np.r_[probs[is_on_curve].clip(min=1e-30), anchors],
+            np.r_[right[is_on_curve], 0 * anchors],
+        )
+        calibration.fit(*points, np.full(len(points[0]), curve), covered=[curve])
 
 
 def choose_threshold(probs: Sequence[float], n_wrong: int) -> float:

@@ -1,7 +1,7 @@
 """Training instances of calls: in the question's order, with arguments swapped or left out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 import numpy as np
@@ -91,7 +91,10 @@ class CallAugmenter(Augmenter):
     def _roots_of(self, token: QuestionToken) -> Counter[str]:
         return self._roots.get(token.key, Counter())
 
-    def _instance(self, example: TrainingPair, rng: Random) -> Instance:
+    def _vary(
+        self, example: TrainingPair, rng: Random
+    ) -> tuple[Utterance, Located, Callable[[Located], tuple[str | None, Interval | None]]]:
+        """Return a varied utterance, its form, and what gives each leaf's new label and span."""
         original, tree = self._locate(example)
         spans = [value.span for value in tree.leaves() if value.span]
         alone = [s for s in spans if sum(overlap(s, other) for other in spans) == 1]
@@ -105,6 +108,23 @@ class CallAugmenter(Augmenter):
                     swaps[value.span] = swap
                 swaps |= self._draw_duration(original, value, [*spans, *swaps], rng)
         utterance, moved = self._rewrite(original, swaps, [spans], rng)
+
+        def renewed(value: Located) -> tuple[str | None, Interval | None]:
+            label = swaps[value.span].label if value.span in swaps else value.node.label
+            return label, value.span and (moved[value.span[0]], moved[value.span[1]])
+
+        return utterance, tree, renewed
+
+    def varied(
+        self, example: TrainingPair, rng: Random
+    ) -> tuple[Utterance, str, list[tuple[Place, str | None, Interval | None]]]:
+        """Return a varied utterance, its function, and the place, label and span of each value."""
+        utterance, tree, renewed = self._vary(example, rng)
+        values = [(value.place, *renewed(value)) for value in tree.leaves()]
+        return _restyled(utterance, rng), tree.node.label, values
+
+    def _instance(self, example: TrainingPair, rng: Random) -> Instance:
+        utterance, tree, renewed = self._vary(example, rng)
         rows: list[tuple[int, int, int]] = []
         index, copies, tags = self.domain.grammar.index, {}, []
         for function, position, step in self._steps_of(tree, ROOT, 0):
@@ -113,8 +133,8 @@ class CallAugmenter(Augmenter):
             elif step.span is None:
                 wanted = look_up(index, symbol_of(step.node), "symbol")
             else:
-                span = moved[step.span[0]], moved[step.span[1]]
-                label = swaps[step.span].label if step.span in swaps else step.node.label
+                label, span = renewed(step)
+                assert span is not None
                 if copy_symbol := self._copy_symbol(step, label, utterance, span, rng):
                     copies[len(rows)] = [span]
                 wanted = copy_symbol or index[f"{LEAF}{label}"]

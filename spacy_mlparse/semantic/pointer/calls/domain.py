@@ -88,6 +88,12 @@ class CallDomain(Domain):
     def _is_live(self, place: Place) -> bool:
         return bool(self._live) and self._type_of(slot_at(place)).lower() in self._live
 
+    def live_labels(self, place: Place) -> list[str] | None:
+        """Return the live values that replace a place's closed set; None if none do."""
+        if not self._is_live(place) or not any(map(closed_set, self.schema.at(place))):
+            return None
+        return list(dict.fromkeys(map(quoted, _members(self.schema, place).values())))
+
     def _measures(self, utterance: Utterance, place: Place) -> dict[Interval, str | None]:
         """Apply `find_measures`, if a place's argument has a unit."""
         if (measure := self.measures.get(place)) is None:

@@ -20,6 +20,7 @@ from ....util.errors import MLParseError, all_at_once, located, logger
 from ...symbols import CALL, LEAF, symbol_of
 from ..domain import Utterance, read_question
 from ..formats import LiteralFormat, LiteralKind, count_formats
+from ..grammar import RESERVED_SYMBOLS
 from ..lexicon import Lexicon
 from ..values import TrainingPair, Value, align
 from .grammar import slot_at
@@ -61,6 +62,17 @@ def obeying(
             schema.check(with_positions(read_form(notation, example.form)), only_known=False)
             kept.append(example)
     return kept
+
+
+def with_only_tools(inventory: Mapping[str, Any], tools: Sequence[Tool]) -> dict[str, Any]:
+    """Return an inventory whose grammar has just these tools, with what it has learned of them."""
+    names, rules = {tool["name"] for tool in tools}, inventory["grammar"]
+    usage = [row for row in rules.get("usage", ()) if row[0] and row[0][0] in names]
+    known = {**inventory, "grammar": {**rules, "usage": usage}}
+    learner = CallLearner(known, inventory["notation"], tools)
+    learner.count([], [], 0)
+    entries = learner.finish(None, rules["most_nodes"])
+    return {**inventory, **entries, "symbols": [*RESERVED_SYMBOLS, *entries["symbols"]]}
 
 
 class CallLearner:
@@ -124,11 +136,11 @@ class CallLearner:
         if not is_spelt:
             usage.unspelt[node.label] += is_new
 
-    def finish(self, lang: str, most_nodes: int) -> dict[str, Any]:
+    def finish(self, lang: str | None, most_nodes: int) -> dict[str, Any]:
         """Return the inventory's entries, with the `symbols` and `slots` that they need.
 
         Args:
-            lang: The language of the schema's descriptions.
+            lang: The language of the schema's descriptions. None makes no examples of them.
             most_nodes: The size of the largest form.
         """
         inferred = infer_tools(self.usage, {place: a.format for place, a in self.times.items()})
@@ -150,6 +162,7 @@ class CallLearner:
             "described": [
                 [lang, text, writer.write(tree)]
                 for tool in self.given
+                if lang
                 for text, tree in described_examples(self.schema, tool, self.usage, lang)
                 if self._can_write(read_question(lang, text, (), names, {}, number_lang=lang), tree)
             ],
@@ -225,7 +238,7 @@ class CallLearner:
             # An inferred positional argument has no name that could be written.
             yield from (keyword_label(n) for n in self.schema.names(place) if f"{n}=" not in seen)
         elif set(place) <= {LIST}:
-            if any(label != LIST for label in seen):
+            if not (seen or place) or any(label != LIST for label in seen):
                 yield from (tool["name"] for tool in self.given)
         elif place[0] in {tool["name"] for tool in self.given}:
             for option in self.schema.at(place):

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ....language.calibration import Calibration
 from ....nn.int8 import bounded_linear, normalized_bound
 from ....nn.network import Network, Steps
+from ...refusals import LEARNED
 from ...settings import NgramEncoderSettings, PointerSettings, is_sentence_encoder
 from ..calls.domain import CallDomain
 from ..domain import Domain
@@ -27,6 +28,7 @@ class Scores(NamedTuple):
     symbols: Tensor  # [forms, steps, symbols]: logits.
     spans: Tensor  # [copies, positions, longest name]: log-probabilities.
     tags: Tensor | None  # [forms, positions, tags]: log-probabilities.
+    reasons: Tensor | None = None  # [negatives, reasons]: logits.
 
 
 class PointerNetwork(Network):
@@ -63,6 +65,9 @@ class PointerNetwork(Network):
             lstm_dropout=settings.lstm_dropout,
         )
         self.on_topic = nn.Linear(settings.width, 1)
+        self.reasons = None
+        if inventory.get("gives_reasons"):
+            self.reasons = nn.Linear(settings.width, len(LEARNED))
         n_tags = first_tag(len(self.domain.slots))
         self.tagger = nn.Linear(settings.width, n_tags) if self.domain.has_tags else None
         # One curve for questions with one source, and one for those with several.
@@ -73,15 +78,19 @@ class PointerNetwork(Network):
         """Score every text, and each step of the gold forms given the steps before it."""
         memory = self.encode(batch.questions)
         in_domain = self.score_domain(memory)
+        negatives = memory.summary[len(batch.inputs) :].detach()
+        reasons = None if self.reasons is None else self.reasons(negatives).float()
         memory = Memory(*(field[: len(batch.inputs)] for field in memory))
         outputs, _ = self.decoder(memory, batch.inputs)
         symbols = self.decoder.symbols(outputs).float()
         tags = self.score_tags(memory)
         if not len(batch.copies):
-            return Scores(in_domain, symbols, symbols.new_zeros(batch.gold_spans.shape), tags)
+            spans = symbols.new_zeros(batch.gold_spans.shape)
+            return Scores(in_domain, symbols, spans, tags, reasons)
         rows, steps = batch.copies.T
         copying = outputs.flatten(0, 1).index_select(0, rows * outputs.shape[1] + steps)
-        return Scores(in_domain, symbols, self.decoder.point(copying, memory.select(rows)), tags)
+        spans = self.decoder.point(copying, memory.select(rows))
+        return Scores(in_domain, symbols, spans, tags, reasons)
 
     def loss(self, batch: Batch) -> Tensor:
         """Return the sum of the in-domain, symbol, span and tag losses, per typical form."""
@@ -105,6 +114,10 @@ class PointerNetwork(Network):
             loss = loss + nn.functional.nll_loss(
                 scores.tags.flatten(0, 1), batch.tags.flatten(), reduction="sum"
             )
+        if scores.reasons is not None:
+            loss = loss + nn.functional.cross_entropy(
+                scores.reasons, batch.reasons, reduction="sum"
+            )
         return loss * USUAL_STEPS / batch.n_steps
 
     def encode(self, questions: QuestionBatch) -> Memory:
@@ -114,6 +127,12 @@ class PointerNetwork(Network):
     def score_domain(self, memory: Memory) -> Tensor:
         """Return [texts] logits that each text is about the parser's domain."""
         return self.on_topic(memory.summary)[:, 0].float()
+
+    def likeliest_reasons(self, memory: Memory) -> list[str]:
+        """Return why each text is to be refused, if it is."""
+        if self.reasons is None:
+            return [LEARNED[0]] * len(memory.summary)
+        return [LEARNED[number] for number in self.reasons(memory.summary).argmax(1).tolist()]
 
     def score_tags(self, memory: Memory) -> Tensor | None:
         """Return [texts, positions, tags] log-probabilities of the slot that each token is in."""

@@ -7,8 +7,8 @@ in padding, to what is added to the states.
 import torch
 from torch import Tensor, nn
 
-from ...nn.int8 import attend
-from ...nn.layers import Linear, MeasuredLinear
+from .int8 import attend
+from .layers import Linear, MeasuredLinear
 
 
 class GatedConvolution(nn.Module):

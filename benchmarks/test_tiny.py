@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 
 HERE = Path(__file__).parent
 ASSETS = HERE.parent / "assets"
@@ -152,6 +153,27 @@ def test_semantic_calls(run, tmp_path):
     flags = ["--off-topic", ASSETS / "languages.txt"]
     printed = run("semantic_calls.py", tmp_path / "model-best", requests, *flags)
     assert ", 0 break the schema" in printed and "Off-topic answered" in printed
+
+
+def test_function_calls(run, tmp_path):
+    if not os.environ.get("MLPARSE_TEST_ENCODER"):
+        pytest.skip("set MLPARSE_TEST_ENCODER=1 to download the sentence encoder")
+    tools = json.loads((ASSETS / "assistant/home.json").read_text())
+    rows = [
+        ("weather in new york", "get_weather()", {"city": ["New York"], "date": [""]}),
+        ("weather in Oslo", "get_weather()", {"city": ["Bergen"]}),
+        ("cancel all timers", None, {}),
+    ]
+    (tmp_path / "bfcl").mkdir()
+    srsly.write_gzip_jsonl(
+        tmp_path / "bfcl/dev.jsonl.gz",
+        [
+            {"text": t, "lang": "en", "form": f, "tools": tools, "answers": [{"get_weather": a}]}
+            for t, f, a in rows
+        ],
+    )
+    printed = run("function_calls.py", tmp_path, "bfcl")
+    assert "right function 100.0, right calls 50.0" in printed and "refused 100.0" in printed
 
 
 def test_times(run, tmp_path):

@@ -121,6 +121,7 @@ def train(
         teacher=teacher,
         labelled=labelled,
         default_treebanks=default_treebank or (),
+        columns=columns,
         overrides=overrides,
     )
     parser = _add_question_options(

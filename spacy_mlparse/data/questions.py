@@ -273,7 +273,8 @@ def create_reader(
 
     def for_pipeline(docs: list[Doc], kept: np.ndarray | None, nlp: Language) -> list[Example]:
         (parser, settings), names = _parser_of(nlp), names_in(docs[0])
-        if kept is not None and settings.get("init_from") and len(docs) < FEWEST_TO_HOLD_OUT:
+        grows = settings.get("init_from") or (parser and parser.starts_pretrained)
+        if kept is not None and grows and len(docs) < FEWEST_TO_HOLD_OUT:
             kept = np.full(len(docs), part == "train")
         docs = docs if kept is None else list(compress(docs, kept))
         if names and docs:

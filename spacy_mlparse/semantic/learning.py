@@ -167,6 +167,10 @@ class SemanticLearner(SavingPipe):
         """What a new parser is to be. One that was given tools goes on with them."""
         return TOOLS if self.shim.inventory.get("offered") else self._design.default
 
+    @property
+    def starts_pretrained(self) -> bool:
+        return self._new_decoder == TOOLS
+
     def texts_of(self, item: Item) -> Iterable[tuple[str, str]]:
         return item.sources.items()
 

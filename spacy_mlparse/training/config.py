@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import spacy
+from spacy.tokens import Doc
 from spacy.util import dict_to_dot, load_config
 from spacy.vocab import Vocab
 from thinc.api import Config
@@ -22,7 +23,7 @@ from ..util.codes import NO_LANGUAGE
 from ..util.errors import MLParseError, ignore
 from ..util.files import UTF8
 from ..util.presets import PRESETS, default_settings
-from .scaling import scale
+from .scaling import scale, scale_calls
 
 # These presets get companions: a segmenter and a lemmatizer, with these update rates.
 PRESETS_WITH_COMPANIONS = ("dep", "dep-encoder", "dep-transformer")
@@ -44,6 +45,7 @@ def make_config(
     teacher: str | None = None,
     labelled: Sequence[Source] = (),
     default_treebanks: Sequence[str] = (),
+    columns: Mapping[str, str | None] | None = None,
 ) -> Config:
     """Make the config of a run.
 
@@ -56,6 +58,7 @@ def make_config(
         teacher: A model whose scores a dependency parser is to imitate.
         labelled: Its parses of raw text, which are for training only.
         default_treebanks: The treebanks or files whose conventions the output is to follow.
+        columns: The settings that name the columns of questions and forms.
     """
     kind = parser_for_all([*train, *dev])
     earlier = None if init is None else _read_earlier(init)
@@ -71,6 +74,8 @@ def make_config(
     )
     if choice == "dep":
         scale(config, train, None if init is None else str(init))
+    if choice == "sem-tools" and (requests := _requests(train, columns)):
+        scale_calls(config, sum(map(len, requests)))
     if choice in PRESETS_WITH_COMPANIONS:
         # A new companion would not know a grown model's earlier languages.
         _add_companions(config, _teachable(train) if earlier is None else _factories(earlier))
@@ -137,7 +142,10 @@ def default_preset(
     # Overrides of the model are written for `sem`, whose encoder suits both decoders.
     elif any(".model." in setting for setting in overrides):
         allowed = ()
-    if TOOLS in allowed and (init is not None or _has_plain_calls(train, columns or {})):
+    if TOOLS in allowed and (
+        init is not None
+        or suits_tool_parser([(doc.text, doc._.logical_form) for doc in _requests(train, columns)])
+    ):
         return "sem-tools"
     return "sem-encoder" if SENTENCE_ENCODER in allowed else "sem"
 
@@ -148,14 +156,14 @@ def _has_tool_parser(pipeline: Path) -> bool:
     return path.is_file() and decoder_of(read_header(path).get("inventory", {})) == TOOLS
 
 
-def _has_plain_calls(train: Sequence[Source], columns: Mapping[str, Any]) -> bool:
+def _requests(train: Sequence[Source], columns: Mapping[str, Any] | None) -> list[Doc]:
+    """Return the training examples; none if they have faults, which training reports."""
     if not all(source.path.is_file() for source in train):  # A pipe can be read only once.
-        return False
+        return []
     try:
-        docs = read_annotated(train, spacy.blank(NO_LANGUAGE), partition="train", **columns)
-    except MLParseError:  # Training reports it.
-        return False
-    return suits_tool_parser([(doc.text, doc._.logical_form) for doc in docs])
+        return read_annotated(train, spacy.blank(NO_LANGUAGE), partition="train", **(columns or {}))
+    except MLParseError:
+        return []
 
 
 def drop_unused_components(config: Config, wanted: Container[str]) -> Config:

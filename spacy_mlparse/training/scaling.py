@@ -1,4 +1,4 @@
-"""How the `dep` preset follows the amount of training data, and the model that it starts from."""
+"""How presets follow the amount of training data, and the model that they start from."""
 
 from collections.abc import Mapping, Sequence
 
@@ -33,6 +33,8 @@ WIDE = {
 }
 # From pretrained weights, the preset's own rates cost about a point of LAS.
 FROM_FAST = {"training.optimizer.learn_rate": 0.002, "training.optimizer.weight_decay": 0.02}
+# The pretrained parser of calls makes this many passes, within these numbers of steps.
+CALL_PASSES, CALL_STEPS = 25, range(130, 2001)
 
 
 def _changes(train: Sequence[Source], init: str | None) -> Mapping[str, float]:
@@ -53,3 +55,10 @@ def scale(config: Config, train: Sequence[Source], init: str | None) -> None:
     """Adapt the `dep` preset to large treebanks, or to starting from the default model."""
     for name, value in _changes(train, init).items():
         set_dot_to_object(config, name, value)
+
+
+def scale_calls(config: Config, n_words: int) -> None:
+    """Set the steps of the `sem-tools` preset for requests of this many words in all."""
+    training = config["training"]
+    steps = CALL_PASSES * n_words // training["batcher"]["words"]
+    training["max_steps"] = min(max(steps, CALL_STEPS[0]), CALL_STEPS[-1])

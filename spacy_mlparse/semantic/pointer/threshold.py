@@ -14,7 +14,7 @@ ANCHORS = (1e-2, 1e-3, 1e-4)
 # The share of right answers that is expected to fall below it. Nine in ten are to be kept, and
 # this leaves room for the chance in a small sample.
 LOST_SHARE = 0.07
-LOWEST_FOR_CALLS = 0.2  # A call is acted on, so this holds with no dev data too.
+LOWEST_FOR_CALLS = 0.3  # A call is acted on, so this holds with no dev data too.
 HIGHEST = 0.5  # A form that is likelier right than wrong is always given.
 # With fewer mistakes than this, held-out questions say little of hard ones, which score lower.
 FEWEST_MISTAKES = 10

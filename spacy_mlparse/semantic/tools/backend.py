@@ -35,7 +35,7 @@ from ..pointer.threshold import fit_curves
 from ..pointer.values import pairs_in
 from ..questions import Question
 from .catalogue import Catalogue, keys_in
-from .inventory import THRESHOLD
+from .inventory import ADAPTED_THRESHOLD
 from .lessons import Batch, make_batch
 from .offers import Offers, check_size, tools_of
 from .parsing import MOST_TOKENS, ToolParser
@@ -92,7 +92,7 @@ class ToolBackend:
             )
         functions = Catalogue(inventory, inventory["schema"]).functions.values()
         self._data = replayed(known, inventory, items, extras, options)
-        uncalibrated = {"calibration": grown_curves(None, 1), "threshold": THRESHOLD}
+        uncalibrated = {"calibration": grown_curves(None, 1), "threshold": ADAPTED_THRESHOLD}
         keys = extended(start["keys"], keys_in(functions))
         return {**inventory, **uncalibrated, "keys": keys, "offered": None}
 
@@ -141,7 +141,9 @@ class ToolBackend:
         self, items: Sequence[Item], options: Options
     ) -> tuple[Batch, Callable[[], None]]:
         inventory, parser = self.shim.inventory, self.parser
-        if inventory["threshold"] != THRESHOLD:  # The curve does not fit the weights to come.
+        if (
+            inventory["threshold"] != ADAPTED_THRESHOLD
+        ):  # The curve does not fit the weights to come.
             self._uncalibrate()
         self._sampler = self._sampler or self._new_sampler(options)
         new = [with_copyable_values(pair, inventory["notation"]) for pair in pairs_in(items)]
@@ -167,17 +169,21 @@ class ToolBackend:
         return {}
 
     def _uncalibrate(self) -> None:
-        self.shim.update_inventory(calibration=grown_curves(None, 1), threshold=THRESHOLD)
+        self.shim.update_inventory(calibration=grown_curves(None, 1), threshold=ADAPTED_THRESHOLD)
 
     def calibrate(
         self, items: Sequence[Item], evaluate: Callable[[], Sequence[Outcome]], options: Options
     ) -> None:
         """Fit the probabilities. The threshold moves with them, as dev data lacks near misses."""
+        if not self.shim.inventory["keys"]:  # The pretrained weights keep their own threshold.
+            return
         self._uncalibrate()
         self.shim.update_inventory(held_out=held_out_rows(items, options))
         if len(items) >= FEWEST_TO_CALIBRATE and (outcomes := evaluate()):
             curves = Calibration(grown_curves(None, 1))
             fit_curves(curves, outcomes, np.zeros(len(outcomes), int))
             if (curves.curves[0, :2] > 0).all():  # Or it would reorder the forms.
-                (threshold,) = curves.apply_to(np.log([THRESHOLD]), np.zeros(1, int)).tolist()
+                (threshold,) = curves.apply_to(
+                    np.log([ADAPTED_THRESHOLD]), np.zeros(1, int)
+                ).tolist()
                 self.shim.update_inventory(calibration=curves.curves, threshold=threshold)

@@ -20,6 +20,8 @@ MOST_UNUSABLE = 0.05
 def suits_tool_parser(examples: Sequence[tuple[str, str]]) -> bool:
     """Tell whether it can learn from these requests and forms."""
     pairs = [TrainingPair(NO_LANGUAGE, text, form) for text, form in examples if form != NO_FORM]
+    if not pairs:
+        return False
     notation = recognize_notation(pair.form for pair in pairs)
     if not is_typed(notation) or not all(is_plain(read_form(notation, p.form)) for p in pairs):
         return False

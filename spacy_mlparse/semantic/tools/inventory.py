@@ -12,8 +12,8 @@ from ...util.codes import NO_LANGUAGE
 from ..languages import READABLE
 from ..pointer.inventory import empty_inventory
 
-# Chosen on dev data, for the network's own probabilities.
-THRESHOLD = 0.3
+# Chosen on dev data. Examples make it surer of every answer.
+THRESHOLD, ADAPTED_THRESHOLD = 0.3, 0.5
 SIZES = {"width": 192, "depth": 3, "pair_width": 96, "dropout": 0.1}
 
 

@@ -61,6 +61,7 @@ def test_a_parser_that_is_cut_down_scores_its_words_as_before(monkeypatch):
         words._.ml_lang = lang
         return [(t.head.i, t.dep_, t.pos_, t._.ml_head_prob) for t in parser(words)]
 
+    parser.shim.set_specialists(())  # Only the network for all languages is cut down.
     before, text = parsed("es"), doc.text.lower()
     symbols = {"characters": set(text), "words": {t.lower_ for t in doc}}
     symbols["labels"] = {"det", "nsubj", "obj", "advmod", "punct"}

@@ -224,7 +224,8 @@ def test_every_curve_marks_the_best_step(chrome, tmp_path):
 def test_the_api_page_loads_only_from_the_server(page):
     page.all("a[href=docs]")[0].click()
     WebDriverWait(page.driver, 60, 0.05).until(lambda _: page.all(".opblock"))
-    assert page.texts(".opblock-summary-path") == ["/health", "/parse"]
+    paths = ["/health", "/parse", "/v1/chat/completions", "/v1/models"]
+    assert page.texts(".opblock-summary-path") == paths
     loaded = page.driver.execute_script("return performance.getEntriesByType('resource')")
     assert loaded and all(item["name"].startswith("http://127.0.0.1:") for item in loaded)
 

@@ -16,6 +16,7 @@ from spacy_mlparse import Node
 from spacy_mlparse.data.corpora import SEMPARSER
 from spacy_mlparse.data.questions import read_annotated
 from spacy_mlparse.formats.sources import find_sources
+from spacy_mlparse.forms.nodes import LIST
 from spacy_mlparse.semantic.examples import make_examples
 from spacy_mlparse.semantic.off_topic import read_off_topic
 from spacy_mlparse.semantic.view import best_form, best_tree
@@ -34,6 +35,8 @@ def slot_f1(pairs: list[tuple[Doc, Doc]]) -> float:
 
 
 def breaks_schema(call: Node, tools: dict[str, dict]) -> bool:
+    if call.label == LIST:
+        return any(breaks_schema(each, tools) for each in call.children)
     if call.label not in tools:
         return True
     validator = Draft202012Validator({**tools[call.label], "additionalProperties": False})

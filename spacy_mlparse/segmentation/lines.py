@@ -80,10 +80,12 @@ class Lines:
         firsts, lasts, keys = find_words(letters, kinds)
         codes = look_up_words(self.classes, keys)
         abbreviated = set(lasts[((codes >= 0) & (codes & 8 > 0)) | (firsts == lasts)].tolist())
+        # These have a capital, which they hardly ever have within a sentence.
+        openers = set(firsts[(codes >> 6 == 0) & (kinds[firsts] == Kind.UPPER)].tolist())
         for place in np.flatnonzero(is_stop(letters)).tolist():
             before, after = body[: offsets[place]], body[offsets[place] + 1 :]
             following = after.lstrip(_CLOSERS + "(„—–-")[:1]  # noqa: RUF001
-            if body[offsets[place]] == ".":
+            if body[offsets[place]] == "." and not (after[:1] == " " and place + 2 in openers):
                 is_ordinal = kinds[place - 1] == Kind.DIGIT and not before[-3:].isdecimal()
                 if place - 1 in abbreviated or is_ordinal or after[:1].isalnum():
                     continue

@@ -114,6 +114,15 @@ def add_reference(tokens: Tokens, rng: random.Random) -> Tokens:
     return _insert(tokens[:-2], rng, rng.choice(patterns)) + tokens[-2:]
 
 
+def end_with_unit(tokens: Tokens, rng: random.Random) -> Tokens:
+    """End with a number and an abbreviation, whose stop is the sentence's too."""
+    if tokens[-1].surface.form != ".":
+        return tokens
+    number = rng.randint(1, rng.choice([30, 2030]))
+    ended = _append(tokens[:-1], f" {number} {_abbreviation(tokens, rng)}")
+    return [*ended[:-1], _spaced(ended[-1], True)]
+
+
 def add_quotes(tokens: Tokens, rng: random.Random) -> Tokens:
     if not _is_stop(tokens[-1]):
         return tokens
@@ -155,6 +164,7 @@ def add_markup(tokens: Tokens, rng: random.Random) -> Tokens:
 CHANGES: dict[Change, float] = {
     add_speech_tag: 0.03,
     add_reference: 0.025,
+    end_with_unit: 0.006,
     add_markup: 0.025,
     add_quotes: 0.03,
     add_footnote: 0.02,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..runtime.engine import Engine
-from ..util.arrays import softmax, split_by_sizes
+from ..util.arrays import sigmoid, softmax, split_by_sizes
 from .features import Featurizer, Text, blocks_of
 
 
@@ -23,7 +23,7 @@ def score_texts(engine: Engine, featurizer: Featurizer, texts: Sequence[Text]) -
         )
         # NumPy is slow along a short last axis.
         scores = np.concatenate(blocks).take(stream.places, axis=0).T.copy()
-        probs = np.vstack([softmax(scores[:-1], axis=0), (1 + np.tanh(scores[-1] / 2)) / 2]).T
+        probs = np.vstack([softmax(scores[:-1], axis=0), sigmoid(scores[-1])]).T
         sizes = [len(texts[place].characters.kinds) for place in stream.members]
         found.update(zip(stream.members, split_by_sizes(probs, sizes), strict=True))
     return [found[place] for place in range(len(texts))]

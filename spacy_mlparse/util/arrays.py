@@ -10,6 +10,10 @@ import numpy as np
 S = TypeVar("S", list[Any], np.ndarray)
 
 
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(scores / 2)) / 2
+
+
 def softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
     """Turn scores into probabilities that sum to 1 along an axis."""
     shares = np.exp(scores - scores.max(axis=axis, keepdims=True))

@@ -66,6 +66,7 @@ def test_a_space_tells_a_stop_from_the_edge_and_how_far_each_is():
         ("It costs 3.50 now.", True),
         ("We saw the ship. The tide rose.", False),
         ("It sank in 1912. Few lived.", False),
+        ("She is a Lt. The ship is hers.", False),
         ("Why? Nobody knows.", False),
         ("好。走吧。", False),
     ],

@@ -28,6 +28,7 @@ RESULT_SCHEMA = pa.schema(
         "conllu": pa.string(),
         "form": pa.string(),
         "form_prob": pa.float64(),
+        "refusal": pa.string(),
         "error": pa.string(),
     }
 )
@@ -105,6 +106,7 @@ class BatchParser:
             "conllu": to_conllu(doc, probabilities=self._probs),
             "form": doc._.logical_form,
             "form_prob": doc._.logical_form_prob,
+            "refusal": doc._.ml_refusal,
         }
 
 

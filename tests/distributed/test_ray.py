@@ -126,6 +126,12 @@ def test_json_shards_keep_the_values_of_parquet_columns(dep_model, tmp_path):
     assert {name: row[name] for name in columns} == {k: value for k, (_, value) in columns.items()}
 
 
+def test_a_refused_row_has_the_reason(sem_model):
+    batch = {"text": np.array(["Which soups contain garlic?", "Zima taa za jikoni tafadhali"])}
+    answered, refused = BatchParser(sem_model)(batch).to_pylist()
+    assert (answered["refusal"], refused["form"]) == (None, None) and refused["refusal"]
+
+
 def test_a_batch_keeps_its_columns_and_a_bad_row_is_named(sem_model):
     batch = {
         "text": np.array(["Which soups contain garlic?", "Hei"]),

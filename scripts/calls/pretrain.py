@@ -26,6 +26,7 @@ from spacy_mlparse.semantic.pointer.lexicon import Entry
 from spacy_mlparse.semantic.tools.features import RowMaker
 from spacy_mlparse.semantic.tools.inventory import new_inventory
 from spacy_mlparse.semantic.tools.lessons import Lesson, make_batch
+from spacy_mlparse.semantic.tools.reordering import at_times_foreign
 from spacy_mlparse.semantic.tools.variations import varied, with_narrower_schema
 from spacy_mlparse.semantic.tools.vectors import Describer, Tokens, encode_tokens
 from spacy_mlparse.storage import bundled
@@ -37,10 +38,10 @@ KIND = "ml_semparser"
 SHIPPED = bundled.FOLDER / KIND / WEIGHTS_FILE
 # Of each source: how many plain lessons it gives, and how many varied ones for each of those.
 SIZES = {
-    "sgd": (7000, 0.15),
-    "home": (9000, 0.2),
-    "hwu64": (7000, 0.4),
-    "clinc": (4500, 0.25),
+    "sgd": (12000, 0.15),
+    "home": (12000, 0.2),
+    "hwu64": (10500, 0.4),
+    "clinc": (7000, 0.25),
     "seal-tools": (2000, 0.15),
     "english": (12000, 0.75),
     "remarks": (900, 0),
@@ -153,7 +154,7 @@ def batches(lessons: Sequence[Lesson], rng: Random) -> Iterator[list[Lesson]]:
                     with_narrower_schema(e, rng) if rng.random() < NARROWED_SHARE else e
                     for e in batch
                 )
-                yield [with_lexicon(lesson, rng) for lesson in narrowed]
+                yield [at_times_foreign(with_lexicon(lesson, rng), rng) for lesson in narrowed]
 
 
 def main(
@@ -181,11 +182,9 @@ def main(
     print(f"{sum(map(len, contexts)):,} vectors in {(time.monotonic() - began) / 60:.1f} minutes.")
     torch.manual_seed(seed)
     shim = spacy.blank("xx").add_pipe(KIND).shim  # type: ignore[attr-defined]
-    network = shim.build(new_inventory(source))
+    shim.build(new_inventory(source))
     if init is not None:
-        network.load_state_dict(
-            {n: torch.tensor(w) for n, w in read_state(init, KIND)["weights"].items()}
-        )
+        shim.inherit(read_state(init, KIND)["weights"])
     settings = {
         "beta2": 0.98,
         "weight_decay": 0.05,

@@ -49,11 +49,16 @@ class Utterance(NamedTuple):
     text: str = ""
     offsets: Sequence[Interval] = ()
     now: datetime | None = None  # What its times count from. Training needs none.
+    is_reordered: bool = False  # In training: whether it stands in for another language.
 
     @property
     def true_lang(self) -> str:
         """The language in which its numbers and times are read."""
         return self.number_lang or self.lang
+
+    @property
+    def is_english(self) -> bool:
+        return self.true_lang.partition("-")[0] in ("en", NO_LANGUAGE) and not self.is_reordered
 
     def spells(self, span: Interval, label: str, kind: LiteralKind) -> bool:
         """Return whether a span has the words of a leaf, or its number in any spelling."""

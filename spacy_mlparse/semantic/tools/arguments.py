@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...forms.tokens import Interval, overlap
-from ...util.arrays import softmax
+from ...util.arrays import sigmoid, softmax
 from ..pointer.calls.domain import CallDomain
 from ..pointer.calls.grammar import CallFrame
 from ..pointer.domain import Utterance
@@ -25,10 +25,6 @@ class Filling(NamedTuple):
     values: tuple[tuple[str, Interval | None], ...] = ()
     is_unread: bool = False  # The request gives a value that cannot be read or is not allowed.
     is_unexplained: bool = False  # And the call would do something else without it.
-
-
-def _sigmoid(scores: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(scores / 2)) / 2
 
 
 def _best_spans(probs: np.ndarray, most: int) -> Iterator[tuple[float, Interval]]:
@@ -112,7 +108,7 @@ class Filler:
         """Yield a list of the likely spans and options. The least sure of them gives its `prob`."""
         found: dict[str, Interval | None] = {}
         taken, sureness, unread = list[Interval](), [1.0], None
-        for prob, span in _best_spans(_sigmoid(spans - spans[0, 0]), spans.size):
+        for prob, span in _best_spans(sigmoid(spans - spans[0, 0]), spans.size):
             if any(overlap(span, other) for other in taken):
                 continue
             sureness.append(max(prob, 1 - prob))
@@ -120,7 +116,7 @@ class Filler:
                 taken.append(span)
         values = [self._copy(span) for span in sorted(taken)]
         for label, prob in zip(
-            self.argument.options, _sigmoid(options[1:] - options[0]), strict=True
+            self.argument.options, sigmoid(options[1:] - options[0]), strict=True
         ):
             if label not in dict(values):
                 sureness.append(float(max(prob, 1 - prob)))

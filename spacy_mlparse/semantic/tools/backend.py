@@ -39,6 +39,7 @@ from .inventory import ADAPTED_THRESHOLD
 from .lessons import Batch, make_batch
 from .offers import Offers, check_size, tools_of
 from .parsing import MOST_TOKENS, ToolParser
+from .reordering import at_times_foreign
 from .sampling import LessonSampler
 
 # With fewer held-out requests, the pretrained probabilities are better than a curve would be.
@@ -141,13 +142,13 @@ class ToolBackend:
         self, items: Sequence[Item], options: Options
     ) -> tuple[Batch, Callable[[], None]]:
         inventory, parser = self.shim.inventory, self.parser
-        if (
-            inventory["threshold"] != ADAPTED_THRESHOLD
-        ):  # The curve does not fit the weights to come.
+        # The curve does not fit the weights to come.
+        if inventory["threshold"] != ADAPTED_THRESHOLD:
             self._uncalibrate()
         self._sampler = self._sampler or self._new_sampler(options)
         new = [with_copyable_values(pair, inventory["notation"]) for pair in pairs_in(items)]
-        lessons = self._sampler.sample(new, draw_rng())
+        rng = draw_rng()
+        lessons = self._sampler.sample(new, rng)
         lessons = [lesson for lesson in lessons if len(lesson.utterance.tokens) <= MOST_TOKENS]
         if not lessons:
             raise MLParseError(
@@ -156,6 +157,7 @@ class ToolBackend:
         vectors = self._vectors.get([tuple(e.utterance.tokens) for e in lessons], parser.encode)
         pairs = zip(lessons, vectors, strict=True)
         lessons = [e._replace(utterance=e.utterance._replace(context=v)) for e, v in pairs]
+        lessons = [at_times_foreign(lesson, rng) for lesson in lessons]
         return make_batch(lessons, parser.make_rows), lambda: None
 
     def check_input(self, question: Question) -> None:

@@ -22,6 +22,7 @@ from .scoring import RequestScorer
 # A function or a form that is this many times less likely than the best is dropped.
 HOPELESS_FUNCTION, HOPELESS_FORM = 30, 1000
 LEAST_PROB = 1e-30
+SPARE_PARTIALS = 7  # A later argument may have the better claim to some words.
 
 
 class Partial(NamedTuple):
@@ -91,9 +92,9 @@ def _search(
     scorer: RequestScorer, domain: CallDomain, function: Function, spans: np.ndarray, width: int
 ) -> list[Partial]:
     """Return the likeliest fillings of all arguments, of those in which no two share words."""
-    beam, clashing = [Partial(1.0)], 0.0
+    beam = [Partial(1.0)]
     for argument, *scores in zip(function.arguments, spans, scorer.options(function), strict=True):
-        fillings, longer = Filler(domain, scorer.utterance, argument)(*scores), []
+        fillings, longer, clashing = Filler(domain, scorer.utterance, argument)(*scores), [], 0.0
         for partial in beam:
             for filling in fillings:
                 prob = partial.prob * filling.prob
@@ -101,9 +102,10 @@ def _search(
                     clashing += prob
                 else:
                     longer.append(Partial(prob, (*partial.fillings, (argument, filling))))
-        beam = sorted(longer, key=lambda partial: -partial.prob)[: width + 2]
-    allowed = max(1 - clashing, LEAST_PROB)
-    return [partial._replace(prob=min(1.0, partial.prob / allowed)) for partial in beam[:width]]
+        allowed = max(1 - clashing / (sum(each.prob for each in beam) or 1), LEAST_PROB)
+        best = sorted(longer, key=lambda partial: -partial.prob)[: width + SPARE_PARTIALS]
+        beam = [partial._replace(prob=partial.prob / allowed) for partial in best]
+    return [partial._replace(prob=min(1.0, partial.prob)) for partial in beam[:width]]
 
 
 def _candidate(

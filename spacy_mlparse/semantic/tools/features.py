@@ -13,8 +13,8 @@ from ..pointer.shapes import N_SHAPES, shapes_of
 from .catalogue import Description, Trait
 from .vectors import NO_REQUEST_STEM, Described, Describer, stems_of, unit_layers
 
-# Beside a token's shapes: that it is position 0, and that it shares a subword with the last token.
-SHAPES_WIDTH = N_SHAPES + 2
+# Beside a token's shapes: it is position 0, shares a subword with the last, or is not English.
+IS_WHOLE, IS_JOINED, IS_FOREIGN, SHAPES_WIDTH = range(N_SHAPES, N_SHAPES + 4)
 N_TEXTS = 3  # Of a description.
 # Of a listed name: that a token is in it, its first, its last, and in one that has no slot.
 N_LISTED = 4
@@ -49,11 +49,12 @@ def batch_requests(utterances: Sequence[Utterance]) -> Requests:
     size = len(utterances), lengths.max()
     vectors = np.zeros((*size, utterances[0].context.shape[1]), np.float32)
     shapes = np.zeros((*size, SHAPES_WIDTH), np.float32)
-    shapes[:, 0, N_SHAPES] = 1
+    shapes[:, 0, IS_WHOLE] = 1
     for number, utterance in enumerate(utterances):
         context, lang = utterance.context, utterance.true_lang
         vectors[number, : len(context)] = context
-        shapes[number, 1 : len(context), -1] = context[1:, 0] == context[:-1, 0]
+        shapes[number, 1 : len(context), IS_JOINED] = context[1:, 0] == context[:-1, 0]
+        shapes[number, :, IS_FOREIGN] = not utterance.is_english
         for position, token in enumerate(utterance.tokens, 1):
             shapes[number, position].put(shapes_of(token, lang), 1)
     return Requests(vectors, shapes, lengths)

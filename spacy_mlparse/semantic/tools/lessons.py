@@ -55,6 +55,7 @@ class Batch(NamedTuple):
     arguments: Rows | None
     gold_spans: np.ndarray  # [arguments, positions, longest name]
     takes_spans: np.ndarray  # [arguments]: whether each takes a list.
+    taken: np.ndarray  # [arguments, positions]: in a leftover's row, whether a span has each word.
     options: Rows | None
     rivals: np.ndarray  # [arguments with options, most options + 1]: their places in `options`.
     gold_options: np.ndarray  # In the same shape.
@@ -75,12 +76,14 @@ def make_batch(lessons: Sequence[Lesson], make_rows: RowMaker) -> Batch:
     arguments: list[list[Description]] = [[] for _ in lessons]
     options: list[list[Description]] = [[] for _ in lessons]
     spans: list[tuple[np.ndarray, bool]] = []
+    taken: list[np.ndarray] = []
     picks: list[tuple[list[bool], bool]] = []
     for number, lesson in enumerate(lessons):
         if (function := lesson.function) is None or not lesson.has_values:
             continue
         arguments[number] = [function.leftover, *(a.description for a in function.arguments)]
         spans.append((_mask([lesson.leftover] if lesson.leftover else [], size), False))
+        taken += [_taken(lesson, size), *[np.full(size, IGNORED)] * len(function.arguments)]
         for argument in function.arguments:
             values = lesson.values_of(argument)
             spans.append(_gold_spans(argument, values, size))
@@ -101,6 +104,7 @@ def make_batch(lessons: Sequence[Lesson], make_rows: RowMaker) -> Batch:
         rows(arguments),
         np.array([mask for mask, _ in spans]),
         np.array([is_list for _, is_list in spans]),
+        np.array(taken),
         rows(options),
         rivals,
         gold_options,
@@ -128,6 +132,15 @@ def _gold_spans(argument: Argument, values: Sequence[Value], size: int) -> tuple
     anywhere = _mask([], size) | True
     anywhere[0, 0] = all(value.label in argument.options for value in values)
     return anywhere, False
+
+
+def _taken(lesson: Lesson, size: int) -> np.ndarray:
+    taken, spans = np.full(size, IGNORED), [value.span for value in lesson.values]
+    if all(spans):
+        taken[1 : 1 + len(lesson.utterance.tokens)] = 0
+        for start, end in filter(None, [*spans, lesson.leftover]):
+            taken[1 + start : 1 + end] = 1
+    return taken
 
 
 def _gold_options(argument: Argument, values: Sequence[Value]) -> list[bool]:

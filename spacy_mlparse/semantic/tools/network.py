@@ -99,24 +99,32 @@ class SpanFinder(nn.Module):
         self.compare = Comparer(sizes, *widths)
         self.alone = ConvAttentionTagger(width, depth=2, **settings)
         self.claims, self.rivals = Linear(width, width // 2), Linear(width // 2, width)
-        self.score = nn.Sequential(Linear(width, width), nn.GELU(), Linear(width, 3))
+        self.score = nn.Sequential(Linear(width, width), nn.GELU(), Linear(width, 4))
 
-    def forward(self, states: Tensor, lengths: Tensor, owners: Tensor, *rows: Tensor) -> Tensor:
-        """Return [rows, positions, longest name] by start and length - 1. [0, 0] is for no span."""
+    def forward(
+        self, states: Tensor, lengths: Tensor, owners: Tensor, *rows: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return the scores of spans, and of each word being in any row's span.
+
+        Returns:
+            [rows, positions, longest name] by start and length - 1, where [0, 0] is for no span;
+            and [rows, positions], which only a function's leftover row is trained to give.
+        """
         lengths = lengths.index_select(0, owners)
         pairs = self.alone(nn.functional.gelu(self.compare(states, owners, *rows)), lengths)[-1]
         # Each argument is told what the strongest of its function's others claims at each token.
         claims = self.claims(pairs).relu().square()
         together = (owners[:, None] == owners).to(claims.dtype) @ claims.flatten(1)
         rivals = ((together.view_as(claims) - claims).relu() + 1e-2).sqrt()
-        starts, insides, ends = self.score(pairs + self.rivals(rivals)).float().unbind(2)
+        found = self.score(pairs + self.rivals(rivals)).float()
+        starts, insides, ends, taken = found.unbind(2)
         positions = torch.arange(pairs.shape[1], device=pairs.device)
         lasts = positions[:, None] + positions[:LONGEST_NAME]
         totals = insides.cumsum(1)
         closing = nn.functional.pad(ends + totals, (0, LONGEST_NAME))[:, lasts]
         scores = (starts - totals + insides)[..., None] + closing
         is_span = ((positions[:, None] > 0) | (lasts == 0)) & (lasts < lengths[:, None, None])
-        return scores.masked_fill(~is_span, IMPOSSIBLE)
+        return scores.masked_fill(~is_span, IMPOSSIBLE), taken
 
 
 class ToolNetwork(Network):
@@ -152,7 +160,7 @@ class ToolNetwork(Network):
     def score_functions(self, _: int, **inputs: Tensor) -> Tensor:
         return self.functions(*_in_order(inputs)).float()
 
-    def score_spans(self, _: int, **inputs: Tensor) -> Tensor:
+    def score_spans(self, _: int, **inputs: Tensor) -> tuple[Tensor, Tensor]:
         return self.arguments(*_in_order(inputs))
 
     def score_options(self, _: int, **inputs: Tensor) -> Tensor:
@@ -190,8 +198,12 @@ class ToolNetwork(Network):
         off_list = scores.masked_fill(is_gold, IMPOSSIBLE).log_softmax(1)[:, NO_FUNCTION]
         loss = loss - OFF_LIST_WEIGHT * off_list[batch.chosen >= FIRST_FUNCTION].sum()
         if batch.arguments is not None:
-            spans = self.arguments(*read, *batch.arguments).flatten(1)
-            loss = loss + _choice_loss(spans, batch.gold_spans.flatten(1), batch.takes_spans)
+            spans, taken = self.arguments(*read, *batch.arguments)
+            gold, is_known = batch.gold_spans.flatten(1), batch.taken >= 0
+            loss = loss + _choice_loss(spans.flatten(1), gold, batch.takes_spans)
+            loss = loss + nn.functional.binary_cross_entropy_with_logits(
+                taken[is_known], batch.taken[is_known].float(), reduction="sum"
+            )
         if batch.options is not None:
             options = _at(self.options(*read, *batch.options).float(), batch.rivals)
             loss = loss + _choice_loss(options, batch.gold_options, batch.takes_options)

@@ -9,6 +9,7 @@ from ...util.arrays import softmax, split_by_sizes
 from ..pointer.domain import Utterance
 from .catalogue import Description, Function
 from .features import RowMaker, batch_requests
+from .rivalry import with_rivalry
 
 
 class RequestScorer:
@@ -24,20 +25,22 @@ class RequestScorer:
         self._states, turns, self._statement = engine.run("read", 0, **request._asdict())
         self._lengths, self.turns = request.lengths, softmax(turns[0, 1:])
 
-    def _run(self, step: str, descriptions: Sequence[Description]) -> np.ndarray:
+    def _run(self, step: str, descriptions: Sequence[Description]) -> list[np.ndarray]:
         rows = self.make_rows([(self.utterance, descriptions)], self._states.shape[1])
         read = {"states": self._states, "lengths": self._lengths}
-        return self.engine.run(step, 0, **read, **rows._asdict())[0].astype(np.float64)
+        return [a.astype(np.float64) for a in self.engine.run(step, 0, **read, **rows._asdict())]
 
     def functions(self, functions: Sequence[Function]) -> np.ndarray:
         """Return the probabilities of no such function, of no command, and of each function."""
-        scores = self._run("score_functions", [function.description for function in functions])
+        (scores,) = self._run("score_functions", [function.description for function in functions])
         return softmax(np.concatenate([[0.0], self._statement[0], scores]))
 
     def spans(self, function: Function) -> np.ndarray:
         """Return [1 + arguments, positions, longest name] scores. The leftover's come first."""
         arguments = (argument.description for argument in function.arguments)
-        return self._run("score_spans", [function.leftover, *arguments])
+        spans, taken = self._run("score_spans", [function.leftover, *arguments])
+        are_lists = np.array([False, *(argument.is_list for argument in function.arguments)])
+        return np.concatenate([spans[:1], with_rivalry(spans, taken[0], are_lists)[1:]])
 
     def options(self, function: Function) -> list[np.ndarray]:
         """Return each argument's scores of none of its options, and of each. They may be empty."""
@@ -46,5 +49,5 @@ class RequestScorer:
             for argument in function.arguments
         ]
         described = [description for group in groups for description in group]
-        scores = self._run("score_options", described) if described else np.zeros(0)
+        scores = self._run("score_options", described)[0] if described else np.zeros(0)
         return split_by_sizes(scores, map(len, groups))

@@ -31,10 +31,6 @@ def _phrase(table: str, lesson: Lesson, rng: Random) -> str | None:
     return rng.choice(choices) if choices else None
 
 
-def _is_english(lesson: Lesson) -> bool:
-    return lesson.utterance.true_lang in ("en", "xx")
-
-
 def _spelt(lesson: Lesson) -> list[Value]:
     """Return the values that have words of their own."""
     spans = [value.span for value in lesson.values if value.span]
@@ -48,7 +44,7 @@ def _ends_in_free_text(lesson: Lesson) -> bool:
 
 def in_frame(lesson: Lesson, frame: str) -> Lesson | None:
     """Put an English command in a frame such as "thanks for {ing}"."""
-    place = verb_position(lesson.utterance.keys) if _is_english(lesson) else None
+    place = verb_position(lesson.utterance.keys) if lesson.utterance.is_english else None
     if place is None or any(value.span and value.span[0] <= place for value in lesson.values):
         return None
     parts = _FRAME.fullmatch(frame)
@@ -61,9 +57,9 @@ def in_frame(lesson: Lesson, frame: str) -> Lesson | None:
 
 def reworded(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
     """Ask for the same in a roundabout way, which may have a negation or thanks in it."""
-    if (chance := rng.random()) < 0.4 and _is_english(lesson):
+    if (chance := rng.random()) < 0.4 and lesson.utterance.is_english:
         return prefixed(lesson, rng.choice(phrases()["preambles"]))
-    if chance < 0.5 and _is_english(lesson) and not _ends_in_free_text(lesson):
+    if chance < 0.5 and lesson.utterance.is_english and not _ends_in_free_text(lesson):
         return appended(lesson, ". " + rng.choice(phrases()["closings"]))
     return in_frame(lesson, rng.choice(phrases()["commands"]))
 
@@ -108,7 +104,7 @@ def joined(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
 def after_retraction(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
     """Begin with another command, which is forbidden or taken back."""
     frame = rng.choice(["don't {},", "don't {}, just", "instead of {ing},", "{}, no wait,"])
-    framed = in_frame(other, frame) if _is_english(lesson) else None
+    framed = in_frame(other, frame) if lesson.utterance.is_english else None
     return framed and prefixed(lesson, framed.utterance.tokens)
 
 
@@ -133,7 +129,9 @@ def _rival(
     if argument and keys_in(tokens[start:end]) in (
         options := [keys_of(o.texts[0]) for o in argument.options.values()]
     ):
-        rivals += [tokenize(" ".join(keys)) for keys in options if keys and _is_english(lesson)]
+        rivals += [
+            tokenize(" ".join(keys)) for keys in options if keys and lesson.utterance.is_english
+        ]
     wrong = [_with_other_digits(token, rng) for token in rng.choice(rivals or [tokens[start:end]])]
     if keys_in(wrong) == keys_in(tokens[start:end]) or end - start > LONGEST_PLAIN_VALUE:
         return None
@@ -194,9 +192,9 @@ def with_exception(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
         while first > 2 and len(tokens[first - 1].key) <= LONGEST_PREPOSITION and start - first < 2:
             first -= 1
         everything = rng.choice(["all", "every", "everywhere", "everything", "", ""])
-        base = spliced(lesson, (first, end), everything * _is_english(lesson))
+        base = spliced(lesson, (first, end), everything * lesson.utterance.is_english)
         whole = appended(appended(base, word), tokens[start:end])
-    elif _is_english(lesson):
+    elif lesson.utterance.is_english:
         base, whole = lesson, appended(lesson, rng.choice(phrases()["conditions"]))
     else:
         return None
@@ -214,7 +212,7 @@ def as_reply(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
     required = [a.name for a in function.arguments if Trait.REQUIRED in a.description.traits]
     later = [name for name in required if name != argument.name and rng.random() < 0.5]
     pending = function.pending([argument.name, *later])
-    if chance < 0.12 and _is_english(lesson):
+    if chance < 0.12 and lesson.utterance.is_english:
         text = spliced(lesson, (0, size_of(lesson)), rng.choice(phrases()["withdrawals"]))
         return Lesson(text.utterance, None, [pending], refusal=NOT_A_COMMAND)
     if chance < 0.35 and other.function:  # The user goes on to something else.
@@ -229,9 +227,8 @@ def as_reply(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
     bare = spliced(spliced(lesson._replace(values=[value]), (end, len(tokens)), []), (0, start), [])
     if chance < 0.42:
         return Lesson(bare.utterance, None, [function], refusal=NOT_A_COMMAND)
-    before, _, after = (rng.choice(phrases()["replies"]) if _is_english(lesson) else "").partition(
-        "{}"
-    )
+    reply = rng.choice(phrases()["replies"]) if lesson.utterance.is_english else ""
+    before, _, after = reply.partition("{}")
     return appended(spliced(bare, (0, 0), before), after)._replace(function=pending)
 
 

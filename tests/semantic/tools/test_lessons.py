@@ -22,6 +22,8 @@ from spacy_mlparse.semantic.tools.features import RowMaker
 from spacy_mlparse.semantic.tools.lessons import Lesson, Value, make_batch
 from spacy_mlparse.semantic.tools.near_misses import near_misses
 from spacy_mlparse.semantic.tools.network import IMPOSSIBLE, ToolNetwork
+from spacy_mlparse.semantic.tools.reordering import at_times_foreign
+from spacy_mlparse.semantic.tools.rivalry import with_rivalry
 from spacy_mlparse.semantic.tools.vectors import Describer
 
 WIDTH = 16
@@ -88,6 +90,21 @@ def test_a_varied_lesson_s_values_still_point_at_their_words(lessons, variation)
                 assert said(found) == said(lesson)
         assert lesson.utterance.tokens == before
     assert made > 20
+
+
+def test_a_reordered_lesson_keeps_its_values_and_each_word_s_vector(lessons):
+    (vectors,) = encode([lessons[3].utterance.tokens])
+    lesson = lessons[3]._replace(utterance=lessons[3].utterance._replace(context=vectors))
+    rng, orders = Random(0), set()
+    for found in (at_times_foreign(lesson, rng) for _ in range(60)):
+        utterance = found.utterance
+        orders.add(utterance.keys)
+        assert said(found) == said(lesson) and utterance.is_english == (found is lesson)
+        similarities = utterance.context @ encode([utterance.tokens])[0].T
+        assert similarities.diagonal().mean() > 0.5 * np.square(vectors).sum(1).mean()
+    assert len(orders) > 5
+    german = lesson._replace(utterance=lesson.utterance._replace(lang="de", number_lang="de"))
+    assert all(at_times_foreign(german, rng) is german for _ in range(20))
 
 
 def test_a_frame_inflects_the_verb(lessons):
@@ -165,9 +182,9 @@ def test_a_span_s_score_is_its_start_its_tokens_and_its_end(network, lessons):
     batch, parts = batch_of(lessons[:1]), []
     hook = network.arguments.score.register_forward_hook(lambda *given: parts.append(given[2]))
     states = network.read(0, *batch.requests)[0]
-    found = network.arguments(states, batch.requests.lengths, *batch.arguments)[1]
+    found = network.arguments(states, batch.requests.lengths, *batch.arguments)[0][1]
     hook.remove()
-    starts, insides, ends = parts[0][1].unbind(1)
+    starts, insides, ends, _ = parts[0][1].unbind(1)
     for first, extra in product(range(len(found)), repeat=2):
         last, expected = first + extra, IMPOSSIBLE
         if last < len(found) and (first or not extra):
@@ -213,6 +230,21 @@ def test_the_search_agrees_with_trying_every_filling():
             given = candidate.tree.to_python()["arguments"]
             key = tuple("xy".index(given[name]) if name in given else None for name in "ab")
             assert np.exp(candidate.log_prob) == pytest.approx(weights[key] / sum(weights.values()))
+
+
+@pytest.mark.parametrize("each, word_score", [(0.3, -9.0), (0.1, 3.0)])
+def test_a_word_that_several_arguments_may_take_is_not_dropped(each, word_score):
+    properties = {name: {"type": "string"} for name in "abc"}
+    catalogue = catalogue_of([{"name": "f", "parameters": {"properties": properties}}])
+    scorer = FixedScorer(
+        catalogue.domain.read("en", "x"), [{None: 1.0}, *[{None: 1 - each, 0: each}] * 3]
+    )
+    spans = with_rivalry(scorer.spans(None), np.full(2, word_score), np.zeros(4, bool))
+    scorer.spans = lambda _: spans
+    functions = list(catalogue.functions.values())
+    *filled, empty = decode(scorer, catalogue.domain, functions, np.array([0, 0, 1.0]), 9)
+    assert [len(found.tree.children) for found in (*filled, empty)] == [1, 1, 1, 0]
+    assert sum(np.exp(found.log_prob) for found in filled) > 0.75
 
 
 def test_a_value_outside_a_closed_set_leaves_no_likely_call(home):

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 from typing import Literal
 
 import pytest
@@ -115,7 +117,6 @@ def order_pizza(size: Literal["small", "large"], toppings: list[str] | None = No
     """Order a pizza."""
 
 
-@pytest.mark.xfail(reason="the pretrained weights refuse it")
 def test_a_list_is_copied(home):
     found = ask(home, "order a large pizza with ham and olives", tools=[order_pizza])
     assert found.logical_form == 'order_pizza(size="large", toppings=["ham", "olives"])'
@@ -161,6 +162,24 @@ def test_it_is_saved_with_its_tools_and_needs_no_torch_network(home, tmp_path):
         docs = DocBin(docs=other.pipe(texts), store_user_data=True).get_docs(other.vocab)
         assert [doc._.logical_forms for doc in docs] == expected
         assert other.get_pipe("ml_semparser").shim._trainable is None
+
+
+def test_it_parses_where_torch_cannot_be_imported():
+    # spaCy imports all plugins, and the one for transformers needs torch.
+    program = """
+import sys, catalogue
+sys.modules["torch"] = None
+listed = catalogue.Registry._get_entry_points
+catalogue.Registry._get_entry_points = lambda self: [
+    point for point in listed(self) if not point.value.startswith("spacy_transformers")
+]
+import spacy
+nlp = spacy.blank("xx")
+nlp.add_pipe("ml_semparser").set_tools(sys.argv[1])
+print(nlp("turn off the kitchen lights")._.logical_form)
+"""
+    command = [sys.executable, "-c", program, ASSISTANT / "home.json"]
+    assert subprocess.check_output(command, text=True) == 'turn_off_lights(room="kitchen")\n'
 
 
 def test_float32_agrees_with_the_exported_network(home):

@@ -10,8 +10,9 @@ vars:
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
-  fast_dep_minutes: 80
-  accurate_dep_minutes: 70
+  fast_dep_minutes: 50
+  accurate_dep_minutes: 34
+  accurate_tune_minutes: 18
   # For the workflow `language`: a folder with train and text, and codes that commas separate.
   corpus: corpus/hundred
   languages: pl
@@ -38,8 +39,10 @@ workflows:
   dep-single: [prepare-ud-paper, run-dep-single]
   dep-sharing: [prepare-ud-paper, run-dep-sharing]
   dep-stand-in: [prepare-ud-stand-in, run-dep-stand-in]
-  bundle: [prepare-hundred, label-text, train-fast-dep, pack-fast, evaluate-fast]
-  accurate: [prepare-hundred, prepare-thinned, train-accurate-dep, pack-accurate, evaluate-accurate]
+  accurate:
+    [prepare-thinned, train-accurate-dep, label-text, tune-accurate-dep, pack-accurate, evaluate-accurate]
+  # This one learns from the text that `accurate` has labelled.
+  bundle: [train-fast-dep, pack-fast, evaluate-fast]
   segmenter: [prepare-hundred, train-segmenter, pack-segmenter]
   lemmatizer: [prepare-hundred, make-word-lists, train-lemmatizer]
   calls: [pretrain-calls, evaluate-calls]
@@ -225,8 +228,8 @@ commands:
     script: [python scripts/bundle/prepare.py corpus/hundred]
 
   - name: prepare-thinned
-    help: The same with fewer sentences of the large languages, so that they are encoded sooner
-    script: [python scripts/bundle/prepare.py corpus/thinned --whole 15000 --unthinned en]
+    help: The same with fewer sentences of the languages that have weights of their own
+    script: [python scripts/bundle/prepare.py corpus/thinned --whole 10000]
 
   - name: make-tables
     help: Make the language table and the subword vectors from them, beside the shipped ones
@@ -276,21 +279,40 @@ commands:
       - python scripts/bundle/lemmatizer.py corpus/hundred corpus/word-lists --seed ${vars.seed}
 
   - name: train-accurate-dep
-    help: Encode the treebanks, which takes about an hour on one core, and train accurate's parser
+    help: Encode the treebanks, which takes half an hour on one core, and train accurate's parser further
+    script:
+      - >-
+        python scripts/bundle/with_defaults.py corpus/thinned/defaults.txt
+        -m spacy_mlparse train training/accurate/gold --config dep-encoder --init accurate
+        --train corpus/thinned/train --dev corpus/thinned/dev --nlp.pipeline '["ml_depparser"]'
+        --training.batcher.words 3000 --training.batcher.balance 0.35
+        --training.optimizer.@optimizers spacy_mlparse.Muon.v1
+        --training.optimizer.learn_rate 0.003 --training.eval_frequency 1500
+        --minutes ${vars.accurate_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
+
+  - name: label-text
+    help: Have it parse raw text, in languages with no treebank too
+    script:
+      - python scripts/bundle/relatives.py training/accurate/gold/model-best training/accurate/teacher
+      - >-
+        python scripts/bundle/label.py corpus/thinned --teacher training/accurate/teacher
+        --jobs ${vars.jobs}
+
+  - name: tune-accurate-dep
+    help: Train it on the treebanks and on those parses
     script:
       - >-
         python scripts/bundle/with_defaults.py corpus/thinned/defaults.txt
         -m spacy_mlparse train training/accurate/dep --config dep-encoder
-        --train corpus/thinned/train --dev corpus/thinned/dev --nlp.pipeline '["ml_depparser"]'
-        --components.ml_depparser.model.reader.filters 320
-        --components.ml_depparser.model.reader.width 320
-        --components.ml_depparser.model.tagger.width 320
-        --components.ml_depparser.model.tagger.depth 5
-        --components.ml_depparser.model.tag_layer 3
-        --training.batcher.words 1500 --training.batcher.balance 0.35
-        --training.optimizer.learn_rate 0.0025 --training.optimizer.warmup_steps 200
-        --training.eval_frequency 2500
-        --minutes ${vars.accurate_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --init training/accurate/teacher --nlp.pipeline '["ml_depparser"]'
+        --train corpus/thinned/train --dev corpus/thinned/dev
+        --corpora.train.model_labelled corpus/thinned/model-labelled
+        --training.batcher.words 3000 --training.batcher.balance 0.35
+        --training.optimizer.@optimizers spacy_mlparse.Muon.v1
+        --training.optimizer.learn_rate 0.0012 --training.optimizer.warmup_steps 30
+        --training.eval_frequency 100000
+        --minutes ${vars.accurate_tune_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --resume --force
 
   - name: pack-accurate
@@ -301,23 +323,19 @@ commands:
     help: Print its test scores, and note them in its meta
     script:
       - >-
-        python benchmarks/bundled_accuracy.py corpus/hundred/test --model accurate
+        python benchmarks/bundled_accuracy.py corpus/thinned/test --model accurate
         --train corpus/thinned/train --jobs ${vars.jobs}
-      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --model accurate --gold-words
-
-  - name: label-text
-    help: Have accurate parse raw text, for fast to learn from
-    script:
-      - python scripts/bundle/label.py corpus/hundred --jobs ${vars.jobs}
+      - python benchmarks/bundled_accuracy.py corpus/thinned/zero-shot --model accurate --gold-words
 
   - name: train-fast-dep
-    help: Train fast's parser on the treebanks and on those parses, in one run for each core
+    help: Train fast's parser further, on the treebanks and on those parses
     script:
       - >-
-        python scripts/bundle/with_defaults.py corpus/hundred/defaults.txt
-        scripts/bundle/together.py training/fast/dep --config scripts/bundle/fast.cfg
-        --train corpus/hundred/train --dev corpus/hundred/dev
-        --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --jobs ${vars.jobs}
+        python scripts/bundle/with_defaults.py corpus/thinned/defaults.txt
+        -m spacy_mlparse train training/fast/dep --config scripts/bundle/fast.cfg --init fast
+        --train corpus/thinned/train --dev corpus/thinned/dev
+        --minutes ${vars.fast_dep_minutes} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --resume --force
 
   - name: pack-fast
     help: Replace the parser in spacy_mlparse/pretrained with it
@@ -327,9 +345,9 @@ commands:
     help: Print its test scores, and note them in its meta
     script:
       - >-
-        python benchmarks/bundled_accuracy.py corpus/hundred/test
-        --train corpus/hundred/train --jobs ${vars.jobs}
-      - python benchmarks/bundled_accuracy.py corpus/hundred/zero-shot --gold-words
+        python benchmarks/bundled_accuracy.py corpus/thinned/test
+        --train corpus/thinned/train --jobs ${vars.jobs}
+      - python benchmarks/bundled_accuracy.py corpus/thinned/zero-shot --gold-words
 
   - name: train-language
     help: Tune accurate on a language, label raw text with it, and teach fast

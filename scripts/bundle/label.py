@@ -16,23 +16,20 @@ import torch
 import typer
 from prepare import FEATS, XPOS, Sentence, clear_column, read_sentences, write_sentences
 from raw_text import sample_text
+from relatives import RELATIVES
 from respelling import as_written
 
-from spacy_mlparse.data.corpora import DEPPARSER
 from spacy_mlparse.formats.sources import Source, find_sources
 from spacy_mlparse.storage import bundled
 from spacy_mlparse.training.teaching import FOLDER, label_texts
 
-WITHOUT_TREEBANK = "az bg bn ceb et eu gu hu mk si te tl tt ur"
-# A teacher that lacks one of these reads it as a language with a like grammar, not a like spelling.
-READ_AS = {"bg": "sr", "et": "fi", "eu": "tr", "hu": "fi", "ur": "hi"}
 # Features that the teacher carries over from other languages, and that these lack.
 LACKED_FEATURES = {
-    "bg": ("Case", "Animacy"),
-    **dict.fromkeys(["et", "eu", "hu"], ("Gender", "Animacy")),
+    **dict.fromkeys(["bg", "mk"], ("Case", "Animacy")),
+    **dict.fromkeys(["az", "bn", "et", "eu", "hu", "tt"], ("Gender", "Animacy")),
 }
-FEWEST_WORDS = 6000
-LANGUAGES_IN_A_TASK = 40  # Each task loads the teacher anew.
+FEWEST_WORDS = 15_000
+LANGUAGES_IN_A_TASK = 8  # Each task loads the teacher anew.
 WORD_LINE = re.compile(r"^\d+\t", re.MULTILINE)
 
 
@@ -49,12 +46,8 @@ def treebank_in(output: Path, lang: str) -> Path:
 def label(teacher: str, texts: Mapping[str, list[str]], output: Path) -> None:
     """Write a treebank for each language, given its lines."""
     torch.set_num_threads(1)
-    known = bundled.meta_of(teacher)["training_words"]
     with tempfile.TemporaryDirectory() as scratch:
-        samples = [
-            Source(Path(scratch, lang), lang if lang in known else READ_AS.get(lang, lang))
-            for lang in texts
-        ]
+        samples = [Source(Path(scratch, lang), lang) for lang in texts]
         for sample, lines in zip(samples, texts.values(), strict=True):
             sample.path.write_text("\n".join(lines), encoding="utf-8")
         for lang, trees in zip(texts, label_texts(teacher, samples, Path(scratch)), strict=True):
@@ -69,14 +62,14 @@ def main(
     output: Path | None = None,
     teacher: str = "accurate",
     languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
-    words: Annotated[int, typer.Option(help="A language is to have, with its treebanks.")] = 35_000,
+    words: Annotated[int, typer.Option(help="A language is to have, with its treebanks.")] = 70_000,
     jobs: int = 1,
 ) -> None:
     """By default, label all languages but those that have a specialist."""
-    gold = Counter(dict.fromkeys(WITHOUT_TREEBANK.split(), 0))
+    gold = Counter(dict.fromkeys(RELATIVES, 0))
     for source in find_sources(str(folder / "train")):
         gold[source.lang] += len(WORD_LINE.findall(source.path.read_text(encoding="utf-8")))
-    served = {lang for entry in bundled.specialists(DEPPARSER) for lang in entry["languages"]}
+    served = bundled.specialists_languages()
     output, sources = output or folder / FOLDER, find_sources(str(folder / "text"))
     texts = [
         (lang, sample_text(of_lang, max(words - gold[lang], FEWEST_WORDS)))

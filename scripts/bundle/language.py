@@ -111,14 +111,14 @@ def tune_teacher(job: Job, default_words: int) -> Path:
     steps = min(max(TEACHER_PASSES * size // WORDS_IN_A_BATCH, TEACHER_STEPS[0]), TEACHER_STEPS[-1])
     rate = "--training.optimizer.learn_rate", 0.002, "--training.optimizer.warmup_steps", 30
     tuned = job.train("accurate", gold, [], "--training.max_steps", steps, *rate)
-    return join(tuned, joined)
+    return join(spacy.load(tuned), joined)
 
 
-def join(parser: Path, output: Path) -> Path:
+def join(trained: Language, output: Path) -> Path:
     """Save a parser between the bundled segmenter and lemmatizer."""
     detecting = {"unknown_lang": "detect"}  # They may lack the parser's language.
     config = {"components": dict.fromkeys([SEGMENTER, LEMMATIZER], detecting)}
-    nlp, trained = spacy_mlparse.load(exclude=DEPPARSER, config=config), spacy.load(parser)
+    nlp = spacy_mlparse.load(exclude=DEPPARSER, config=config)
     nlp.add_pipe(DEPPARSER, source=trained, after=SEGMENTER)
     nlp.meta.update({key: trained.meta[key] for key in ("performance", "training_words")})
     nlp.to_disk(output)
@@ -158,7 +158,7 @@ def main(
         gold, labelled = job.files("train"), label_text(job, teacher, words)
         rate = "--training.optimizer.learn_rate", 0.003
         student = job.train("fast", gold, labelled, "--training.max_steps", steps, *rate)
-        join(student, output / MODEL_BEST)
+        join(spacy.load(student), output / MODEL_BEST)
 
 
 if __name__ == "__main__":

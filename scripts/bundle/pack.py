@@ -1,6 +1,9 @@
 """Pack trained components as a bundled model, in the fewest bits that cost no accuracy."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,20 +11,28 @@ import numpy as np
 import spacy
 import torch
 import typer
+from rounding import rounded
 
 import spacy_mlparse
 from spacy_mlparse.data.corpora import DEPPARSER, LEMMATIZER, SEGMENTER
+from spacy_mlparse.dependency.bundles import merge_bundles, read_bundles, write_bundles
 from spacy_mlparse.nn.int8 import LARGEST_INPUT
 from spacy_mlparse.nn.layers import MeasuredLinear
+from spacy_mlparse.pipeline.conventions import treebank_of
 from spacy_mlparse.storage import bundled
 from spacy_mlparse.storage.model_file import WEIGHTS_FILE, Coded, pack, read_state, unpack
 from spacy_mlparse.training.config import SKIP_TOKENIZER
+from spacy_mlparse.training.teaching import FOLDER
+from spacy_mlparse.ud.conllu import read_conllu
 
 DOCS_IN_A_BATCH = 256
 LINES_MEASURED = 3  # Of each language.
 NGRAMS, MOST_NGRAMS = "scorer.copies.0.ngrams", 175_000
 # The large tables, whose rows are added to many other terms.
-LARGE_TABLES = NGRAMS, "reader.copies.0.common.vectors", "scorer.copies.0.weights"
+LARGE_TABLES = NGRAMS, "scorer.copies.0.weights"
+# A parser of all languages has less capacity to spare than a specialist, and is rounded finer.
+FINENESS = 2
+LEAST_LABELLED = 5
 MOST_BYTES = 70_000_000  # Of the files for all languages, without the specialists.
 META = {
     "name": "mlparse",
@@ -86,7 +97,24 @@ def measure_bounds(nlp: spacy.Language, texts: list[str]) -> None:
         layer.bound.fill_(min((sizes.max().item() * 0.8**n for n in range(12)), key=error))
 
 
-def packed(shim: Any, ngram_counts: dict[str, np.ndarray]) -> bytes:
+def trusted_bundles(inventory: Mapping[str, Any], gold: Path, labelled: Path) -> dict[str, bytes]:
+    """Return the default treebanks' bundles, and those that the teacher gave several times."""
+
+    def count(files: Iterable[Path]) -> Counter[tuple[str | None, str | None]]:
+        sentences = (sentence for file in files for sentence in read_conllu(file))
+        return Counter((word.upos, word.feats or "") for s in sentences for word in s.words)
+
+    found, tags = {}, set(inventory["tags"])
+    for lang, defaults in inventory["default_treebanks"].items():
+        seen = count(file for file in gold.iterdir() if treebank_of(file) in defaults)
+        taught = count(labelled.glob(f"{lang}-*"))
+        table = write_bundles([*seen, *(pair for pair, n in taught.items() if n >= LEAST_LABELLED)])
+        known = (bundle for bundle in read_bundles(table) if tags.issuperset(bundle))
+        found[lang] = merge_bundles("|".join(bundle).encode() for bundle in known)
+    return found
+
+
+def packed(shim: Any, ngram_counts: dict[str, np.ndarray], model: str) -> bytes:
     """Return a component's file, and move new languages' detector counts to `ngram_counts`."""
     state = unpack(shim.kind, pack(shim.kind, shim.state(with_graphs=False)))
     if shim.kind != DEPPARSER:
@@ -95,7 +123,8 @@ def packed(shim: Any, ngram_counts: dict[str, np.ndarray]) -> bytes:
         prune_ngrams(state)
         # Only training reads the words' counts, and it counts its own data.
         state["inventory"]["words"] = [keys[:, :1].copy() for keys in state["inventory"]["words"]]
-    state["weights"] = {name: shrink(name, array) for name, array in state["weights"].items()}
+    store = partial(rounded, model=model, fineness=FINENESS) if shim.kind == DEPPARSER else shrink
+    state["weights"] = {name: store(name, array) for name, array in state["weights"].items()}
     # The graphs' scales are to be those of the rounded weights.
     shim.from_bytes(pack(shim.kind, state))
     state.update(graphs=shim.graphs(), overrides_config=True)
@@ -114,9 +143,9 @@ def packed_counts(ngram_counts: dict[str, np.ndarray]) -> bytes:
 
 def main(
     pipelines: list[Path],
-    sample: Annotated[
-        Path, typer.Option(help="Files of raw text, on which int8 is measured.")
-    ] = Path("corpus/hundred/text"),
+    corpus: Annotated[Path, typer.Option(help="That a parser learned from.")] = Path(
+        "corpus/thinned"
+    ),
     model: Annotated[str, typer.Option(help="Whose parser to replace.")] = bundled.DEFAULT,
 ) -> None:
     """Replace the components that the pipelines have. All models share all but the parser."""
@@ -134,11 +163,14 @@ def main(
         if name not in sources:
             continue
         if name == DEPPARSER and model == bundled.DEFAULT:
-            files_of_text = sorted(sample.glob("*.txt"))
+            files_of_text = sorted(corpus.glob("text/*.txt"))
             lines = (path.read_text("utf-8").split("\n")[:LINES_MEASURED] for path in files_of_text)
             measure_bounds(joined, list(map(" ".join, lines)))
+        if name == DEPPARSER:
+            bundles = trusted_bundles(pipe.shim.inventory, corpus / "train", corpus / FOLDER)
+            pipe.shim.update_inventory(bundles=bundles)
         folder = (output if name == DEPPARSER else bundled.FOLDER) / name
-        files[folder / WEIGHTS_FILE] = packed(pipe.shim, ngram_counts)
+        files[folder / WEIGHTS_FILE] = packed(pipe.shim, ngram_counts, model)
     files[bundled.NGRAM_COUNTS] = packed_counts(ngram_counts)
     config = joined.config
     segmenter, parser = (config["components"][name]["model"] for name in (SEGMENTER, DEPPARSER))

@@ -1,53 +1,21 @@
 """Add the parsers that language.py trained to the bundled models, as specialists."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import spacy
 import typer
-from pack import measure_bounds
+from pack import measure_bounds, trusted_bundles
 from prepare import training_lines
+from rounding import STEPS, rounded
 
 from spacy_mlparse.data.corpora import DEPPARSER
-from spacy_mlparse.dependency.bundles import write_bundles
-from spacy_mlparse.pipeline.conventions import treebank_of
 from spacy_mlparse.storage import bundled
-from spacy_mlparse.storage.model_file import MODEL_BEST, Coded, pack, unpack
+from spacy_mlparse.storage.model_file import MODEL_BEST, pack, unpack
 from spacy_mlparse.storage.specialists import Entry, compress
-from spacy_mlparse.ud.conllu import read_conllu
 
-# A tensor is rounded to this many steps in its root mean square, and then takes about
-# 2 + log2(steps) bits a weight. Table rows are added to many other terms, and need fewer.
-STEPS = {"fast": 8.0, "accurate": 4.0}
-TABLE_STEPS = {"common.vectors": 2.5, "embed.weight": 1.0}
-LARGEST_CODE, SMALLEST_ROUNDED = 127, 4000
 LINES_MEASURED = 150
-LEAST_LABELLED = 5
-
-
-def rounded(name: str, array: np.ndarray, model: str) -> np.ndarray | Coded:
-    if array.size < SMALLEST_ROUNDED:
-        return array if name.endswith(".bound") else array.astype(np.float16)
-    steps = next((n for end, n in TABLE_STEPS.items() if name.endswith(end)), STEPS[model])
-    step = max(np.sqrt(np.square(array).mean()) / steps, np.abs(array).max() / LARGEST_CODE)
-    values = (np.arange(2 * LARGEST_CODE + 1) - LARGEST_CODE) * step
-    return Coded(values.astype(np.float16), (np.rint(array / step) + LARGEST_CODE).astype(np.uint8))
-
-
-def trusted_bundles(run: Path, lang: str, defaults: list[str]) -> bytes:
-    """Return the default treebanks' bundles, and those that the teacher gave several times."""
-
-    def count(files: Iterable[Path]) -> Counter[tuple[str | None, str | None]]:
-        sentences = (sentence for file in files for sentence in read_conllu(file))
-        return Counter((word.upos, word.feats or "") for s in sentences for word in s.words)
-
-    gold = count(file for file in run.glob("gold/*") if treebank_of(file) in defaults)
-    labelled = count(run.glob(f"labelled/{lang}-*"))
-    return write_bundles([*gold, *(tags for tags, n in labelled.items() if n >= LEAST_LABELLED)])
 
 
 def packed(shim: Any, run: Path, model: str) -> bytes:
@@ -56,10 +24,7 @@ def packed(shim: Any, run: Path, model: str) -> bytes:
     inventory = state["inventory"]
     del inventory["ngram_counts"]
     inventory.update(treebanks=[], constraints=bundled.constraints(inventory["languages"]))
-    inventory["bundles"] = {
-        lang: trusted_bundles(run, lang, defaults)
-        for lang, defaults in inventory["default_treebanks"].items()
-    }
+    inventory["bundles"] = trusted_bundles(inventory, run / "gold", run / "labelled")
     state["weights"] = {
         name: rounded(name, array, model)
         for name, array in state["weights"].items()

@@ -23,6 +23,7 @@ import typer
 
 from spacy_mlparse import MLParseError
 from spacy_mlparse.formats.downloads import fetch_pinned, local_copy
+from spacy_mlparse.storage import bundled
 
 FILES = Path(__file__).with_name("files.tsv")
 DEV_SHARE = 0.04
@@ -215,9 +216,8 @@ def main(
     output: Path,
     whole: Annotated[
         float,
-        typer.Option(help="Thin out languages with more words than this, to the geometric mean."),
+        typer.Option(help="Thin specialists' languages to the geometric mean with this."),
     ] = math.inf,
-    unthinned: Annotated[str, typer.Option(help="Keep these whole, separated by commas.")] = "",
     languages: Annotated[str, typer.Option(help="Only these, separated by commas.")] = "",
     downloads: Path = Path("assets/downloads"),
 ) -> None:
@@ -234,15 +234,14 @@ def main(
     listed = chain.from_iterable(by_language.values())
     defaults = sorted({row["treebank"] for row in listed if row["role"] == "train"})
     (output / DEFAULTS).write_text("\n".join(defaults) + "\n", encoding="utf-8")
+    served = bundled.specialists_languages()
     for (lang, is_text), rows in by_language.items():
         try:
             files = [fetch_pinned(r["name"], r["remote"], r["sha256"], downloads) for r in rows]
         except MLParseError as error:
             sys.exit(str(error))
         if not is_text:
-            prepare_language(
-                rows, files, output, math.inf if lang in unthinned.split(",") else whole
-            )
+            prepare_language(rows, files, output, whole if lang in served else math.inf)
             continue
         (output / "text").mkdir(parents=True, exist_ok=True)
         for number, file in enumerate(files):

@@ -22,7 +22,6 @@ DEFAULT = "fast"
 NGRAM_COUNTS = FOLDER / "ngram_counts.safetensors"
 # In a folder beside a component's weights, the list of its specialists.
 SPECIALISTS = Path("specialists", "index.json")
-SEGMENTER_LANGUAGES = "scorer.copies.0.languages"
 # The Chinese treebanks put a numeral under its classifier throughout, which no repair undoes well.
 UNFOLLOWED_RULES = {("zh", "classifiers")}
 
@@ -68,19 +67,17 @@ def weights_path(kind: str, model: str = DEFAULT) -> Path:
 
 @cache
 def read_inventory(kind: str, model: str = DEFAULT) -> dict[str, Any]:
-    """Return the inventory of a bundled component, without its arrays.
-
-    It lists only the languages of that model's parser, which come first in the other components.
-    """
-    inventory = model_file.read_header(weights_path(kind, model))["inventory"]
-    if kind != "ml_depparser":
-        del inventory["languages"][len(read_inventory("ml_depparser", model)["languages"]) :]
-    return inventory
+    """Return the inventory of a bundled component, without its arrays."""
+    return model_file.read_header(weights_path(kind, model))["inventory"]
 
 
 def specialists(kind: str, model: str = DEFAULT) -> list[Entry]:
     index = weights_path(kind, model).parent / SPECIALISTS
     return json.loads(index.read_bytes()) if index.is_file() else []
+
+
+def specialists_languages() -> set[str]:
+    return {lang for entry in specialists("ml_depparser") for lang in entry["languages"]}
 
 
 @cache
@@ -95,16 +92,8 @@ def constraints(languages: Iterable[str]) -> dict[str, list[str]]:
 
 
 def read_state(kind: str, model: str = DEFAULT) -> dict[str, Any]:
-    """Return the state of a bundled component, with only the languages of that model's parser."""
     state = model_file.read_state(weights_path(kind, model), kind)
-    inventory, weights = state["inventory"], state["weights"]
-    parser = inventory if kind == "ml_depparser" else read_inventory("ml_depparser", model)
-    if (size := len(parser["languages"])) < len(inventory["languages"]):
-        inventory.update({name: inventory[name][:size] for name in ("languages", "branches")})
-        if SEGMENTER_LANGUAGES in weights:
-            # The graph still takes the whole table.
-            table = state["graphs"]["constants"][SEGMENTER_LANGUAGES] = weights[SEGMENTER_LANGUAGES]
-            weights[SEGMENTER_LANGUAGES] = table[: 1 + size]
+    inventory = state["inventory"]
     if kind == "ml_depparser":
         inventory["constraints"] = constraints(inventory["languages"])
     inventory["ngram_counts"] = _ngram_counts(tuple(inventory["languages"]))

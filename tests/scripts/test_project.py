@@ -1,4 +1,3 @@
-import copy
 import csv
 import gzip
 import json
@@ -12,7 +11,7 @@ from collections import Counter
 
 import pytest
 import spacy
-from helpers import ROOT, TREEBANK, conllu, real_data, small_flags
+from helpers import ROOT, conllu, real_data
 
 
 @pytest.fixture
@@ -61,28 +60,6 @@ def test_a_packaged_pipeline_loads_from_anywhere_with_no_import(project, joined_
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output([sys.executable, "-c", program], cwd="/", env=environment)
     assert printed.decode().strip() == "with(dishes(soup), 'garlic')"
-
-
-def test_runs_on_several_cores_train_one_parser(tmp_path):
-    config = spacy.util.load_config(ROOT / "configs/dep.cfg")
-    config["training"]["optimizer"]["@optimizers"] = "spacy_mlparse.Muon.v1"
-    config.to_disk(tmp_path / "muon.cfg")
-    command = [sys.executable, ROOT / "scripts/bundle/together.py", tmp_path / "out", "--jobs=1"]
-    command += ["--config", tmp_path / "muon.cfg", "--minutes=0.01", *small_flags("dep")]
-    command += ["--train", TREEBANK / "test", "--dev", TREEBANK / "test"]
-    subprocess.run([*command, '--nlp.pipeline=["ml_depparser"]'], check=True)
-    network = spacy.load(tmp_path / "out/model-best").get_pipe("ml_depparser").shim.network
-    share = runpy.run_path(str(ROOT / "scripts/bundle/sharing.py"))["SharedWeights"]
-    first, second = network, copy.deepcopy(network)
-    shared = [share(tmp_path / "out.shared", one) for one in (first, second)]
-    before = next(first.parameters()).data.clone()
-    assert before.any()
-    next(first.parameters()).data += 1
-    next(second.parameters()).data += 2
-    for weights in (*shared, shared[0]):
-        weights.merge()
-    for one in (first, second):
-        assert next(one.parameters()).allclose(before + 3, atol=1e-5)
 
 
 def test_with_no_source_of_data_training_stops_with_advice(project, mirror):

@@ -161,7 +161,7 @@ def main(
     folder: Annotated[Path, typer.Argument(help="calls/pretrain.")],
     output: Annotated[Path, typer.Option(help="The file of weights.")] = SHIPPED,
     init: Annotated[Path | None, typer.Option(help="Such a file to go on from.")] = None,
-    steps: int = 3000,
+    steps: int = 8000,
     share: Annotated[float, typer.Option(help="Of the data, for a trial.")] = 1.0,
     learn_rate: float = 0.004,
     seed: int = 0,

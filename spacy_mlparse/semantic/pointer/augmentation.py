@@ -40,6 +40,9 @@ INVENTED_SHARE = 0.2
 TYPO_RATE = 0.15
 FALSE_MATCH_RATE = 0.05
 HIDDEN_MATCH_RATE = 0.1
+LOWERCASE_RATE = 0.2
+UPPERCASE_RATE = 0.02
+CAPITALIZED_RATE = 0.3  # Of the first word.
 UNKNOWN = -1
 
 
@@ -148,9 +151,11 @@ class Augmenter:
         }
         swaps = self._draw_swaps(original, places, spans, rng)
         utterance, moved = self._rewrite(original, swaps, list(spans.values()), rng)
-        steps, copies = steps.copy(), {}
-        for step, _, label, copy_symbol in places:
+        steps, copies, tags = steps.copy(), {}, dict[Interval, int]()
+        for step, slot, label, copy_symbol in places:
             found = [(moved[start], moved[end]) for start, end in spans[label]]
+            free = [span for span in found if not any(overlap(span, other) for other in tags)]
+            tags |= dict.fromkeys(free[:1], domain.slots[slot])
             swap = swaps.get(spans[label][0]) if found else None
             leaf = swap.label if swap else label
             kind = domain.formats[copy_symbol].kind
@@ -161,7 +166,10 @@ class Augmenter:
                 steps[step, 2] = look_up(index, f"{LEAF}{leaf}", "symbol")
             else:
                 steps[step, 2], copies[step] = copy_symbol, found
-        return Instance(utterance, steps, copies)
+        return Instance(self._styled(utterance, rng), steps, copies, list(tags.items()))
+
+    def _styled(self, utterance: Utterance, rng: Random) -> Utterance:
+        return restyled(utterance, rng) if self.domain.has_tags else utterance
 
     def _draw_swaps(
         self,
@@ -256,7 +264,7 @@ class Augmenter:
             tokens[i] = QuestionToken(fold(text), text, tokens[i].tail)
         keys = keys_in(tokens)
         matches = self.domain.lexicon.find(base.lang, keys)
-        return base._replace(tokens=tokens, keys=keys, matches=matches)
+        return self._styled(base._replace(tokens=tokens, keys=keys, matches=matches), rng)
 
 
 def _drop_matches(matches: Matches, rare_rate: float, rng: Random) -> Matches:
@@ -268,6 +276,17 @@ def _drop_matches(matches: Matches, rare_rate: float, rng: Random) -> Matches:
             is_typed = rng.random() >= HIDDEN_MATCH_RATE
             kept[span] = entries if is_typed else [entries[0]._replace(slots=())]
     return kept
+
+
+def restyled(utterance: Utterance, rng: Random) -> Utterance:
+    """Randomly change capitals and take away punctuation, as users and transcripts vary in them."""
+    chance, tokens = rng.random(), utterance.tokens
+    if chance < LOWERCASE_RATE + UPPERCASE_RATE:
+        case = str.lower if chance < LOWERCASE_RATE else str.upper
+        tokens = [QuestionToken(k, case(t), " " if " " in tail else tail) for k, t, tail in tokens]
+    if tokens and tokens[0].text.islower() and rng.random() < CAPITALIZED_RATE:
+        tokens = [tokens[0]._replace(text=tokens[0].text.capitalize()), *tokens[1:]]
+    return utterance._replace(tokens=tokens)
 
 
 def made_up_word(first: str, second: str) -> str:

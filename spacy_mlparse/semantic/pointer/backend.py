@@ -40,7 +40,7 @@ from .context import (
     with_vectors_of,
 )
 from .decode import CURVES, attention, curves_for, decode, domain_logits
-from .domain import Utterance
+from .domain import Utterance, has_tags
 from .features import Batch, make_batch
 from .inventory import Inventory, extend_inventory, held_out_rows, replayed, with_live, with_names
 from .network.encoder import Memory
@@ -92,7 +92,7 @@ class PointerBackend:
 
     @property
     def _lowest_threshold(self) -> float:
-        return LOWEST_FOR_CALLS * self.network.domain.has_tags
+        return LOWEST_FOR_CALLS * self.network.domain.has_schema
 
     def extend_inventory(
         self,
@@ -132,7 +132,7 @@ class PointerBackend:
             function: frozen_vectors(
                 inventory["pretrained"] or {},
                 list(map(tokenize, texts)),
-                as_typed="schema" in inventory,
+                as_typed=has_tags(inventory),
                 device=default_device(),
                 precision=self.shim.precision,
             )
@@ -223,7 +223,7 @@ class PointerBackend:
         """Fit the off-topic detector's margin or similarity floor to held-out requests."""
         domain, inventory = self.network.domain, self.network.inventory
         pairs = [pair for pair in pairs if pair.lang in domain.languages]
-        if not pairs or not (domain.has_tags or "meanings" in inventory):
+        if not pairs or not (domain.has_schema or "meanings" in inventory):
             return
         read = self._with_context([domain.read(pair.lang, pair.text) for pair in pairs])[0]
         if "meanings" in inventory:

@@ -136,16 +136,22 @@ def read_question(
     return Utterance(lang, tokens, keys, matches, None, number_lang, text, places)
 
 
+def has_tags(inventory: Mapping[str, Any]) -> bool:
+    """Return whether a network tags each token with its slot, and reads capitals and stops."""
+    return "schema" in inventory or inventory.get("has_tags", False)
+
+
 class Domain:
     """An inventory's vocabularies, grammar, literal formats and lexicon, indexed for use."""
 
-    has_tags = False
+    has_schema = False
     grammar: Any  # A `Grammar`, or a `CallGrammar`.
     loose_grammar: Any
 
     def __init__(self, inventory: Mapping[str, Any]) -> None:
         self.notation: str = inventory["notation"]
         self.is_text: bool = inventory["is_text"]
+        self.has_tags = has_tags(inventory)
         self.languages = index_of(inventory["languages"])
         self.features = index_of(inventory["features"])
         self.slots = index_of(inventory["slots"])
@@ -210,8 +216,8 @@ class Domain:
         )
 
     def may_overlap(self, slot: str) -> bool:
-        """Return whether a value may share words with another."""
-        return True
+        """Return whether a value may share words with another, as none does in TOP."""
+        return not self.has_tags
 
     def may_write(self, utterance: Utterance, label: str, frame: Any) -> bool:
         """Return whether a leaf may be written by its symbol, and not copied."""

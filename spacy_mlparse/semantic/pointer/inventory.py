@@ -52,6 +52,7 @@ class Inventory(TypedDict, total=False):
     readable: list[str]  # Those, or for `xx` the detected ones, and any that its encoder knows.
     notation: str | None
     is_text: bool
+    has_tags: bool  # As a schema implies. See `domain.has_tags`.
     features: list[str]
     symbols: list[str]
     slots: list[str]  # Those that names may be copied into.
@@ -274,6 +275,8 @@ def _learn_trees(
     rules["variables"] = sorted(variables)
     return {
         "is_text": is_text,
+        # TOP's leaves are all spans of the request. A parser that grows keeps its network.
+        "has_tags": known.get("has_tags", not known["notation"] and family_of(notation) == "top"),
         "grammar": rules,
         "symbols": sorted(set().union(*rules["children"].values())),
         "slots": sorted(slot for slot, _ in formats),

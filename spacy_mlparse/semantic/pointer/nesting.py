@@ -65,7 +65,8 @@ def _nested(
         inner_step + step - 2: [(s + start, e + start) for s, e in found]
         for inner_step, found in inner.copies.items()
     }
-    return Instance(_spliced(outer.utterance, inner.utterance, start, end), steps, copies)
+    tags = [((s + start, e + start), slot) for (s, e), slot in inner.tags]
+    return Instance(_spliced(outer.utterance, inner.utterance, start, end), steps, copies, tags)
 
 
 def _spliced(outer: Utterance, inner: Utterance, start: int, end: int) -> Utterance:

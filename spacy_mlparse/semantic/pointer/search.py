@@ -30,7 +30,7 @@ SPARE = 2
 # A choice this far below the worst one kept is dropped: merging it would change little.
 NEGLIGIBLE = math.log(20)
 NOTHING_COPIED = (0, 0)
-# With a schema, the search drops what is this far below its best form, whole or partial.
+# With a tagger, the search drops what is this far below its best form, whole or partial.
 HOPELESS = math.log(1000)
 # For a form that was cut short, as the question had no valid value for an argument.
 CUT_SHORT = math.log(0.1)

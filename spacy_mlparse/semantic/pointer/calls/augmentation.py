@@ -25,7 +25,7 @@ from ....forms.tokens import (
 )
 from ....util.inventories import look_up
 from ...symbols import LEAF, symbol_of
-from ..augmentation import Augmenter, Instance, Swap, made_up_word
+from ..augmentation import Augmenter, Instance, Swap, made_up_word, restyled
 from ..domain import Utterance
 from ..formats import LiteralKind
 from ..grammar import END, ROOT
@@ -40,9 +40,6 @@ OMISSION_RATE = 0.15
 LONGEST_PREPOSITION = 4  # In characters. Such a word may go with the value after it.
 # A value of a closed set is trained this often as a symbol, which also serves for other words.
 SYMBOL_SHARE = 0.5
-LOWERCASE_RATE = 0.2
-UPPERCASE_RATE = 0.02
-CAPITALIZED_RATE = 0.3  # Of the first word.
 # In a slot whose values never recur, this share of the swapped ones gets made-up words.
 INVENTED_SHARE = 0.7
 JOINED_SHARE = 0.15  # Of those, the share that is two values long.
@@ -121,7 +118,7 @@ class CallAugmenter(Augmenter):
         """Return a varied utterance, its function, and the place, label and span of each value."""
         utterance, tree, renewed = self._vary(example, rng)
         values = [(value.place, *renewed(value)) for value in tree.leaves()]
-        return _restyled(utterance, rng), tree.node.label, values
+        return restyled(utterance, rng), tree.node.label, values
 
     def _instance(self, example: TrainingPair, rng: Random) -> Instance:
         utterance, tree, renewed = self._vary(example, rng)
@@ -140,7 +137,7 @@ class CallAugmenter(Augmenter):
                 wanted = copy_symbol or index[f"{LEAF}{label}"]
                 tags.append((span, self.domain.slots[slot_at(step.place)]))
             rows.append((function, position, wanted))
-        return Instance(_restyled(utterance, rng), np.array(rows), copies, tags)
+        return Instance(restyled(utterance, rng), np.array(rows), copies, tags)
 
     def _steps_of(
         self, located: Located, function: int, position: int
@@ -284,15 +281,4 @@ class CallAugmenter(Augmenter):
         if keys == base.keys:
             return super()._negative(base, others, rng)
         matches = self.domain.lexicon.find(base.lang, keys)
-        return _restyled(base._replace(tokens=changed, keys=keys, matches=matches), rng)
-
-
-def _restyled(utterance: Utterance, rng: Random) -> Utterance:
-    """Randomly change capitals and take away punctuation, as users and transcripts vary in them."""
-    chance, tokens = rng.random(), utterance.tokens
-    if chance < LOWERCASE_RATE + UPPERCASE_RATE:
-        case = str.lower if chance < LOWERCASE_RATE else str.upper
-        tokens = [QuestionToken(k, case(t), " " if " " in tail else tail) for k, t, tail in tokens]
-    if tokens and tokens[0].text.islower() and rng.random() < CAPITALIZED_RATE:
-        tokens = [tokens[0]._replace(text=tokens[0].text.capitalize()), *tokens[1:]]
-    return utterance._replace(tokens=tokens)
+        return restyled(base._replace(tokens=changed, keys=keys, matches=matches), rng)

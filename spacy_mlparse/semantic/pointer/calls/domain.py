@@ -21,9 +21,9 @@ from .grammar import CallFrame, CallGrammar, slot_at
 
 
 class CallDomain(Domain):
-    """A `Domain` whose grammar is a schema's. Its network also tags each token with its slot."""
+    """A `Domain` whose grammar is a schema's."""
 
-    has_tags = True
+    has_schema = True
 
     def _read_grammar(self, inventory: Mapping[str, Any]) -> None:
         rules = inventory["grammar"]

@@ -6,7 +6,7 @@ import pytest
 import spacy
 from helpers import ROOT, TREEBANK, annotation, assert_valid_conllu, make_doc
 
-from spacy_mlparse import MLParseError, load, to_conllu
+from spacy_mlparse import load, to_conllu
 from spacy_mlparse.storage import bundled
 
 ITALIAN = "Il gatto dorme sul divano."
@@ -19,18 +19,13 @@ def accurate():
     return load(model="accurate")
 
 
-def test_a_language_that_only_fast_has_is_pointed_to(accurate):
-    with pytest.raises(MLParseError, match=r"Macedonian is untrained .* The model fast has it"):
-        load("mk", model="accurate")
-
-
 def test_its_components_share_one_detector():
     states = [bundled.read_state(f"ml_{n}", "accurate") for n in ("segmenter", "depparser")]
     first, second = (
         dict(zip(s["inventory"]["languages"], s["inventory"]["ngram_counts"], strict=True))
         for s in states
     )
-    assert len(second) == 88 and all(
+    assert len(second) == 103 and all(
         (first[lang] == counts).all() for lang, counts in second.items()
     )
 
@@ -70,11 +65,11 @@ def test_a_parse_is_the_same_in_any_batch_and_process(accurate, write):
 
 
 def test_training_starts_from_it(accurate, mlparse, tmp_path):
-    data = f"eu={TREEBANK / 'test/es_sample-ud-test.conllu'}"
+    data = f"sw={TREEBANK / 'test/es_sample-ud-test.conllu'}"
     flags = ["--init=accurate", "--training.max_steps=1", '--nlp.pipeline=["ml_depparser"]']
     mlparse("train", tmp_path, "--train", data, *flags)
     nlp, source = spacy.load(tmp_path / "model-best"), spacy.blank("xx")
     source.add_pipe("ml_depparser", source=accurate)
-    assert nlp.get_pipe("ml_depparser").languages[-1] == "eu"
+    assert nlp.get_pipe("ml_depparser").languages[-1] == "sw"
     assert nlp.config["components"]["ml_depparser"]["swap_rate"] == 0  # As in `dep-encoder`.
     assert annotation(nlp(ITALIAN)) == annotation(source(ITALIAN))

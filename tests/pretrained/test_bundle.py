@@ -96,11 +96,11 @@ def test_it_keeps_its_weights_and_others_annotation_beside_a_tagger_and_ner():
 
 def test_training_can_start_from_it(mlparse, tmp_path):
     blank_with_parser().to_disk(tmp_path / "bundled")
-    data = f"hu={TREEBANK / 'test/es_sample-ud-test.conllu'}"
+    data = f"sw={TREEBANK / 'test/es_sample-ud-test.conllu'}"
     flags = ["--init", tmp_path / "bundled", "--training.max_steps=2"]
     mlparse("train", tmp_path / "out", "--train", data, *flags)
     nlp = spacy.load(tmp_path / "out/model-best")
-    assert nlp.get_pipe("ml_depparser").languages[-1] == "hu"
+    assert nlp.get_pipe("ml_depparser").languages[-1] == "sw"
     assert_parses_polish(nlp)
 
 
@@ -154,10 +154,10 @@ def test_decomposed_accents_give_the_same_annotation(bundle):
 
 def test_load_takes_a_language(bundle):
     assert spacy_mlparse.load("PL")("Ala")._.ml_detected_lang is None
-    with pytest.raises(MLParseError, match="no language 'hu'"):
-        spacy_mlparse.load("hu")
-    with pytest.raises(MLParseError, match="no language 'hu'"):
-        bundle(make_doc(bundle, "Szia", "hu"))
+    with pytest.raises(MLParseError, match="no language 'sw'"):
+        spacy_mlparse.load("sw")
+    with pytest.raises(MLParseError, match="no language 'sw'"):
+        bundle(make_doc(bundle, "Habari", "sw"))
 
 
 def test_load_names_a_component_that_it_cannot_disable():
@@ -188,9 +188,9 @@ def test_growing_it_changes_nothing_in_the_languages_that_it_was_not_given(
 
 def test_every_component_has_the_languages_that_are_listed(bundle):
     listed = sorted(bundled.read_meta()["training_words"])
-    assert len(listed) == 97
+    assert len(listed) == 103
     for name, pipe in bundle.pipeline:
-        stored = bundled.read_inventory(name)["languages"][: len(listed)]
+        stored = bundled.read_inventory(name)["languages"]
         assert sorted(pipe.languages) == sorted(stored) == listed
 
 
@@ -198,6 +198,23 @@ def test_a_language_with_no_treebank_is_parsed_and_has_its_words_as_lemmas(bundl
     doc = bundle("Мојата сестра ја чита новата книга.")
     assert (doc._.ml_detected_lang, doc[:].root.text, doc[1].dep_) == ("mk", "чита", "nsubj")
     assert [token.lemma_ for token in doc] == [token.lower_ for token in doc]
+
+
+@pytest.mark.parametrize(
+    "lang, text, subject, root",
+    [
+        ("bg", "Моята сестра чете новата книга.", "сестра", "чете"),
+        ("ca", "La meva germana llegeix un llibre nou.", "germana", "llegeix"),
+        ("et", "Minu õde loeb uut raamatut.", "õde", "loeb"),
+        ("eu", "Nire arrebak liburu berria irakurri du.", "arrebak", "irakurri"),
+        ("hu", "A kormány új törvényt készít.", "kormány", "készít"),
+        ("ur", "میری بہن نئی کتاب پڑھ رہی ہے۔", "بہن", "پڑھ"),
+    ],
+)
+def test_text_is_detected_and_parsed(bundle, lang, text, subject, root):
+    doc = bundle(text)
+    assert (doc._.ml_detected_lang, doc[:].root.text) == (lang, root)
+    assert [token.text for token in doc if token.dep_ == "nsubj"] == [subject]
 
 
 def test_damaged_weights_are_named(tmp_path, monkeypatch):

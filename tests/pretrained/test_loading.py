@@ -38,19 +38,24 @@ def test_a_folder_takes_the_same_arguments_and_wins_over_a_name(full_model, tmp_
 
 
 def test_what_is_not_there_is_named():
-    with pytest.raises(MLParseError, match=r"Hungarian is untrained .* --init fast --train hu="):
-        load("hu")
+    with pytest.raises(MLParseError, match=r"Swahili is untrained .* --init fast --train sw="):
+        load("sw")
     with pytest.raises(MLParseError, match="Bundled: fast"):
         load(model="quick")
 
 
+def test_a_language_that_a_bundled_model_has_is_pointed_to(dep_model):
+    with pytest.raises(MLParseError, match=r"Macedonian is untrained .* The model fast has it"):
+        load("mk", model=dep_model)
+
+
 def test_training_starts_from_a_name(bundle, mlparse, tmp_path):
-    data = f"eu={TREEBANK / 'test/es_sample-ud-test.conllu'}"
+    data = f"sw={TREEBANK / 'test/es_sample-ud-test.conllu'}"
     mlparse("train", tmp_path, "--train", data, "--init=fast", "--training.max_steps=1")
     nlp, text = spacy.load(tmp_path / "model-best"), "Dziewczynka czyta książkę."
     assert nlp.pipe_names == bundle.pipe_names and annotation(nlp(text)) == annotation(bundle(text))
     assert "CC BY-SA 4.0" in nlp.meta["license"]
-    assert nlp.meta["training_words"].keys() == {*bundle.meta["training_words"], "eu"}
+    assert nlp.meta["training_words"].keys() == {*bundle.meta["training_words"], "sw"}
 
 
 def test_a_pipeline_of_one_component_can_be_grown(mlparse, tmp_path):

@@ -16,12 +16,12 @@ def test_a_teacher_labels_text_and_scores_batches(mlparse, write, tmp_path, monk
 
     monkeypatch.setattr(DependencyParser, "_learn_with", note)
     german = write("de.txt", "Der Hund schläft.\n\nDie Katze trinkt Milch.\n")
-    basque = write("eu.txt", "Gaur euria egin du.\n")
-    flags = [*FLAGS, "--teacher=fast", f"--text=de={german}", f"--text=eu={basque}"]
+    swahili = write("sw.txt", "Leo mvua imenyesha.\n")
+    flags = [*FLAGS, "--teacher=fast", f"--text=de={german}", f"--text=sw={swahili}"]
     mlparse("train", tmp_path / "out", *flags, "--training.max_epochs=2")
-    assert set(seen) == {("en", True), ("de", True), ("eu", False)}
+    assert set(seen) == {("en", True), ("de", True), ("sw", False)}
     nlp = spacy.load(tmp_path / "out/model-best")
-    assert sorted(nlp.get_pipe("ml_depparser").languages) == ["de", "en", "eu"]
+    assert sorted(nlp.get_pipe("ml_depparser").languages) == ["de", "en", "sw"]
     assert list(nlp.meta["performance"]["conll_per_lang"]) == ["en"]
     assert nlp.meta["training_words"]["de"] == 9
     (labelled,) = tmp_path.glob("out/model-labelled/de-*")

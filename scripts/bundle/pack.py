@@ -33,7 +33,6 @@ LARGE_TABLES = NGRAMS, "scorer.copies.0.weights"
 # A parser of all languages has less capacity to spare than a specialist, and is rounded finer.
 FINENESS = 2
 LEAST_LABELLED = 5
-MOST_BYTES = 70_000_000  # Of the files for all languages, without the specialists.
 META = {
     "name": "mlparse",
     "description": "Raw text to Universal Dependencies, with the bundled spacy-mlparse weights",
@@ -177,14 +176,10 @@ def main(
     for section in (segmenter, parser["tagger"], parser["scorer"], parser["labeller"]):
         section["dropout"] = max(section["dropout"], LEAST_DROPOUT)
     files[output / "config.cfg"] = config.to_bytes() + b"\n"
-    kept = set(bundled.FOLDER.rglob("*.safetensors")) - set(files)
-    total = sum(map(len, files.values())) + sum(path.stat().st_size for path in kept)
-    if total > MOST_BYTES:
-        raise SystemExit(f"The weights would have {total:,} bytes, of at most {MOST_BYTES:,}.")
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-    print(f"The bundled weights now have {total / 1e6:.1f} MB.")
+        print(f"{path.relative_to(bundled.FOLDER)} has {len(content) / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ vars:
   dep_minutes: 18
   sem_minutes: 5.5
   demo_minutes: 0.6
-  fast_dep_minutes: 50
+  fast_dep_minutes: 75
   accurate_dep_minutes: 34
   accurate_tune_minutes: 18
   # For the workflow `language`: a folder with train and text, and codes that commas separate.

@@ -169,7 +169,9 @@ class Augmenter:
         return Instance(self._styled(utterance, rng), steps, copies, list(tags.items()))
 
     def _styled(self, utterance: Utterance, rng: Random) -> Utterance:
-        return restyled(utterance, rng) if self.domain.has_tags else utterance
+        """Restyle a request for TOP's tagger. `CallAugmenter` chooses its own to restyle."""
+        is_top = self.domain.has_tags and not self.domain.has_schema
+        return restyled(utterance, rng) if is_top else utterance
 
     def _draw_swaps(
         self,

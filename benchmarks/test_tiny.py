@@ -115,7 +115,7 @@ def test_frames(run):
 def test_detection(run, tmp_path):
     (tmp_path / "test").mkdir(), (tmp_path / "text").mkdir()
     shutil.copy(TEST, tmp_path / "test")
-    (tmp_path / "text/hu-ud-0.txt").write_text("A macska a kanapén alszik.\n" * 2, "utf-8")
+    (tmp_path / "text/sw-ud-0.txt").write_text("Paka amelala juu ya kitanda.\n" * 2, "utf-8")
     assert "1 unlisted languages" in run("detection.py", tmp_path)
 
 

@@ -1,5 +1,6 @@
 """The functions on offer, their arguments and closed values, each with the texts that name it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
@@ -20,6 +21,7 @@ from ..symbols import LEAF
 
 # In a larger closed set, values are found only by their names, and not by their meaning.
 MOST_OPTIONS = 64
+_QUERY = re.compile(r"\b(get|list|query|status|state|check|show|view|read|history|is|how|what)\b")
 _CONSTANT_WORDS = {"True": "yes", "False": "no", "None": "none"}
 
 # Saved weights fix their order.
@@ -69,6 +71,10 @@ class Function(NamedTuple):
     name: str
     description: Description
     arguments: tuple[Argument, ...]
+
+    @property
+    def is_query(self) -> bool:
+        return bool(_QUERY.search(self.description.texts[0]))
 
     @property
     def leftover(self) -> Description:

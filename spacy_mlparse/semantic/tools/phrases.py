@@ -1,4 +1,4 @@
-"""The phrases of phrases.yaml, and the little English grammar that filling them in needs."""
+"""The phrases of the YAML files, and the little English grammar that filling them in needs."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -14,8 +14,8 @@ VERB_FORMS = "", "past", "done", "ing"
 
 
 @cache
-def phrases() -> Mapping[str, Any]:
-    return srsly.read_yaml(Path(__file__).with_suffix(".yaml"))
+def phrases(name: str = "phrases") -> Mapping[str, Any]:
+    return srsly.read_yaml(Path(__file__).with_name(f"{name}.yaml"))
 
 
 @cache

@@ -141,12 +141,6 @@ statements:
   opinion: ["i hate {ing}", "{ing} is boring", "i love {ing}", "it's hard to {}", "nobody likes {ing}",
     "i always {} on weekends", "people usually {}", "{ing} was a mistake", "kids like to {}"]
 
-# Clauses that a call does not obey.
-conditions: [if it rains, unless somebody is home, only if it's free, when i get back,
-  as soon as she leaves, but only on weekends, unless i say otherwise, if the price drops,
-  whenever the door opens, but not right now, if nobody objects, when i leave, once it gets dark,
-  if i'm not back, after everyone has gone, when the film ends, provided it's cheap, if he agrees,
-  in case it snows, while i'm away, until i get there, when nobody is looking, only when needed]
 # Answers to a question about a missing value, and ways to give it up.
 replies: ["{}", "{}", "{}", "{}", "{} please", "make it {}", "it's {}", "um, {}", "{}, i think",
   "let's say {}", "{} would be good", "i'd like {}", "the {}", "for {}", "oh, {}", "just {}"]

@@ -25,6 +25,7 @@ from .catalogue import Catalogue, Function
 from .examples import commands_in
 from .lessons import Lesson, Value
 from .near_misses import actions_of, near_misses
+from .qualifiers import with_condition, with_restriction
 from .variations import (
     as_statement,
     joined,
@@ -150,11 +151,16 @@ class LessonSampler:
         kinds = (
             [as_statement] * 4
             + [with_exception, with_second_value, with_unknown_value]
+            + [with_condition, with_restriction]
             + [joined] * self._has_no_lists
         )
         for lesson in plain:
-            if found := rng.choice(kinds)(lesson, rng.choice(plain), rng):
-                made.append((found.utterance, UNEXPLAINED if found.function else found.refusal))
+            found = rng.choice(kinds)(lesson, rng.choice(plain), rng)
+            if found and found.function is None:
+                made.append((found.utterance, found.refusal))
+            # With its whole schema, the function may explain what a narrower one does not.
+            elif found and found.leftover and found.function == lesson.function:
+                made.append((found.utterance, UNEXPLAINED))
         return made
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from ...forms.tokens import Interval, QuestionToken, keys_in, tokenize
 from .lessons import Lesson
 
+LONGEST_PLAIN_VALUE = 3  # In tokens. A longer one may be free text, which could go on.
+
 
 def spliced(lesson: Lesson, span: Interval, new: str | Sequence[QuestionToken]) -> Lesson:
     """Replace a span of a lesson's tokens. The values that it overlaps are dropped."""
@@ -36,6 +38,11 @@ def spliced(lesson: Lesson, span: Interval, new: str | Sequence[QuestionToken]) 
 
 def size_of(lesson: Lesson) -> int:
     return len(lesson.utterance.tokens)
+
+
+def ends_in_free_text(lesson: Lesson) -> bool:
+    spans = (value.span for value in lesson.values if value.span)
+    return any(end - start > LONGEST_PLAIN_VALUE and end == size_of(lesson) for start, end in spans)
 
 
 def prefixed(lesson: Lesson, new: str | Sequence[QuestionToken]) -> Lesson:

@@ -10,17 +10,16 @@ from random import Random
 from ...forms.tokens import Interval, QuestionToken, keys_in, keys_of, overlap, tokenize
 from ..pointer.augmentation import made_up_word
 from ..refusals import NO_FUNCTION, NOT_A_COMMAND
-from .catalogue import Function, Trait
+from .catalogue import Trait
 from .lessons import Lesson, Value
 from .phrases import phrases, verb_position, verbs
-from .splicing import appended, prefixed, size_of, spliced
+from .qualifiers import with_condition, with_restriction
+from .splicing import LONGEST_PLAIN_VALUE, appended, ends_in_free_text, prefixed, size_of, spliced
 
-LONGEST_PLAIN_VALUE = 3  # In tokens. A longer one may be free text, which could go on.
 LONGEST_PREPOSITION = 4  # In characters.
 _FRAME = re.compile(r"(.*)\{(\w*)\}(.*)")
 _FREE_TEXT = re.compile("todo|task|text|content|message|body|note|title|query|topic|subject|item")
 _TIME_UNIT = re.compile("(hour|minute|second)s$")
-_QUERY = re.compile(r"\b(get|list|query|status|state|check|show|view|read|history|is|how|what)\b")
 
 # Takes a lesson, and any other from the same source.
 Variation = Callable[[Lesson, Lesson, Random], Lesson | None]
@@ -37,11 +36,6 @@ def _spelt(lesson: Lesson) -> list[Value]:
     return [v for v in lesson.values if v.span and sum(overlap(v.span, s) for s in spans) == 1]
 
 
-def _ends_in_free_text(lesson: Lesson) -> bool:
-    spans = (value.span for value in lesson.values if value.span)
-    return any(end - start > LONGEST_PLAIN_VALUE and end == size_of(lesson) for start, end in spans)
-
-
 def in_frame(lesson: Lesson, frame: str) -> Lesson | None:
     """Put an English command in a frame such as "thanks for {ing}"."""
     place = verb_position(lesson.utterance.keys) if lesson.utterance.is_english else None
@@ -50,7 +44,7 @@ def in_frame(lesson: Lesson, frame: str) -> Lesson | None:
     parts = _FRAME.fullmatch(frame)
     assert parts is not None
     forms = verbs().get(lesson.utterance.tokens[place].text.lower())
-    if forms is None or (parts[3].strip("?!\"' ") and _ends_in_free_text(lesson)):
+    if forms is None or (parts[3].strip("?!\"' ") and ends_in_free_text(lesson)):
         return None
     return appended(spliced(lesson, (0, place + 1), parts[1] + forms[parts[2]]), parts[3])
 
@@ -59,18 +53,14 @@ def reworded(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
     """Ask for the same in a roundabout way, which may have a negation or thanks in it."""
     if (chance := rng.random()) < 0.4 and lesson.utterance.is_english:
         return prefixed(lesson, rng.choice(phrases()["preambles"]))
-    if chance < 0.5 and lesson.utterance.is_english and not _ends_in_free_text(lesson):
+    if chance < 0.5 and lesson.utterance.is_english and not ends_in_free_text(lesson):
         return appended(lesson, ". " + rng.choice(phrases()["closings"]))
     return in_frame(lesson, rng.choice(phrases()["commands"]))
 
 
-def is_query(function: Function) -> bool:
-    return bool(_QUERY.search(function.description.texts[0]))
-
-
 def refused(lesson: Lesson, refusal: str) -> Lesson:
     """Make a lesson's request one to refuse. A statement is offered no query, which may suit it."""
-    others = [f for f in lesson.others if refusal == NO_FUNCTION or not is_query(f)]
+    others = [f for f in lesson.others if refusal == NO_FUNCTION or not f.is_query]
     others = [*filter(None, [lesson.function]), *others]
     return Lesson(lesson.utterance, None, others, refusal=refusal)
 
@@ -78,7 +68,7 @@ def refused(lesson: Lesson, refusal: str) -> Lesson:
 def as_statement(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
     """Negate a command, or ask or tell about it."""
     kind, frames = rng.choice(sorted(phrases()["statements"].items()))
-    if lesson.function and is_query(lesson.function) and kind in ("asked", "supposed"):
+    if lesson.function and lesson.function.is_query and kind in ("asked", "supposed"):
         return None
     framed = in_frame(lesson, rng.choice(frames))
     return framed and refused(framed, NOT_A_COMMAND)
@@ -149,7 +139,7 @@ def corrected(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
     if not word or not (found := _rival(lesson, other, rng)):
         return None
     (value, (first, last), said), tokens = found, lesson.utterance.tokens
-    if rng.random() < 0.6 or _ends_in_free_text(lesson):
+    if rng.random() < 0.6 or ends_in_free_text(lesson):
         said[-1] = said[-1]._replace(tail=", " if word[0] in ",，" else " ")
         return spliced(lesson, (first, first), [*said, *tokenize(word)])
     assert value.span is not None
@@ -180,24 +170,19 @@ def _with_other_digits(token: QuestionToken, rng: Random) -> QuestionToken:
 
 
 def with_exception(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
-    """Exclude a value, as in "all the lights except the kitchen", or add a condition."""
+    """Exclude a value, as in "all the lights except the kitchen"."""
     word, tokens = _phrase("exceptions", lesson, rng), lesson.utterance.tokens
     spans = [v.span for v in _spelt(lesson) if v.span and not tokens[v.span[0]].key[0].isdigit()]
     spans = [(start, end) for start, end in spans if start and end - start <= LONGEST_PLAIN_VALUE]
-    if not word or _ends_in_free_text(lesson):
+    if not word or not spans or ends_in_free_text(lesson):
         return None
-    if spans and rng.random() < 0.75:
-        start, end = rng.choice(spans)
-        first = start
-        while first > 2 and len(tokens[first - 1].key) <= LONGEST_PREPOSITION and start - first < 2:
-            first -= 1
-        everything = rng.choice(["all", "every", "everywhere", "everything", "", ""])
-        base = spliced(lesson, (first, end), everything * lesson.utterance.is_english)
-        whole = appended(appended(base, word), tokens[start:end])
-    elif lesson.utterance.is_english:
-        base, whole = lesson, appended(lesson, rng.choice(phrases()["conditions"]))
-    else:
-        return None
+    start, end = rng.choice(spans)
+    first = start
+    while first > 2 and len(tokens[first - 1].key) <= LONGEST_PREPOSITION and start - first < 2:
+        first -= 1
+    everything = rng.choice(["all", "every", "everywhere", "everything", "", ""])
+    base = spliced(lesson, (first, end), everything * lesson.utterance.is_english)
+    whole = appended(appended(base, word), tokens[start:end])
     return whole._replace(leftover=(size_of(base), size_of(whole)))
 
 
@@ -291,6 +276,8 @@ VARIATIONS: dict[Variation, int] = {
     corrected: 4,
     with_second_value: 3,
     with_exception: 3,
+    with_condition: 4,
+    with_restriction: 10,
     as_reply: 3,
 }
 

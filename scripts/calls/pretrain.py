@@ -38,15 +38,15 @@ KIND = "ml_semparser"
 SHIPPED = bundled.FOLDER / KIND / WEIGHTS_FILE
 # Of each source: how many plain lessons it gives, and how many varied ones for each of those.
 SIZES = {
-    "sgd": (12000, 0.18),
-    "home": (12000, 0.35),
-    "hwu64": (10500, 0.5),
+    "sgd": (12000, 0.2),
+    "home": (12000, 0.42),
+    "hwu64": (10500, 0.58),
     "clinc": (7000, 0.25),
     "seal-tools": (2000, 0.15),
-    "english": (12000, 1.05),
+    "english": (12000, 1.25),
     "remarks": (900, 0),
     "calculations": (1200, 0.1),
-    "foreign": (4500, 0.4),
+    "foreign": (4500, 0.48),
 }
 N_WORLDS = 4
 LONGEST = 48  # In tokens.

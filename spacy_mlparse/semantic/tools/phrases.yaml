@@ -195,6 +195,19 @@ exceptions:
   nl: [behalve, maar niet]
   ru: [кроме, но не]
 
+# Words after which a command is not complete. `particles` gives verbs whose command may end in one.
+unfinished:
+  en:
+    articles: [the, a, an, my, our, your, every]
+    prepositions: [in, "on", at, to, for, from, of, with, by, about, called, named, and]
+    particles: {turn: "on", switch: "on", put: "on", check: in, log: in, sign: in}
+  de: {articles: [der, die, dem, den, im, am, meine, meinen, einen], prepositions: [in, für, von, um, und]}
+  es: {articles: [el, la, los, las, del, al, mi, mis, un], prepositions: [de, en, a, para, con, "y"]}
+  fr: {articles: [le, la, les, du, au, mon, ma, mes], prepositions: [de, dans, à, pour, et]}
+  it: {articles: [il, la, le, del, della, nel, nella], prepositions: [di, in, a, per, alle]}
+  pt: {articles: [o, a, os, as, do, da, "no", na], prepositions: [de, em, para, com]}
+  nl: {articles: [de, mijn, een], prepositions: [in, van, voor, om, naar]}
+
 # What can be asked of a thing. `verbs` are those of a function's name that does it. In a request,
 # {a}, {the} and {all} are the thing. An action is never a wrong answer for those in its `like`.
 actions:

@@ -29,6 +29,7 @@ from .qualifiers import with_condition, with_restriction
 from .variations import (
     as_statement,
     joined,
+    unfinished,
     varied,
     with_exception,
     with_narrower_schema,
@@ -149,9 +150,9 @@ class LessonSampler:
         ]
         plain = [self._lesson(command, rng) for command in commands]
         kinds = (
-            [as_statement] * 4
+            [as_statement] * 5
             + [with_exception, with_second_value, with_unknown_value]
-            + [with_condition, with_restriction]
+            + [with_condition, with_restriction, unfinished]
             + [joined] * self._has_no_lists
         )
         for lesson in plain:

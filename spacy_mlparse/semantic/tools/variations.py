@@ -74,6 +74,26 @@ def as_statement(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
     return framed and refused(framed, NOT_A_COMMAND)
 
 
+def unfinished(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
+    """Cut a command short, as a pause in speech does: "turn off the lights in the"."""
+    if not (words := phrases()["unfinished"].get(lesson.utterance.true_lang.partition("-")[0])):
+        return None
+    keys, spans = lesson.utterance.keys, [value.span for value in lesson.values if value.span]
+    # A preposition may end a whole command, unless a value was to follow it.
+    before_values = {start - 1 - (keys[start - 1] in words["articles"]) for start, _ in spans}
+    prepositions = set(words["prepositions"]) - {words.get("particles", {}).get(k) for k in keys}
+    ends = [
+        place + 1
+        for place, key in enumerate(keys[:-1])
+        if place and (key in words["articles"] or key in prepositions and place in before_values)
+    ]
+    if not ends:
+        return None
+    end = rng.choice(ends)
+    last = lesson.utterance.tokens[end - 1]._replace(tail="")
+    return refused(spliced(lesson, (end - 1, len(keys)), [last]), NOT_A_COMMAND)
+
+
 def joined(lesson: Lesson, other: Lesson, rng: Random) -> Lesson | None:
     """Follow a command with another, which its call leaves unexplained."""
     joiner, name = _phrase("joiners", lesson, rng), other.function and other.function.name
@@ -270,7 +290,8 @@ def with_narrower_schema(lesson: Lesson, rng: Random) -> Lesson:
 # How often each is drawn, against the others.
 VARIATIONS: dict[Variation, int] = {
     reworded: 6,
-    as_statement: 10,
+    as_statement: 12,
+    unfinished: 3,
     joined: 3,
     after_retraction: 1,
     corrected: 4,

@@ -113,6 +113,21 @@ def test_a_frame_inflects_the_verb(lessons):
     assert text == "thanks for turning off the garage lights, really"
 
 
+def test_a_command_is_cut_short_only_where_it_cannot_end(home, lessons):
+    def cuts(lesson):
+        found = [variations.unfinished(lesson, lesson, Random(seed)) for seed in range(30)]
+        assert all(each.function is None for each in found)
+        return {" ".join(each.utterance.keys) for each in found}
+
+    assert cuts(lessons[0]) == {
+        "turn off the",
+        "turn off the lights in",
+        "turn off the lights in the",
+    }
+    particle = lesson_of(home, "turn my alarm on tomorrow", "set_alarm", time="tomorrow")
+    assert cuts(particle) == {"turn my"}
+
+
 def test_near_misses_ask_for_another_action_than_the_function_s_or_its_examples(home):
     texts = list(near_misses(home.functions["start_timer"], ["reset my timer"], Random(0)))
     verbs = {text.split()[0] for text in texts}

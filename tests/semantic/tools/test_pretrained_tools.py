@@ -69,11 +69,7 @@ def test_a_schema_is_enough(home, text, form):
         ("did i turn off the kitchen lights", "not a command"),
         ("turn off all the lights except the kitchen", "words left unexplained"),
         ("turn off the lights in the nursery", "words left unexplained"),
-        pytest.param(
-            "turn off the kitchen and bedroom lights",
-            "words left unexplained",
-            marks=pytest.mark.xfail(reason="it refuses, but as if there were no such function"),
-        ),
+        ("turn off the kitchen and bedroom lights", "words left unexplained"),
         ("cancel all timers", "no such function"),
         ("stop 5 minute timer", "no such function"),
         ("Zima taa za jikoni tafadhali, ninakwenda kulala sasa hivi", "unknown language"),
@@ -86,7 +82,6 @@ def test_it_refuses_and_says_why(home, text, reason):
 
 def test_a_request_that_it_can_only_partly_serve_or_read_is_refused(home):
     assert ask(home, "turn off the garage lights and order a pizza").logical_form is None
-    assert ask(home, "turn off the kitchen and bedroom lights").logical_form is None
     assert ask(home, "turn off the kitchen lights " + "please " * 300).logical_form is None
 
 

@@ -1,4 +1,4 @@
-"""The pretrained parser does not act on a command whose condition or restriction it would drop.
+"""The pretrained parser does not act on a command that is conditional, restricted or cut short.
 
 The requests are model-written. A network gets some wrong, so each kind is held to a share.
 """
@@ -71,6 +71,24 @@ RESTRICTIONS = [
     "Redémarre les serveurs de Lyon",
     "Sblocca le porte del garage",
 ]
+UNFINISHED = [
+    "cancel the",
+    "cancel my orders from",
+    "archive the emails about the",
+    "please archive my",
+    "close the valves in the",
+    "close the valves and",
+    "restart the servers at",
+    "can you restart the",
+    "pay the invoices for",
+    "pay the invoices of our",
+    "unlock the doors on the",
+    "unlock the doors to",
+    "Schließe die Ventile im",
+    "Paga las facturas del",
+    "Redémarre les serveurs de",
+    "Sblocca le porte della",
+]
 COMMANDS = [
     "cancel my orders",
     "could you cancel all my orders for me",
@@ -102,7 +120,9 @@ def answered(nlp, texts):
     return [doc.text for doc in nlp.pipe(texts) if doc._.logical_form]
 
 
-@pytest.mark.parametrize("texts", [CONDITIONS, RESTRICTIONS], ids=["conditions", "restrictions"])
+@pytest.mark.parametrize(
+    "texts", [CONDITIONS, RESTRICTIONS, UNFINISHED], ids=["conditions", "restrictions", "cut"]
+)
 def test_a_qualified_command_is_refused(nlp, texts):
     assert len(answered(nlp, texts)) <= len(texts) / 4
 

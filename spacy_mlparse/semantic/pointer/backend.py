@@ -42,7 +42,7 @@ from .context import (
 from .decode import CURVES, attention, curves_for, decode, domain_logits
 from .domain import Utterance, has_tags
 from .features import Batch, make_batch
-from .inventory import Inventory, extend_inventory, held_out_rows, replayed, with_live, with_names
+from .inventory import Inventory, extend_inventory, held_out_rows, with_live, with_names
 from .network.encoder import Memory
 from .network.parser import PointerNetwork
 from .privacy import with_copyable_values
@@ -50,6 +50,7 @@ from .replay import ReplaySampler
 from .safeguards import guarded, offered_names
 from .similarity import choose_floor, extend_meanings, requests_to_average, similarity
 from .threshold import LOWEST_FOR_CALLS, choose_domain_margin, choose_threshold, fit_curves
+from .training_data import replayed
 from .values import TrainingPair, pairs_in
 
 # With fewer held-out questions than this, a parser that grows keeps the calibration that it had.

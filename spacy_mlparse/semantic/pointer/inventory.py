@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from ...forms.nodes import Node, untyped
 from ...forms.notations import (
@@ -36,8 +36,6 @@ from .whole_words import find_cuts
 
 MOST_NEW_FEATURES = 30_000
 MOST_HELD_OUT_KEPT = 500
-# In each batch, so that a handful of new examples cannot make the parser forget.
-FEWEST_REPLAYED = 48
 # A slot with fewer bare constants than this is a plain choice among symbols.
 FEWEST_LISTED = 4
 
@@ -180,32 +178,6 @@ def extend_inventory(
         "context_width": context_width,
     }
     return cast(Inventory, grown)
-
-
-class Replayed(NamedTuple):
-    """What a parser trains on, besides the examples of a batch."""
-
-    new: Sequence[TrainingPair]
-    earlier: Sequence[TrainingPair]  # Those that it kept from earlier training.
-    described: Sequence[TrainingPair]  # Made from a schema.
-    off_topic: Sequence[str]  # The user's requests that are to get no form.
-
-
-def replayed(
-    known: Mapping[str, Any] | None,
-    grown: Mapping[str, Any],
-    items: Sequence[Item],
-    extras: Extras,
-    options: Options,
-) -> Replayed:
-    """Gather the training data, given the arguments and the result of `extend_inventory`."""
-    new, earlier = [with_copyable_values(pair, grown["notation"]) for pair in pairs_in(items)], []
-    if known and options.keep_examples:
-        earlier = pairs_except(known.get("examples", ()), new)
-        earlier = obeying(known["notation"], earlier, grown.get("given", ()))
-    described = [TrainingPair(*row) for row in grown.get("described", ())]
-    off_topic = extended(known.get("off_topic", ()) if known else (), extras.off_topic)
-    return Replayed(new, earlier, described, off_topic)
 
 
 def held_out_rows(items: Sequence[Item], options: Options) -> list[list[str]]:

@@ -13,8 +13,8 @@ from .augmentation import Augmenter, Sample
 from .calls.augmentation import CallAugmenter
 from .calls.domain import CallDomain
 from .domain import Domain
-from .inventory import FEWEST_REPLAYED, Replayed
 from .nesting import with_nesting
+from .training_data import FEWEST_REPLAYED, Replayed
 from .values import TrainingPair
 
 NESTED_FOR_EACH_SWAPPED = 0.8

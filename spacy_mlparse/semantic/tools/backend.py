@@ -22,16 +22,10 @@ from ..backend import Extras, Options, Outcome, check_beam_width
 from ..items import Item
 from ..names import Names, read_names, warn_of_unknown_types
 from ..pointer.domain import Utterance
-from ..pointer.inventory import (
-    Replayed,
-    extend_inventory,
-    held_out_rows,
-    replayed,
-    with_live,
-    with_names,
-)
+from ..pointer.inventory import extend_inventory, held_out_rows, with_live, with_names
 from ..pointer.privacy import with_copyable_values
 from ..pointer.threshold import fit_curves
+from ..pointer.training_data import Replayed, replayed
 from ..pointer.values import pairs_in
 from ..questions import Question
 from .catalogue import Catalogue, keys_in

@@ -9,6 +9,7 @@ from typing import Any
 import srsly
 
 from ...forms.tokens import Keys, keys_of
+from ..pointer.domain import Utterance
 
 VERB_FORMS = "", "past", "done", "ing"
 
@@ -16,6 +17,11 @@ VERB_FORMS = "", "past", "done", "ing"
 @cache
 def phrases(name: str = "phrases") -> Mapping[str, Any]:
     return srsly.read_yaml(Path(__file__).with_name(f"{name}.yaml"))
+
+
+def in_language(table: Mapping[str, Any], utterance: Utterance) -> Any:
+    """Return a table's entry for a request's language; None if it has none."""
+    return table.get(utterance.true_lang.partition("-")[0])
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import Any
 from ...forms.tokens import keys_of
 from .catalogue import Function, Trait
 from .lessons import Lesson
-from .phrases import phrases
+from .phrases import in_language, phrases
 from .splicing import appended, ends_in_free_text, prefixed, size_of, spliced
 
 HARMLESS_SHARE = 0.3
@@ -24,7 +24,7 @@ def _words(table: str, lesson: Lesson) -> Any:
     function = lesson.function
     if function is None or function.is_query or _FINDS.search(function.description.texts[0]):
         return None
-    return phrases("qualifiers")[table].get(lesson.utterance.true_lang.partition("-")[0])
+    return in_language(phrases("qualifiers")[table], lesson.utterance)
 
 
 def _condition(words: Any, rng: Random, *, is_harmless: bool) -> str:

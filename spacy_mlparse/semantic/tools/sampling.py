@@ -18,7 +18,7 @@ from ...util.errors import logger
 from ...util.randomness import draw
 from ..pointer.calls.augmentation import CallAugmenter
 from ..pointer.domain import Utterance
-from ..pointer.inventory import FEWEST_REPLAYED, Replayed
+from ..pointer.training_data import FEWEST_REPLAYED, Replayed
 from ..pointer.values import TrainingPair
 from ..refusals import NO_FUNCTION, UNEXPLAINED
 from .catalogue import Catalogue, Function

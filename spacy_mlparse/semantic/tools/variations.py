@@ -12,7 +12,7 @@ from ..pointer.augmentation import made_up_word
 from ..refusals import NO_FUNCTION, NOT_A_COMMAND
 from .catalogue import Trait
 from .lessons import Lesson, Value
-from .phrases import phrases, verb_position, verbs
+from .phrases import in_language, phrases, verb_position, verbs
 from .qualifiers import with_condition, with_restriction
 from .splicing import LONGEST_PLAIN_VALUE, appended, ends_in_free_text, prefixed, size_of, spliced
 
@@ -26,7 +26,7 @@ Variation = Callable[[Lesson, Lesson, Random], Lesson | None]
 
 
 def _phrase(table: str, lesson: Lesson, rng: Random) -> str | None:
-    choices = phrases()[table].get(lesson.utterance.true_lang.partition("-")[0])
+    choices = in_language(phrases()[table], lesson.utterance)
     return rng.choice(choices) if choices else None
 
 
@@ -76,7 +76,7 @@ def as_statement(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
 
 def unfinished(lesson: Lesson, _: Lesson, rng: Random) -> Lesson | None:
     """Cut a command short, as a pause in speech does: "turn off the lights in the"."""
-    if not (words := phrases()["unfinished"].get(lesson.utterance.true_lang.partition("-")[0])):
+    if not (words := in_language(phrases()["unfinished"], lesson.utterance)):
         return None
     keys, spans = lesson.utterance.keys, [value.span for value in lesson.values if value.span]
     # A preposition may end a whole command, unless a value was to follow it.

@@ -9,6 +9,8 @@ from typing import Any
 import srsly
 
 from ...forms.tokens import Keys, keys_of
+from ...language.guessing import likeliest_language
+from ...util.codes import NO_LANGUAGE
 from ..pointer.domain import Utterance
 
 VERB_FORMS = "", "past", "done", "ing"
@@ -20,8 +22,9 @@ def phrases(name: str = "phrases") -> Mapping[str, Any]:
 
 
 def in_language(table: Mapping[str, Any], utterance: Utterance) -> Any:
-    """Return a table's entry for a request's language; None if it has none."""
-    return table.get(utterance.true_lang.partition("-")[0])
+    """Return a table's entry for a request's named or detected language; None if it has none."""
+    lang = utterance.true_lang.partition("-")[0]
+    return table.get(likeliest_language(utterance.text) if lang == NO_LANGUAGE else lang)
 
 
 @cache

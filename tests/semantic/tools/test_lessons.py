@@ -128,6 +128,19 @@ def test_a_command_is_cut_short_only_where_it_cannot_end(home, lessons):
     assert cuts(particle) == {"turn my"}
 
 
+@pytest.mark.parametrize(
+    "lang, text",
+    [("en", "Turn off the lights in the kitchen"), ("de", "Schalte das Licht in der Küche aus")],
+)
+@pytest.mark.parametrize("variation", [variations.unfinished, variations.with_condition])
+def test_a_request_of_no_named_language_is_varied_in_its_own(home, lang, text, variation):
+    def varied_as(code):
+        lesson = Lesson(home.domain.read(code, text), home.functions["turn_off_lights"], [])
+        return variation(lesson, lesson, Random(0)).utterance.keys
+
+    assert varied_as("xx") == varied_as(lang)
+
+
 def test_near_misses_ask_for_another_action_than_the_function_s_or_its_examples(home):
     texts = list(near_misses(home.functions["start_timer"], ["reset my timer"], Random(0)))
     verbs = {text.split()[0] for text in texts}
